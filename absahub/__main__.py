@@ -1,0 +1,3 @@
+from absahub.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import logging
+import sys
+
+import typer
+
+from absahub.console import stderr
+from absahub.errors import AbsahubError
+
+app = typer.Typer(
+    help="Train, compare and use fine-grained sentiment models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _options() -> None:
+    pass
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        stderr.print(prefix + record.getMessage())
+
+
+def main(command: str | None = None) -> None:
+    """Run the command line, or only `command` with the program's arguments."""
+    logger = logging.getLogger("absahub")
+    logger.setLevel(logging.INFO)
+    logger.handlers, logger.propagate = [_Notices()], False
+    try:
+        app(args=[command, *sys.argv[1:]] if command else None, prog_name="absahub")
+    except (AbsahubError, OSError) as error:
+        stderr.print(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,47 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    os.environ["ABSAHUB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+def _folder_named_by(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is unset, and its data cannot be shipped with the project")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    return _folder_named_by("ABSAHUB_CORPORA")
+
+
+@pytest.fixture(scope="session")
+def oracles():
+    return _folder_named_by("ABSAHUB_ORACLES")
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run `absahub ...` in this process, and return its exit status, stdout and stderr."""
+    from absahub.cli import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["absahub", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code or 0, *capsys.readouterr())
+
+    return run
