@@ -1,0 +1,1 @@
+"""Metrics as plain functions. `absahub.metrics.modules` wraps them for the `evaluate` library."""

@@ -1,0 +1,98 @@
+"""Words with their offsets. Every model and reader cuts text here, and nowhere else."""
+
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from absahub.errors import AbsahubError
+from absahub.records import Span
+
+MAX_TEXT_CHARACTERS = 200_000
+MAX_ASPECTS = 1_000
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # scripts written without spaces
+_LETTER = rf"(?:[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]\p{{M}}{{0,8}})"
+_CLITIC = rf"(?i:n['’]t|(?<={_LETTER})['’](?:s|m|d|re|ve|ll))(?!{_LETTER})"
+# Every branch is bounded, so that no single word can overflow an encoder.
+_WORD = regex.compile(
+    rf"""{_CLITIC}
+    | \d{{1,12}}(?:[.,:]\d{{1,12}}){{1,4}}
+    | (?:(?!{_CLITIC}){_LETTER}){{1,40}}
+    | \.{{2,8}}
+    | [^\s\p{{Cc}}\p{{Cf}}\p{{Cs}}]\p{{M}}{{0,8}}""",
+    regex.VERBOSE | regex.V1,
+)
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+class Word(NamedTuple):
+    form: str  # with accents composed and quotes straightened
+    start: int
+    end: int
+
+
+def normalize(text: str) -> str:
+    return unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
+
+
+def split_words(text: str) -> list[Word]:
+    """Cut as treebanks do ("is", "n't"). Spaces and invisible characters belong to no word."""
+    return [Word(normalize(match[0]), *match.span()) for match in _WORD.finditer(text)]
+
+
+def join_words(words: Sequence[Word]) -> tuple[str, list[int]]:
+    """The words as clean text, with one space for each gap, and where each word starts in it."""
+    parts, starts, length = [], [], 0
+    for index, word in enumerate(words):
+        gap = " " if index and word.start > words[index - 1].end else ""
+        parts.append(gap + word.form)
+        starts.append(length + len(gap))
+        length += len(parts[-1])
+    return "".join(parts), starts
+
+
+def covering_words(words: Sequence[Word], span: Span) -> range:
+    """The indices of the words that a span touches. A word that it cuts counts whole."""
+    if span["end"] <= span["start"]:
+        return range(0)
+    first = bisect_right(words, span["start"], key=lambda word: word.end)
+    return range(first, bisect_left(words, span["end"], key=lambda word: word.start))
+
+
+@lru_cache(maxsize=8)  # one text is usually searched for several aspects in a row
+def _folded_words(text: str) -> tuple[list[Word], list[str]]:
+    words = split_words(text)
+    return words, [word.form.casefold() for word in words]
+
+
+def find_mentions(text: str, aspect: str) -> Iterator[Span]:
+    """Each whole-word occurrence, ignoring case, spacing, and how accents and quotes are typed."""
+    wanted = [word.form.casefold() for word in split_words(aspect)]
+    if not wanted:
+        return
+    words, forms = _folded_words(text)
+    for index, form in enumerate(forms):
+        if form == wanted[0] and forms[index : index + len(wanted)] == wanted:
+            yield {"start": words[index].start, "end": words[index + len(wanted) - 1].end}
+
+
+def find_aspect(text: str, aspect: str) -> Span | None:
+    """What an aspect given as a string means: its first mention."""
+    return next(find_mentions(text, aspect), None)
+
+
+def check_limits(text: str, aspects: int = 0) -> None:
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise AbsahubError(
+            f"A text has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}. "
+            "Split it into shorter texts."
+        )
+    if aspects > MAX_ASPECTS:
+        raise AbsahubError(
+            f"A text has {aspects:,} aspects, and the limit is {MAX_ASPECTS:,}. "
+            "Pass them in several calls."
+        )
