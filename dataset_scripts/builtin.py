@@ -1,0 +1,52 @@
+"""Reading a corpus that has an id."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from absahub.dataset_scripts.corpora import Corpus
+from absahub.dataset_scripts.download import fetch
+from absahub.dataset_scripts.entries import IMPLICIT, Entry, Mention
+from absahub.dataset_scripts.examples import Example, to_example
+from absahub.dataset_scripts.mitchell import read_mitchell
+from absahub.dataset_scripts.semeval_json import read_semeval_entries
+from absahub.dataset_scripts.semeval_xml import read_semeval_xml
+from absahub.dataset_scripts.sentihood import read_sentihood
+from absahub.dataset_scripts.splits import complete_splits
+from absahub.dataset_scripts.three_line import read_three_line
+from absahub.records import Opinion
+
+_SAMPLE_SHARE = 0.2  # a tenth of so few sentences would be too few to score
+
+_READERS: dict[str, Callable[[Path], Iterator[Entry]]] = {
+    "mitchell": read_mitchell,
+    "semeval-json": read_semeval_entries,
+    "semeval-xml": read_semeval_xml,
+    "sentihood": read_sentihood,
+    "three-line": read_three_line,
+}
+
+
+def read_corpus(corpus: Corpus) -> dict[str, list[Example]]:
+    if corpus.format == "sample":
+        examples = [to_example(entry) for entry in _sample_entries(corpus.id)]
+        return complete_splits({"train": examples}, _SAMPLE_SHARE)
+    read = _READERS[corpus.format]
+    return complete_splits(
+        {file.split: list(map(to_example, read(fetch(corpus, file)))) for file in corpus.files}
+    )
+
+
+def _sample_entries(name: str) -> Iterator[Entry]:
+    from absahub.dataset_scripts.sample import read_sample
+
+    for sentence in read_sample(name.removeprefix("sample-")):
+        id, opinions = sentence["id"], sentence["opinions"]
+        yield Entry(id, id, sentence["text"], [_target(id, o) for o in opinions], opinions)
+
+
+def _target(where: str, opinion: Opinion) -> Mention:
+    if not opinion["target"]:
+        return Mention(where, None, None, None, opinion["polarity"], IMPLICIT)
+    start = min(span["start"] for span in opinion["target"])
+    end = max(span["end"] for span in opinion["target"])
+    return Mention(where, None, start, end, opinion["polarity"])

@@ -1,0 +1,38 @@
+"""What every reader yields: a sentence as its file gives it, before anything is checked."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from absahub.records import Opinion
+
+SPLITS = ("train", "validation", "test")
+POLARITIES = ("negative", "neutral", "positive")
+
+# Why something that a file holds is not trained on. Each reads after a number.
+IMPLICIT = "implicit (NULL) targets"
+CONFLICT = "aspects labelled conflict"
+REPEATED = "repeats of a span"
+DISAGREEING = "spans whose labels disagree"
+OUT_OF_SCOPE = "sentences marked out of scope"
+NO_ASPECT = "sentences with no usable aspect"
+
+
+class Mention(NamedTuple):
+    """An aspect, given by its words, its offsets or both."""
+
+    where: str  # the file and the place in it, for messages
+    term: str | None
+    start: int | None
+    end: int | None
+    label: str | None
+    unusable: str | None = None  # why it cannot be trained on
+
+
+@dataclass
+class Entry:
+    where: str
+    id: str
+    text: str
+    mentions: list[Mention] = field(default_factory=list)
+    opinions: list[Opinion] | None = None  # None in a file of aspects
+    unusable: str | None = None

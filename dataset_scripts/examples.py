@@ -1,0 +1,54 @@
+"""From what a file says to what can be trained on: spans checked, merged and accounted for."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from absahub.dataset_scripts.entries import (
+    DISAGREEING,
+    IMPLICIT,
+    NO_ASPECT,
+    REPEATED,
+    Entry,
+    Mention,
+)
+from absahub.records import Opinion, Task
+
+
+@dataclass
+class Example:
+    id: str
+    text: str
+    aspects: list[tuple[int, int, str]]  # start, end and label, sorted
+    opinions: list[Opinion] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)  # a reason for each mention left out
+    unusable: str | None = None
+
+    def left_out_of(self, task: Task) -> str | None:
+        """Why the task cannot use this sentence, if it cannot."""
+        if self.unusable or self.aspects or task == "structured":
+            return self.unusable
+        # A sentence that lost its aspects does have some, so it must not teach a tagger otherwise.
+        truly_none = all(reason == IMPLICIT for reason in self.dropped)
+        return None if task == "tagging" and truly_none else NO_ASPECT
+
+
+def to_example(entry: Entry) -> Example:
+    """Merge the repeats of a span, and drop a span whose labels disagree."""
+    dropped = [mention.unusable for mention in entry.mentions if mention.unusable]
+    labels: dict[tuple[int, int], list[str]] = defaultdict(list)
+    for mention in entry.mentions:
+        if not mention.unusable:
+            labels[_span(mention)].append(mention.label or "")
+    aspects = []
+    for (start, end), given in sorted(labels.items()):
+        dropped += [REPEATED] * (len(given) - 1)
+        if len(set(given)) == 1:
+            aspects.append((start, end, given[0]))
+        else:
+            dropped.append(DISAGREEING)
+    return Example(entry.id, entry.text, aspects, entry.opinions or [], dropped, entry.unusable)
+
+
+def _span(mention: Mention) -> tuple[int, int]:
+    assert mention.start is not None
+    return mention.start, mention.end or mention.start + len(mention.term or "")
