@@ -1,0 +1,175 @@
+"""The rows that every table format yields, and how a grid of cells becomes a header and rows."""
+
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from absahub.errors import AbsahubError
+
+logger = logging.getLogger(__name__)
+
+MAX_ROW_CHARACTERS = 5_000_000
+MAX_COLUMNS = 16_384  # as in Excel
+HEAD_ROWS = 100  # the header is looked for among this many rows
+TOO_LONG = f"it is longer than the limit of {MAX_ROW_CHARACTERS:,} characters. Split or remove it."
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One row, with a value for every column. If it has a `problem`, trust only `raw`.
+
+    `number` is the row that a spreadsheet shows for CSV, TSV and xlsx, the line for JSON Lines,
+    and the position, from 1, for JSON and Parquet.
+    """
+
+    number: int
+    values: dict[str, Any]
+    problem: str | None = None
+    raw: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's columns. Each iteration reads its rows anew, malformed ones included."""
+
+    path: Path
+    columns: list[str]
+    _read: Callable[[], Iterable[Row]] = field(repr=False)
+
+    def __iter__(self) -> Iterator[Row]:
+        return (row for row in self._read() if row.problem or count_filled(row.values.values()))
+
+    def strict(self) -> Iterator[Row]:
+        """The rows, with an error at the first malformed one."""
+        for row in self:
+            if row.problem:
+                raise row_error(self.path, row.number, row.problem)
+            yield row
+
+    def find_column(self, *names: str) -> str | None:
+        """The first of these synonyms present, ignoring case, spaces, hyphens and underscores."""
+        for name in names:
+            found = [column for column in self.columns if fold(column) == fold(name)]
+            if len(found) > 1:
+                raise AbsahubError(
+                    f"{self.path}: the columns {found[0]!r} and {found[1]!r} could both be "
+                    f"{name!r}. Rename one."
+                )
+            if found:
+                return found[0]
+        return None
+
+
+class Record(NamedTuple):
+    """A row of a grid, before its cells have names."""
+
+    number: int
+    cells: Sequence[Any]
+    raw: str | None = None
+    problem: str | None = None
+
+
+def row_error(path: Path, number: int, cause: str) -> AbsahubError:
+    return AbsahubError(f"{path}, row {number}: {cause}")
+
+
+def fold(name: object) -> str:
+    return re.sub(r"[\s_\-\ufeff]+", "", unicodedata.normalize("NFKC", str(name))).casefold()
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def count_filled(cells: Iterable[Any]) -> int:
+    return sum(not is_blank(cell) for cell in cells)
+
+
+def count_expected(record: Record, expect: Collection[str]) -> int:
+    return len({fold(cell) for cell in record.cells if cell} & {fold(name) for name in expect})
+
+
+def check_columns(where: str, columns: Sequence[str]) -> None:
+    if len(columns) > MAX_COLUMNS:
+        raise AbsahubError(f"{where}: there are over {MAX_COLUMNS:,} columns. Remove some.")
+    for name, count in Counter(columns).items():
+        if count > 1:
+            raise AbsahubError(f"{where}: {count} columns are named {name!r}. Rename all but one.")
+
+
+def find_header(head: Sequence[Record], expect: Collection[str]) -> int:
+    """The index of the header among a grid's first rows, none of which is empty."""
+    width, count = Counter(len(record.cells) for record in reversed(head)).most_common(1)[0]
+    if count * 2 <= len(head) and count < len(head) - 2:
+        width = 1  # no width prevails, so these are texts that happen to hold delimiters
+    known = [index for index, record in enumerate(head) if count_expected(record, expect)]
+    if known:
+        # A title may itself be an expected word: "Review" above "review,stars".
+        full = [i for i in known if len(head[i].cells) == width and count_filled(head[i].cells) > 1]
+        lone = count_filled(head[known[0]].cells) == 1
+        return full[0] if lone and full and full[0] < len(head) - 1 else known[0]
+    usual = min(width, max(count_filled(record.cells) for record in head))
+    for index, record in enumerate(head[:-1]):
+        filled = count_filled(record.cells)
+        set_apart = head[index + 1].number > record.number + 1
+        if filled >= usual or (filled * 2 > usual and not set_apart):
+            return index
+        if len(record.cells) == usual and is_blank(record.cells[0]) and filled == usual - 1:
+            return index  # the corner of a table with row names
+    return 0
+
+
+def grid_table(
+    path: Path,
+    head: Sequence[Record],
+    read: Callable[[], Iterable[Record]],
+    expect: Collection[str],
+    *,
+    empty: str | None,
+) -> Table:
+    """Name a grid's cells after its header. `empty` stands for those that a short row lacks."""
+    if not head:
+        raise AbsahubError(f"{path} is empty. It needs a header and a row for each example.")
+    index = find_header(head, expect)
+    header = head[index]
+    if header.problem:
+        raise row_error(path, header.number, header.problem)
+    if index:
+        logger.warning("%s: row %d is the header; the rows above are skipped.", path, header.number)
+    names = _column_names(header, head[index + 1 :])
+    check_columns(f"{path}, row {header.number}", list(names.values()))
+
+    def rows() -> Iterator[Row]:
+        for number, cells, raw, problem in read():
+            if number <= header.number:
+                continue
+            stray = [i for i, cell in enumerate(cells) if i not in names and not is_blank(cell)]
+            if stray and not problem:
+                problem = (
+                    f"cell {stray[0] + 1} holds {str(cells[stray[0]])[:40]!r}, but the header has "
+                    "no column there. Name the column, or quote a text that holds the delimiter."
+                )
+            elif len(names) > 1 and cells == header.cells:
+                problem = "it repeats the header. Remove it."
+            values = {name: cells[i] if i < len(cells) else empty for i, name in names.items()}
+            if problem:
+                raw = raw or "\t".join("" if cell is None else str(cell) for cell in cells)
+            yield Row(number, values, problem, raw if problem else None)
+
+    return Table(path, list(names.values()), rows)
+
+
+def _column_names(header: Record, body: Sequence[Record]) -> dict[int, str]:
+    """Names by position. An unnamed column counts if it is in use and a named one follows it."""
+    names = {i: str(cell).strip() for i, cell in enumerate(header.cells) if not is_blank(cell)}
+    for position in range(max(names, default=0)):
+        if position not in names and any(
+            count_filled(record.cells[position : position + 1]) for record in body
+        ):
+            names[position] = f"column_{position + 1}"
+    return dict(sorted(names.items()))
