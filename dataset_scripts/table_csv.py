@@ -75,7 +75,7 @@ class _Dialect:
                 problem = None
                 try:
                     cells = next(reader)
-                    if self._swallowed_rows(lines.taken):
+                    if self._swallowed_rows(lines.taken, len(cells)):
                         raise csv.Error
                 except StopIteration:
                     return
@@ -92,12 +92,12 @@ class _Dialect:
     def _split(self, line: str) -> list[str]:
         return line.rstrip("\r\n").split(self.delimiter)
 
-    def _swallowed_rows(self, lines: list[str]) -> bool:
+    def _swallowed_rows(self, lines: list[str], width: int) -> bool:
         """Whether two stray quotes paired up: each line between them is a whole row of tabs."""
         if len(lines) == 1 or self.delimiter != "\t":
             return False
         tabs = {line.count("\t") for line in lines if line.strip()}
-        return len(tabs) == 1 and 0 not in tabs
+        return len(tabs) == 1 and min(tabs) >= max(width - 1, 1)
 
 
 class _Lines:

@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 MAX_ROW_CHARACTERS = 5_000_000
 MAX_COLUMNS = 16_384  # as in Excel
 HEAD_ROWS = 100  # the header is looked for among this many rows
+_TITLE_ROWS = 5
 TOO_LONG = f"it is longer than the limit of {MAX_ROW_CHARACTERS:,} characters. Split or remove it."
 
 
@@ -107,12 +108,17 @@ def find_header(head: Sequence[Record], expect: Collection[str]) -> int:
     width, count = Counter(len(record.cells) for record in reversed(head)).most_common(1)[0]
     if count * 2 <= len(head) and count < len(head) - 2:
         width = 1  # no width prevails, so these are texts that happen to hold delimiters
-    known = [index for index, record in enumerate(head) if count_expected(record, expect)]
-    if known:
-        # A title may itself be an expected word: "Review" above "review,stars".
-        full = [i for i in known if len(head[i].cells) == width and count_filled(head[i].cells) > 1]
-        lone = count_filled(head[known[0]].cells) == 1
-        return full[0] if lone and full and full[0] < len(head) - 1 else known[0]
+    matches = [count_expected(record, expect) for record in head]
+    if any(matches):
+        first = next(index for index, found in enumerate(matches) if found)
+        if count_filled(head[first].cells) < width:
+            # A title may hold an expected word too: "Review" above "review,stars".
+            for index in range(first + 1, min(first + _TITLE_ROWS, len(head) - 1)):
+                cells = head[index].cells
+                prose = any(str(cell).startswith(" ") for cell in cells)  # "Nice, review"
+                if count_filled(cells) == width and matches[index] >= matches[first] + prose:
+                    return index
+        return first
     usual = min(width, max(count_filled(record.cells) for record in head))
     for index, record in enumerate(head[:-1]):
         filled = count_filled(record.cells)
@@ -143,8 +149,10 @@ def grid_table(
         logger.warning("%s: row %d is the header; the rows above are skipped.", path, header.number)
     names = _column_names(header, head[index + 1 :])
     check_columns(f"{path}, row {header.number}", list(names.values()))
+    width, warned = max(names) + 1, False
 
     def rows() -> Iterator[Row]:
+        nonlocal warned
         for number, cells, raw, problem in read():
             if number <= header.number:
                 continue
@@ -156,6 +164,15 @@ def grid_table(
                 )
             elif len(names) > 1 and cells == header.cells:
                 problem = "it repeats the header. Remove it."
+            # Some writers leave out empty last cells, but a line break in a text looks the same.
+            if raw and len(cells) < width and count_filled(cells) and not (problem or warned):
+                warned = True
+                logger.warning(
+                    "%s, row %d: it has fewer cells than the header. Here and in any such row, "
+                    "the last columns are read as empty.",
+                    path,
+                    number,
+                )
             values = {name: cells[i] if i < len(cells) else empty for i, name in names.items()}
             if problem:
                 raw = raw or "\t".join("" if cell is None else str(cell) for cell in cells)

@@ -167,6 +167,24 @@ def test_unreadable_files_are_refused(save, name, content, message):
         open_table(save(content, name))
 
 
+def test_tsv_with_a_quoted_line_break_in_its_middle_column(save):
+    table = open_table(save('id\ttext\tlabel\n1\t"a\nb"\tpos\n', "t.tsv"))
+    assert values(table) == [{"id": "1", "text": "a\nb", "label": "pos"}]
+
+
+def test_short_rows_are_padded_with_one_warning(save, caplog):
+    table = open_table(save("text,label\na,pos\nb\nc\n"), expect=["text"])
+    assert [row["label"] for row in values(table)] == ["pos", "", ""]
+    assert ["row 3: it has fewer cells" in message for message in caplog.messages] == [True]
+
+
+def test_an_expected_word_in_a_title_or_a_text_is_not_the_header(save):
+    titled = save("Text, March\ntext,aspect,label\na,b,c\nd,e,f\n")
+    assert open_table(titled, expect=["text", "aspect"]).columns == ["text", "aspect", "label"]
+    texts = save("review\nGood, review\nBad, cold\nSlow, rude\n")
+    assert open_table(texts, expect=["review"]).columns == ["review"]
+
+
 def test_find_column(save):
     table = open_table(save("Aspect Term,review-text,ID,id\na,b,c,d"))
     assert table.find_column("text", "review_text", "aspectterm") == "review-text"
