@@ -1,0 +1,52 @@
+"""Rankings and comparisons on stdout."""
+
+import textwrap
+from collections.abc import Iterable
+
+import rich.table
+from rich import box
+from rich.console import Console
+from rich.text import Text
+
+from absahub.ranking.outcome import Ranking
+from absahub.ranking.tables import Table, all_tables
+from absahub.ranking.wording import notes, verdict
+
+
+def print_ranking(ranking: Ranking) -> None:
+    """Print the scores with their mean ranks, the tests, and last the verdict."""
+    print_summary(all_tables(ranking), notes(ranking.cells), verdict(ranking))
+
+
+def print_summary(tables: Iterable[Table], remarks: list[str], conclusion: list[str]) -> None:
+    # A table keeps its own width: Rich would cut its numbers short to fit a narrow window.
+    console = Console(markup=False, highlight=False, emoji=False, width=10_000)
+    window = Console()
+
+    def say(sentences: list[str], style: str = "") -> None:
+        for sentence in filter(None, sentences):
+            if window.is_terminal:
+                sentence = textwrap.fill(sentence, min(window.width, 100), break_on_hyphens=False)
+            console.print(sentence, style=style)
+
+    for table in tables:
+        say([table.title], "bold")
+        console.print(_grid(table))
+        say([table.caption], "dim")
+        console.print()
+    if remarks:
+        say(remarks)
+        console.print()
+    say(["Verdict"], "bold")
+    say(conclusion)
+
+
+def _grid(table: Table) -> rich.table.Table:
+    grid = rich.table.Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style=""
+    )
+    for index, name in enumerate(table.header):
+        grid.add_column(Text(name), justify="left" if index in table.text_columns else "right")
+    for row in table.rows:
+        grid.add_row(*(Text(entry.text, style="bold" if entry.strong else "") for entry in row))
+    return grid
