@@ -4,16 +4,26 @@ Importing this package is cheap: `datasets` is imported only when a corpus is lo
 """
 
 from absahub.dataset_scripts.corpora import CORPORA, Corpus
-from absahub.dataset_scripts.loading import corpus_name, dropped_counts, label_names, load_corpus
+from absahub.dataset_scripts.loading import (
+    corpus_name,
+    dropped_counts,
+    label_names,
+    load_corpus,
+    load_test_set,
+)
 from absahub.dataset_scripts.semeval_json import read_semeval_json, write_semeval_json
+from absahub.dataset_scripts.streaming import InputRows, open_rows
 
 __all__ = [
     "CORPORA",
     "Corpus",
+    "InputRows",
     "corpus_name",
     "dropped_counts",
     "label_names",
     "load_corpus",
+    "load_test_set",
+    "open_rows",
     "read_semeval_json",
     "write_semeval_json",
 ]

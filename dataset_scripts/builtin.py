@@ -6,7 +6,7 @@ from pathlib import Path
 from absahub.dataset_scripts.corpora import Corpus
 from absahub.dataset_scripts.download import fetch
 from absahub.dataset_scripts.entries import IMPLICIT, Entry, Mention
-from absahub.dataset_scripts.examples import Example, to_example
+from absahub.dataset_scripts.examples import Source, to_example
 from absahub.dataset_scripts.mitchell import read_mitchell
 from absahub.dataset_scripts.semeval_json import read_semeval_entries
 from absahub.dataset_scripts.semeval_xml import read_semeval_xml
@@ -26,14 +26,14 @@ _READERS: dict[str, Callable[[Path], Iterator[Entry]]] = {
 }
 
 
-def read_corpus(corpus: Corpus) -> dict[str, list[Example]]:
+def read_corpus(corpus: Corpus) -> Source:
     if corpus.format == "sample":
         examples = [to_example(entry) for entry in _sample_entries(corpus.id)]
-        return complete_splits({"train": examples}, _SAMPLE_SHARE)
-    read = _READERS[corpus.format]
-    return complete_splits(
-        {file.split: list(map(to_example, read(fetch(corpus, file)))) for file in corpus.files}
-    )
+        splits = complete_splits({"train": examples}, _SAMPLE_SHARE)
+    else:
+        read = _READERS[corpus.format]
+        splits = {f.split: list(map(to_example, read(fetch(corpus, f)))) for f in corpus.files}
+    return Source(splits, corpus.labels, corpus.tasks)
 
 
 def _sample_entries(name: str) -> Iterator[Entry]:

@@ -24,7 +24,7 @@ def fetch(corpus: Corpus, file: CorpusFile) -> Path:
         if file_sha256(mirrored) != file.sha256:
             raise AbsahubError(
                 f"{mirrored} is not the published file of {corpus.id}: its SHA-256 should be "
-                f"{file.sha256}. Restore it, or, to use changed data, give its path as the data set."
+                f"{file.sha256}. Restore it, or give its path as the data set."
             )
         return mirrored
     if corpus.needs_licence:

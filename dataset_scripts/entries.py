@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from absahub.records import Opinion
+from absahub.words import normalize
 
 SPLITS = ("train", "validation", "test")
 POLARITIES = ("negative", "neutral", "positive")
@@ -36,3 +37,10 @@ class Entry:
     mentions: list[Mention] = field(default_factory=list)
     opinions: list[Opinion] | None = None  # None in a file of aspects
     unusable: str | None = None
+    problem: str | None = None  # why it is malformed: training stops at it, and prediction goes on
+    split: str | None = None  # what a table's split column says
+
+
+def fold_text(text: str) -> str:
+    """A text without regard to case, spacing, or how accents and quotes are typed."""
+    return " ".join(normalize(text).casefold().split())

@@ -1,6 +1,7 @@
 """From what a file says to what can be trained on: spans checked, merged and accounted for."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from absahub.dataset_scripts.entries import (
@@ -30,6 +31,15 @@ class Example:
         # A sentence that lost its aspects does have some, so it must not teach a tagger otherwise.
         truly_none = all(reason == IMPLICIT for reason in self.dropped)
         return None if task == "tagging" and truly_none else NO_ASPECT
+
+
+@dataclass
+class Source:
+    """A data set as it was read, with the splits that it came with."""
+
+    splits: dict[str, list[Example]]
+    labels: Sequence[str]
+    tasks: Sequence[Task]  # the first is its own
 
 
 def to_example(entry: Entry) -> Example:

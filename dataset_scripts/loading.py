@@ -4,13 +4,16 @@ import json
 import logging
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from absahub.dataset_scripts.builtin import read_corpus
 from absahub.dataset_scripts.corpora import CORPORA
-from absahub.dataset_scripts.examples import Example
+from absahub.dataset_scripts.examples import Example, Source
+from absahub.dataset_scripts.sources import is_hub_id
+from absahub.dataset_scripts.splits import complete_splits
+from absahub.dataset_scripts.user_data import read_user_data
 from absahub.errors import AbsahubError, unknown_name
 from absahub.records import Task
 
@@ -20,30 +23,50 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def load_corpus(name: str | os.PathLike[str], task: Task | None = None) -> "DatasetDict":
-    """A corpus as train, validation and test sets of sentences."""
-    if task is not None and task not in get_args(Task):
-        raise unknown_name("task", task, get_args(Task))
-    if name not in CORPORA:
-        raise unknown_name("data set", str(name), CORPORA)
-    corpus = CORPORA[str(name)]
-    task = _served_task(corpus.id, task, corpus.tasks)
-    splits, labels = read_corpus(corpus), corpus.labels
+def load_corpus(
+    name: str | os.PathLike[str],
+    task: Task | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+) -> "DatasetDict":
+    """A data set as train, validation and test sentences: `id`, `text`, `aspects` or `opinions`.
 
-    from datasets import DatasetDict
+    `name` is a corpus id, a file, a folder of splits or a Hub id. `task` must be one that the data
+    serves, and is by default its own. "aspect" leaves out sentences with no aspect; "tagging"
+    keeps them. `columns` maps a role (text, aspect, label, start, end) to a table's column.
+    """
+    source, task = _read(name, task, columns)
+    if "train" not in source.splits:
+        raise AbsahubError(f"{name} has no train split. Add one, such as train.csv.")
+    if task == "aspect" and len(source.labels) < 2:
+        raise AbsahubError(
+            f"{name} has the labels {list(source.labels)}, but a classifier needs two or more. "
+            "Add labelled aspects."
+        )
+    return _dataset_dict(name, complete_splits(source.splits), task, source.labels)
 
-    dataset = DatasetDict({split: _dataset(splits[split], task, labels) for split in splits})
-    if dropped := sum(map(Counter, dropped_counts(dataset).values()), Counter()):
-        counts = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-        logger.info("%s: left out %s.", corpus_name(name), counts)
-    return dataset
+
+def load_test_set(
+    name: str | os.PathLike[str],
+    task: Task | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+) -> "Dataset":
+    """What to score a model on: the test split of `load_corpus`, but all of an unsplit file."""
+    source, task = _read(name, task, columns)
+    splits = source.splits
+    if len(splits) == 1:
+        splits = {"test": next(iter(splits.values()))}
+    elif "test" not in splits:
+        splits = complete_splits({"train": [], **splits})
+    return _dataset_dict(name, {"test": splits["test"]}, task, source.labels)["test"]
 
 
 def corpus_name(name: str | os.PathLike[str]) -> str:
     """What results call a data set: its id, or a file's or folder's name, but never a path."""
-    if isinstance(name, str) and name in CORPORA:
-        return name
-    return Path(name).name
+    if name in CORPORA or is_hub_id(name):
+        return str(name)
+    return Path(os.path.normpath(Path(name).expanduser().absolute())).name
 
 
 def label_names(dataset: "Dataset | DatasetDict") -> list[str]:
@@ -60,6 +83,18 @@ def dropped_counts(dataset: "DatasetDict") -> dict[str, dict[str, int]]:
     return {name: json.loads(split.info.description or "{}") for name, split in dataset.items()}
 
 
+def _read(
+    name: str | os.PathLike[str], task: Task | None, columns: Mapping[str, str] | None
+) -> tuple[Source, Task]:
+    if task is not None and task not in get_args(Task):
+        raise unknown_name("task", task, get_args(Task))
+    if isinstance(name, str) and name in CORPORA:
+        task = _served_task(name, task, CORPORA[name].tasks)  # before any download
+        return read_corpus(CORPORA[name]), task
+    source = read_user_data(name, columns or {})
+    return source, _served_task(str(name), task, source.tasks)
+
+
 def _served_task(name: str, task: Task | None, served: Sequence[Task]) -> Task:
     if task is not None and task not in served:
         others = ", ".join(corpus.id for corpus in CORPORA.values() if task in corpus.tasks)
@@ -68,6 +103,28 @@ def _served_task(name: str, task: Task | None, served: Sequence[Task]) -> Task:
             f"Choose a model of its task, or one of these corpora: {others}."
         )
     return task or served[0]
+
+
+def _dataset_dict(
+    name: str | os.PathLike[str],
+    splits: dict[str, list[Example]],
+    task: Task,
+    labels: Sequence[str],
+) -> "DatasetDict":
+    for split, examples in splits.items():
+        if all(example.left_out_of(task) for example in examples):
+            raise AbsahubError(
+                f"{name} has too few labelled sentences: {split} would be empty. Add more."
+            )
+
+    from datasets import DatasetDict
+
+    dataset = DatasetDict({split: _dataset(splits[split], task, labels) for split in splits})
+    dropped = sum(map(Counter, dropped_counts(dataset).values()), Counter[str]())
+    if dropped:
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+        logger.info("%s: left out %s.", corpus_name(name), counts)
+    return dataset
 
 
 def _dataset(examples: list[Example], task: Task, labels: Sequence[str]) -> "Dataset":

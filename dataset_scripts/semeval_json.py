@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from absahub.dataset_scripts.entries import Entry
+from absahub.dataset_scripts.table_json import open_json
+from absahub.dataset_scripts.table_text import existing_file
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Sentence, Span
 from absahub.storage import write_text
@@ -60,8 +62,8 @@ def _written(opinion: Opinion, text: str) -> dict[str, object]:
 
 def read_semeval_entries(path: Path) -> Iterator[Entry]:
     disagreeing: list[str] = []
-    for number, item in enumerate(json.loads(path.read_bytes()), 1):
-        entry, agrees = _entry(f"{path}, item {number}", item)
+    for row in open_json(existing_file(path)).strict():
+        entry, agrees = _entry(f"{path}, row {row.number}", row.values)
         if not agrees:
             disagreeing.append(entry.id)
         yield entry
@@ -75,20 +77,17 @@ def read_semeval_entries(path: Path) -> Iterator[Entry]:
         )
 
 
-def _entry(where: str, item: Any) -> tuple[Entry, bool]:
+def _entry(where: str, item: dict[str, Any]) -> tuple[Entry, bool]:
     """The sentence, and whether every quoted string is what its offsets select."""
-    match item:
-        case {"sent_id": str() | int() as id, "text": str(text)} if isinstance(
-            item.get("opinions", []), list
-        ):
-            where = f"{where} (sentence {id})"
-        case _:
-            raise AbsahubError(
-                f"{where}: a SemEval-2022 sentence needs sent_id, text and a list of opinions."
-            )
+    id, text, listed = item.get("sent_id"), item.get("text"), item.get("opinions") or []
+    if not (isinstance(id, str | int) and isinstance(text, str) and isinstance(listed, list)):
+        raise AbsahubError(
+            f"{where}: a SemEval-2022 sentence needs sent_id, text and a list of opinions."
+        )
+    where = f"{where} (sentence {id})"
     opinions: list[Opinion] = []
     agrees = True
-    for given in item.get("opinions", []):
+    for given in listed:
         if not isinstance(given, dict) or not given.keys() >= {*_ROLES, "Polarity"}:
             raise AbsahubError(f"{where}: an opinion needs {', '.join(_ROLES)} and Polarity.")
         if not isinstance(given["Polarity"], str | None):

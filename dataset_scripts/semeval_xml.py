@@ -1,13 +1,17 @@
 """SemEval XML: `aspectTerm` elements (2014, MAMS) or `Opinion` elements (2015, 2016)."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
+from absahub.dataset_scripts.columns import cell_offset
 from absahub.dataset_scripts.entries import CONFLICT, IMPLICIT, OUT_OF_SCOPE, Entry, Mention
+from absahub.dataset_scripts.tables import open_text
 from absahub.errors import AbsahubError
 
 MAX_DEPTH = 50  # the formats need 6
@@ -23,16 +27,25 @@ def read_semeval_xml(path: Path) -> Iterator[Entry]:
             f"{path} declares XML entities, which can expand without bound or read other files. "
             "Remove its <!DOCTYPE ...> and write the entities' text in place."
         ) from None
-    except (ParseError, LookupError) as error:
+    except AbsahubError:
+        raise
+    except (ParseError, LookupError, ValueError) as error:  # the last two: a strange encoding
         raise AbsahubError(f"{path} is not well-formed XML: {error}. Mend it there.") from None
     if not number:
         raise AbsahubError(f"{path} has no <sentence> element, so it is not SemEval XML.")
 
 
+def _open(path: Path) -> IO[Any]:
+    """Leave the decoding to the parser only if the file declares an encoding that is not UTF."""
+    with path.open("rb") as file:
+        declared = re.match(rb"""(?i)<\?xml[^>]*encoding=["'](?!utf)""", file.read(200))
+    return path.open("rb") if declared else open_text(path)
+
+
 def _sentence_elements(path: Path) -> Iterator[Element]:
     """Each <sentence>. What has been read is forgotten, so that memory stays flat."""
     ancestors: list[Element] = []
-    with path.open("rb") as file:
+    with _open(path) as file:
         for event, element in iterparse(file, events=("start", "end")):
             if event == "start":
                 ancestors.append(element)
@@ -53,27 +66,22 @@ def _entry(path: Path, number: int, sentence: Element) -> Entry:
     where = f"{path}, sentence {sentence.get('id') or number}"
     text = sentence.find("text")
     if text is None or len(text):
-        raise AbsahubError(f"{where}: a <sentence> needs a <text> that holds text alone.")
-    mentions = [
-        _mention(where, element)
-        for element in sentence.iter()
-        if element.tag in ("aspectTerm", "Opinion")
-    ]
-    out_of_scope = sentence.get("OutOfScope", "").lower() == "true" and not mentions
-    # Offsets count the text's outer whitespace, so it must not be stripped.
-    return Entry(where, id, text.text or "", mentions, None, OUT_OF_SCOPE if out_of_scope else None)
+        return Entry(where, id, "", problem="a <sentence> needs a <text> that holds text alone.")
+    entry = Entry(where, id, text.text or "")  # offsets count its outer whitespace
+    try:
+        elements = [e for e in sentence.iter() if e.tag in ("aspectTerm", "Opinion")]
+        entry.mentions = [_mention(where, element) for element in elements]
+    except AbsahubError as error:
+        entry.problem = str(error)
+    if sentence.get("OutOfScope", "").lower() == "true" and not entry.mentions:
+        entry.unusable = OUT_OF_SCOPE
+    return entry
 
 
 def _mention(where: str, element: Element) -> Mention:
     term, label = element.get("term", element.get("target", "NULL")), element.get("polarity")
     if term == "NULL":  # known by the word, since some have offsets all the same
         return Mention(where, None, None, None, label, IMPLICIT)
-    try:
-        start, end = (int(element.attrib[k]) if element.get(k) else None for k in ("from", "to"))
-    except ValueError:
-        raise AbsahubError(
-            f"{where}: the offsets of {term!r}, from={element.get('from')!r} and "
-            f"to={element.get('to')!r}, must be whole numbers."
-        ) from None
+    start, end = cell_offset(element.get("from")), cell_offset(element.get("to"))
     conflict = (label or "").strip().lower() == "conflict"
     return Mention(where, term, start, end, label, CONFLICT if conflict else None)

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from absahub.dataset_scripts.entries import SPLITS
+from absahub.dataset_scripts.entries import SPLITS, fold_text
 from absahub.dataset_scripts.examples import Example
 from absahub.storage import fingerprint
-from absahub.words import normalize
 
 HELD_OUT_SHARE = 0.1
 
@@ -19,13 +18,9 @@ def complete_splits(
     for name in ("test", "validation"):
         if name not in splits:
             held = _held_out_texts(splits["train"], share)
-            splits[name] = [e for e in splits["train"] if _same_text(e.text) in held]
-            splits["train"] = [e for e in splits["train"] if _same_text(e.text) not in held]
+            splits[name] = [e for e in splits["train"] if fold_text(e.text) in held]
+            splits["train"] = [e for e in splits["train"] if fold_text(e.text) not in held]
     return {name: splits[name] for name in SPLITS}
-
-
-def _same_text(text: str) -> str:
-    return " ".join(normalize(text).casefold().split())
 
 
 def _held_out_texts(examples: list[Example], share: float) -> set[str]:
@@ -34,13 +29,12 @@ def _held_out_texts(examples: list[Example], share: float) -> set[str]:
     for example in examples:
         own = [label for *_, label in example.aspects]
         own = own or [opinion["polarity"] or "" for opinion in example.opinions]
-        labels[_same_text(example.text)] += [label.casefold() for label in own]
+        labels[fold_text(example.text)] += [label.casefold() for label in own]
     line = sorted(labels, key=lambda t: (sorted(set(labels[t])), sorted(labels[t]), fingerprint(t)))
     # Texts without labels are drawn apart, so that they cannot move the others.
     labelled, bare = [t for t in line if labels[t]], [t for t in line if not labels[t]]
-    return _evenly(labelled, max(1, round(share * len(labelled)))) | _evenly(
-        bare, round(share * len(bare))
-    )
+    held = _evenly(labelled, max(1, round(share * len(labelled))))
+    return held | _evenly(bare, round(share * len(bare)))
 
 
 def _evenly(texts: list[str], count: int) -> set[str]:
