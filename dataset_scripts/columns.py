@@ -76,7 +76,8 @@ def cell_text(cell: object) -> str:
 
 def cell_offset(cell: object) -> int | None:
     """A cell as a character offset, or None for an empty one."""
-    if not (written := cell_text(cell).strip()):
+    written = cell_text(cell).strip()
+    if written.lower() in ("", "na", "n/a", "nan", "null"):
         return None
     if match := re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?", written):
         return int(match[1])

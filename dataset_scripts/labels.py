@@ -1,6 +1,7 @@
 """The label set of a user's data."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -31,7 +32,7 @@ def unify_labels(entries: Sequence[Entry], stored: Sequence[str]) -> list[str]:
 
 
 def _key(label: str) -> str:
-    key = fold_text(label)
+    key = fold_text(unicodedata.normalize("NFKC", label)).removesuffix(".")
     return f"{float(key):.15g}" if _NUMBER.fullmatch(key) else key
 
 

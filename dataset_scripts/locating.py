@@ -1,12 +1,15 @@
 """Checking users' entries, and giving every aspect its offsets."""
 
 import logging
+import unicodedata
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 
 from absahub.dataset_scripts.entries import IMPLICIT, Entry, Mention, fold_text
 from absahub.errors import AbsahubError
-from absahub.words import check_limits, find_mentions, split_words
+from absahub.words import check_limits, find_mentions, normalize, split_words
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +77,7 @@ def _locate(entry: Entry, faults: list[str], guessed: list[str]) -> None:
             elif not (mention.label or "").strip():
                 raise AbsahubError("the aspect has no label. Fill it in, or remove the aspect.")
             elif mention.start is not None:
-                entry.mentions[index] = _verify(entry.text, mention, mention.start)
+                entry.mentions[index] = _place(entry.text, mention, mention.start)
             else:
                 entry.mentions[index] = search(mention, mention.term or "")
         except AbsahubError as error:
@@ -85,6 +88,22 @@ def _is_implicit(text: str, mention: Mention) -> bool:
     if mention.term is None:
         return mention.start is None
     return mention.term.strip() == "NULL" and "NULL" not in text
+
+
+def _place(text: str, mention: Mention, start: int) -> Mention:
+    """Trust offsets as they are or, if the text's accents were since decomposed, as they were."""
+    try:
+        return _verify(text, mention, start)
+    except AbsahubError:
+        if mention.term and not unicodedata.is_normalized("NFC", text):
+            start, end = _decomposed(text, start), mention.end and _decomposed(text, mention.end)
+            with suppress(AbsahubError):
+                return _verify(text, mention._replace(start=start, end=end), start)
+        raise
+
+
+def _decomposed(text: str, offset: int) -> int:
+    return bisect_right(range(len(text) + 1), offset, key=lambda i: len(normalize(text[:i]))) - 1
 
 
 def _verify(text: str, mention: Mention, start: int) -> Mention:

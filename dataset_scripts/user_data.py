@@ -41,6 +41,8 @@ def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> 
         cause = "mixes files of aspects with files of opinions" if structured else "has no rows"
         raise AbsahubError(f"{name} {cause}. Give labelled examples of one task.")
     labels = unify_labels(everything, stored)
+    if labels:
+        logger.info("%s: the labels are %s.", name, ", ".join(labels))
     if labels and all(label.isdigit() for label in labels):
         logger.warning(
             "%s: the labels are the numbers %s, and predictions will call them so. For names, "

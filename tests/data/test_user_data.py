@@ -131,7 +131,7 @@ def test_a_flat_class_label_keeps_its_names_and_order(tmp_path):
 @pytest.mark.parametrize(
     ("written", "names"),
     [
-        (["Love it", "love  it", "Love it", "conflict", "Meh"], ["conflict", "Love it", "Meh"]),
+        (["Love it", "love  it.", "Love it", "conflict", "Meh"], ["conflict", "Love it", "Meh"]),
         (["10", "2", "2.0", "-1"], ["-1", "2", "10"]),
     ],
 )
@@ -176,12 +176,17 @@ def test_an_aspect_that_occurs_twice(write, caplog):
     assert spans(both) == [(0, 3, "good"), (18, 21, "bad")]
 
 
-@pytest.mark.parametrize("start", ["", "2"])
+@pytest.mark.parametrize("start", ["", "NA", "2"])
 def test_accents_may_be_typed_either_way(write, start):
     text = unicodedata.normalize("NFD", "A café here")
     assert spans(write("a.csv", f"text,aspect,label,start\n{text},Café ,ok,{start}\n")) == [
         (2, 7, "ok")
     ]
+
+
+def test_offsets_survive_the_decomposition_of_accents(write):
+    composed = "text,aspect,label,from,to\nUn été au café,café,ok,10,14\n"
+    assert spans(write("a.csv", unicodedata.normalize("NFD", composed))) == [(12, 17, "ok")]
 
 
 def test_what_each_view_leaves_out(write):
