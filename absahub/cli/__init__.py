@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from absahub.cli import catalogue, options, rank, train
+from absahub.cli.rank import compare, rank
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 
@@ -16,9 +18,12 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _options() -> None:
-    pass
+app.command("list")(catalogue.list_)
+app.command()(train.train)
+app.command()(train.benchmark)
+app.command()(train.evaluate)
+app.command()(rank.rank)
+app.command()(rank.compare)
 
 
 class _Notices(logging.Handler):
@@ -30,7 +35,7 @@ class _Notices(logging.Handler):
 def main(command: str | None = None) -> None:
     """Run the command line, or only `command` with the program's arguments."""
     logger = logging.getLogger("absahub")
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if options.is_main_process() else logging.ERROR)
     logger.handlers, logger.propagate = [_Notices()], False
     try:
         app(args=[command, *sys.argv[1:]] if command else None, prog_name="absahub")

@@ -8,6 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
+from absahub.ranking.comparison import Comparison
 from absahub.ranking.outcome import Ranking
 from absahub.ranking.tables import Table, all_tables
 from absahub.ranking.wording import notes, verdict
@@ -15,10 +16,14 @@ from absahub.ranking.wording import notes, verdict
 
 def print_ranking(ranking: Ranking) -> None:
     """Print the scores with their mean ranks, the tests, and last the verdict."""
-    print_summary(all_tables(ranking), notes(ranking.cells), verdict(ranking))
+    _print(all_tables(ranking), notes(ranking.cells), verdict(ranking))
 
 
-def print_summary(tables: Iterable[Table], remarks: list[str], conclusion: list[str]) -> None:
+def print_comparison(comparison: Comparison) -> None:
+    _print(comparison.tables(), comparison.notes, comparison.verdict())
+
+
+def _print(tables: Iterable[Table], remarks: list[str], conclusion: list[str]) -> None:
     # A table keeps its own width: Rich would cut its numbers short to fit a narrow window.
     console = Console(markup=False, highlight=False, emoji=False, width=10_000)
     window = Console()

@@ -1,0 +1,118 @@
+"""`absahub rank` and `absahub compare`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from absahub.console import stderr
+
+Alpha = Annotated[float, typer.Option(help="The significance level.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of the summary.")]
+
+
+def _names(text: str | None) -> list[str] | None:
+    """Split at commas, but not at those within a variant's brackets."""
+    return [n.strip() for n in re.split(r",(?![^()]*\))", text) if n.strip()] if text else None
+
+
+def rank(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="A results folder, a table of scores, 'paper' or 'leaderboard'.",
+        ),
+    ],
+    task: Annotated[
+        str | None,
+        typer.Option(help="aspect, structured or tagging. By default, the first present."),
+    ] = None,
+    methods: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Rank only these methods.")
+    ] = None,
+    datasets: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Use only these data sets.")
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option(help="What a table holds, if it does not say.")
+    ] = None,
+    complete_only: Annotated[
+        bool | None,
+        typer.Option(
+            "--complete-only/--require-all",
+            help="Where cells are missing, rank the complete part or stop. It stops by default, except with 'leaderboard'.",
+            show_default=False,
+        ),
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="METHOD", help="Test it against each other method, Holm-corrected."),
+    ] = None,
+    test: Annotated[
+        Literal["signed-rank", "rank-sum"],
+        typer.Option(
+            help="Wilcoxon's paired test, or the unpaired one behind the paper's p-values."
+        ),
+    ] = "signed-rank",
+    alpha: Alpha = 0.05,
+    priority: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="The metrics that decide a pair, in order. By default macro_f1,accuracy,time.",
+        ),
+    ] = None,
+    top: Annotated[
+        int, typer.Option(help="How many of the best-ranked methods may be candidates.")
+    ] = 10,
+    as_json: Json = False,
+    output_dir: Annotated[
+        Path | None, typer.Option(help="Write the report, tables and figures here.")
+    ] = None,
+) -> None:
+    """Rank methods across data sets, and say which differences are significant."""
+    from absahub import ranking
+    from absahub.ranking.exports import to_json
+
+    result = ranking.rank(
+        sources,
+        task=task,
+        methods=_names(methods),
+        datasets=_names(datasets),
+        metric=metric,
+        complete_only=complete_only,
+        alpha=alpha,
+        test=test,
+        priority=_names(priority),
+        top=top,
+        against=against,
+    )
+    if as_json:
+        print(to_json(result.to_dict()), end="")
+    else:
+        ranking.print_ranking(result)
+    if output_dir:
+        stderr.print(f"The report is {ranking.write_report(result, output_dir)}")
+
+
+def compare(
+    a: Annotated[Path, typer.Argument(help="A run's folder, or a file of predicted labels.")],
+    b: Annotated[Path, typer.Argument(help="Another, on the same test set.")],
+    gold: Annotated[
+        Path | None, typer.Option(help="The right labels, if neither A nor B has them.")
+    ] = None,
+    alpha: Alpha = 0.05,
+    resamples: Annotated[int, typer.Option(help="How many bootstrap samples to draw.")] = 10_000,
+    as_json: Json = False,
+) -> None:
+    """Test whether two systems differ on one test set, example by example."""
+    from absahub import ranking
+    from absahub.ranking.exports import to_json
+
+    result = ranking.compare(a, b, gold=gold, alpha=alpha, resamples=resamples)
+    if as_json:
+        print(to_json(result.to_dict()), end="")
+    else:
+        ranking.print_comparison(result)
