@@ -6,7 +6,6 @@ import sys
 import typer
 
 from absahub.cli import catalogue, options, rank, train
-from absahub.cli.rank import compare, rank
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 
