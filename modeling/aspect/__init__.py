@@ -1,0 +1,1 @@
+"""Aspect-level sentiment classification: the polarity of a given span."""

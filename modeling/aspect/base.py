@@ -1,0 +1,243 @@
+"""The two kinds of aspect classifier. A method subclasses one, and writes `__init__` and `score`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModelForSequenceClassification
+from transformers.utils import ModelOutput
+
+from absahub.modeling.aspect.batch import AspectBatch, Pieces
+from absahub.modeling.aspect.pipeline import AspectPipeline
+from absahub.modeling.aspect.processor import AspectProcessor
+from absahub.modeling.base import AbsaConfig, AbsaModel, Count, Share
+from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder
+from absahub.modeling.layers import Recurrent
+from absahub.modeling.sources import BERT_BASE, MINILM, portable_name
+from absahub.modeling.vectors import WordEmbedding, load_vectors
+from absahub.records import Sentence
+from absahub.words import split_words
+
+_MAX_ROWS = 128  # scored at once outside training, since one text may have 1,000 aspects
+
+
+class Scores(NamedTuple):
+    logits: Tensor  # (B, classes)
+    attention: Tensor | None = None  # (B, T), over the sentence's words
+    penalty: Tensor | None = None  # added to the loss in training
+
+
+@dataclass
+class AspectOutput(ModelOutput):
+    loss: Tensor | None = None
+    logits: Tensor | None = None  # (sentences, aspects, classes), 0 on padding
+    attentions: Tensor | None = None  # (sentences, aspects, words)
+
+
+class AspectConfig(AbsaConfig):
+    derived: ClassVar[tuple[str, ...]] = ("num_relations", "num_tags")
+
+    max_words: Count = 200  # a longer text is read in a window round each aspect
+    parser: str = "stanza"
+    num_relations: int = 2
+    num_tags: int = 1
+
+
+class AspectClassifier(AbsaModel):
+    config: AspectConfig
+    task = "aspect"
+    auto_class = AutoModelForSequenceClassification
+    processor_class = AspectProcessor
+    pipeline_class = AspectPipeline
+    main_input_name = "present"
+    inputs: ClassVar[
+        tuple[str, ...]
+    ]  # of "words", "pair", "sentence", "aspect", "parse", "neighbours"
+
+    def __init__(self, config: AspectConfig) -> None:
+        super().__init__(config)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def score(self, batch: AspectBatch) -> Tensor | Scores:
+        """The logits (B, classes), alone or with more."""
+        raise NotImplementedError
+
+    def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(logits, labels)
+
+    def start_from(self, sentences: Sequence[Sentence]) -> None:
+        """Set any starting weights that depend on the training data or on pretrained parts."""
+
+    def forward(
+        self,
+        present: Tensor,
+        labels: Tensor | None = None,
+        output_attentions: bool = False,
+        **inputs: Any,
+    ) -> AspectOutput:
+        if not present.any():
+            empty = torch.zeros(*present.shape, self.config.num_labels, device=present.device)
+            return AspectOutput(logits=empty)
+        rows = {
+            name: tensor[present]
+            for name, tensor in (inputs | {"labels": labels}).items()
+            if isinstance(tensor, Tensor)
+        }
+        rows["sentence"] = present.nonzero()[:, 0] * present.shape[1] + rows.pop("window")
+        batch = AspectBatch(rows)
+        scores = self._scores(batch)
+        logits = scores.logits.float()
+
+        loss = None
+        if batch.labels is not None:
+            loss = self.loss(logits, batch.labels)
+            if self.training and scores.penalty is not None:
+                loss = loss + scores.penalty
+        attention = scores.attention if output_attentions else None
+        return AspectOutput(
+            loss=loss,
+            logits=_by_sentence(logits, present),
+            attentions=None if attention is None else _by_sentence(attention, present),
+        )
+
+    def _scores(self, batch: AspectBatch) -> Scores:
+        if self.training or len(batch) <= _MAX_ROWS:
+            scores = self.score(batch)
+            return scores if isinstance(scores, Scores) else Scores(scores)
+        firsts = range(0, len(batch), _MAX_ROWS)
+        parts = [self._scores(batch.select(slice(first, first + _MAX_ROWS))) for first in firsts]
+        weights = [part.attention for part in parts if part.attention is not None]
+        return Scores(torch.cat([p.logits for p in parts]), torch.cat(weights) if weights else None)
+
+    @classmethod
+    def setting_types(cls) -> dict[str, Any]:
+        types = super().setting_types()
+        return types if "parse" in cls.inputs else {k: t for k, t in types.items() if k != "parser"}
+
+    @classmethod
+    def _with_processor(
+        cls, config: AspectConfig, sentences: Sequence[Sentence], tokenizer: Any, **limits: int
+    ) -> Self:
+        processor = AspectProcessor(tokenizer, cls.inputs, config.max_words, **limits)
+        if "parse" in cls.inputs:
+            processor.fit_parser(config.parser, sentences)
+            config.parser = str(processor.parser)
+            config.num_relations, config.num_tags = len(processor.relations), len(processor.tags)
+        model = cls(config)
+        model.processor = processor
+        return model
+
+
+def _by_sentence(rows: Tensor, present: Tensor) -> Tensor:
+    return rows.new_zeros(*present.shape, rows.shape[1]).index_put((present,), rows)
+
+
+class WordVectorConfig(AspectConfig):
+    derived: ClassVar[tuple[str, ...]] = ("vocab_size", "embed_size")
+
+    vectors: str = MINILM
+    train_vectors: bool = False
+    hidden_size: Count = 300
+    dropout: Share = 0.5
+    vocab_size: int = 1
+    embed_size: int = 300
+
+
+class WordVectorClassifier(AspectClassifier):
+    """A method over word vectors, which `embed` gives."""
+
+    config: WordVectorConfig
+    inputs: ClassVar[tuple[str, ...]] = ("words",)
+    recipe: ClassVar[dict[str, Any]] = {"average_decay": 0.99}
+    presets = {
+        "paper": {
+            "vectors": "glove",
+            "hidden_size": 300,
+            "optimizer": "adam",
+            "learning_rate": 1e-3,
+            "batch_size": 64,
+            "dropout": 0.1,
+            "initializer": "uniform",
+            "average_decay": 0.0,
+        }
+    }
+
+    def __init__(self, config: WordVectorConfig) -> None:
+        super().__init__(config)
+        self.vectors = WordEmbedding(config.vocab_size, config.embed_size)
+
+    def embed(self, batch: AspectBatch) -> Tensor:
+        """The word vectors after dropout: (B, T, embed_size)"""
+        return self.dropout(self.vectors(batch["word_ids"]))
+
+    def embed_aspect(self, batch: AspectBatch) -> Tensor:
+        """The same for the aspect's words alone: (B, M, embed_size)"""
+        return self.dropout(self.vectors(batch.aspect(batch["word_ids"] + 1) - 1))  # pads with -1
+
+    def read(self, rnn: Recurrent, batch: AspectBatch) -> Tensor:
+        """The states of `rnn` over the word vectors, computed once for each sentence: (B, T, D)"""
+        return batch.per_sentence(lambda sentences: rnn(self.embed(sentences), sentences.mask))
+
+    def frozen_parameters(self) -> list[nn.Parameter]:
+        return [] if self.config.train_vectors else [self.vectors.weight]
+
+    @classmethod
+    def create(cls, config: WordVectorConfig, sentences: Sequence[Sentence]) -> Self:
+        words = (word.form for sentence in sentences for word in split_words(sentence["text"]))
+        tokenizer, table = load_vectors(config.vectors, words)
+        config.vectors = portable_name(config.vectors)
+        config.vocab_size, config.embed_size = table.shape
+        model = cls._with_processor(config, sentences, tokenizer)
+        with torch.no_grad():
+            model.vectors.weight.copy_(table)
+            model.start_from(sentences)
+        return model
+
+
+class EncoderClassifierConfig(EncoderConfig, AspectConfig):
+    pass
+
+
+class EncoderClassifier(AspectClassifier):
+    """A method over a pretrained encoder of any family, whose states `encode` gives."""
+
+    config: EncoderClassifierConfig
+    inputs: ClassVar[tuple[str, ...]] = ("pair",)
+    recipe: ClassVar[dict[str, Any]] = {
+        "optimizer": "adamw",
+        "learning_rate": None,
+        "weight_decay": 0.01,
+        "schedule": "linear",
+        "warmup": 0.1,
+        "batch_size": 16,
+        "epochs": 5,
+        "max_grad_norm": 1.0,
+    }
+    presets = {
+        "paper": {"encoder": BERT_BASE, "batch_size": 64, "dropout": 0.1, "initializer": "uniform"},
+        "cpu": {"encoder": MINILM, "batch_size": 32, "epochs": 4},
+    }
+
+    def __init__(self, config: EncoderClassifierConfig) -> None:
+        super().__init__(config)
+        self.encoder = build_encoder(config)
+        self.width: int = config.encoder_config.hidden_size
+
+    def encode(self, pieces: Pieces) -> Tensor:
+        """(B, P, width)"""
+        ids = pieces.ids.masked_fill(~pieces.mask, self.encoder.config.pad_token_id or 0)
+        types = {} if pieces.types is None else {"token_type_ids": pieces.types}
+        return self.encoder(ids, attention_mask=pieces.mask.long(), **types).last_hidden_state
+
+    @classmethod
+    def create(cls, config: EncoderClassifierConfig, sentences: Sequence[Sentence]) -> Self:
+        source = PretrainedEncoder(config)
+        model = cls._with_processor(
+            config, sentences, source.tokenizer, max_pieces=source.max_pieces
+        )
+        source.copy_into(model.encoder, getattr(model, "pooler", None))
+        with torch.no_grad():
+            model.start_from(sentences)
+        return model

@@ -1,0 +1,90 @@
+"""`pipeline("aspect-sentiment")`"""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+from absahub.errors import AbsahubError
+from absahub.modeling.pipeline import AbsaPipeline
+from absahub.words import Word, check_limits, covering_words, find_aspect, normalize, split_words
+
+Finding = dict[str, Any]
+Request = tuple[str, list[Finding]]
+
+
+def _finding(aspect: str | None, status: str, start: Any = None, end: Any = None) -> Finding:
+    unscored = {"label": None, "score": None, "scores": None}
+    return {"aspect": aspect, "start": start, "end": end, **unscored, "status": status}
+
+
+def _locate(text: str, words: list[Word], aspect: Any) -> Finding:
+    given = {"aspect": aspect} if isinstance(aspect, str) else aspect
+    if not isinstance(given, Mapping) or not isinstance(given.get("aspect"), str | None):
+        raise AbsahubError(f'The aspect {aspect!r} is neither a string nor {{"start", "end"}}.')
+    name, start, end = given.get("aspect"), given.get("start"), given.get("end")
+    if not words:
+        return _finding(name, "blank_text")
+    if start is None and end is None:
+        if (span := find_aspect(text, name or "")) is None:
+            return _finding(name, "not_found")
+        return _finding(name, "ok", **span)
+
+    if end is None and name and isinstance(start, Integral):
+        end = int(start) + len(name)
+    if not (isinstance(start, Integral) and isinstance(end, Integral)):
+        return _finding(name, "bad_offsets")
+    start, end = int(start), int(end)
+    covered = text[start:end]
+    agrees = name is None or normalize(name).casefold() == normalize(covered).casefold()
+    inside = 0 <= start < end <= len(text) and covering_words(words, {"start": start, "end": end})
+    if not (agrees and inside):
+        return _finding(name, "bad_offsets")
+    return _finding(name or covered, "ok", start, end)
+
+
+class AspectPipeline(AbsaPipeline):
+    """Takes {"text": ..., "aspects": [...]}, and gives one finding for each aspect, in order.
+
+    With `return_attention=True`, each has the model's weights over the words, or None if the
+    method does not attend.
+    """
+
+    task_name = "aspect-sentiment"
+    options = ("return_attention",)
+
+    def preprocess(self, inputs: list[Any]) -> list[Request]:
+        requests = []
+        for item in inputs:
+            text = item.get("text") if isinstance(item, Mapping) else None
+            if not isinstance(text, str) or not isinstance(item.get("aspects"), list | tuple):
+                raise AbsahubError(
+                    f'Expected {{"text": "...", "aspects": ["..."]}}, but got {item!r:.80}.'
+                )
+            check_limits(text, len(item["aspects"]))
+            words = split_words(text)
+            requests.append((text, [_locate(text, words, aspect) for aspect in item["aspects"]]))
+        return requests
+
+    def _forward(
+        self, requests: list[Request], batch_size: int, return_attention: bool = False
+    ) -> list[list[Finding]]:
+        found = [[f for f in findings if f["status"] == "ok"] for _, findings in requests]
+        sentences = [
+            {"text": text, "aspects": aspects}
+            for (text, _), aspects in zip(requests, found, strict=True)
+        ]
+        examples = self.processor.encode(sentences)
+        predicted = self.model.predict(examples, batch_size, output_attentions=return_attention)
+        for findings, predictions in zip(found, predicted, strict=True):
+            for finding, prediction in zip(findings, predictions, strict=True):
+                finding |= {"attention": None} if return_attention else {}
+                finding |= prediction
+        return [findings for _, findings in requests]
+
+    def postprocess(self, outputs: list[list[Finding]]) -> list[list[Finding]]:
+        labels = self.model.config.label_names
+        for finding in (f for findings in outputs for f in findings if f["status"] == "ok"):
+            finding["score"] = finding["scores"][finding["label"]]
+            finding["scores"] = dict(zip(labels, finding["scores"], strict=True))
+            finding["label"] = labels[finding["label"]]
+        return outputs

@@ -1,0 +1,230 @@
+"""Sentences with aspects to tensors of shape (sentences, aspects, ...), and back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import BatchFeature
+
+from absahub.errors import AbsahubError
+from absahub.modeling.batching import Example, pad
+from absahub.modeling.encoder import align
+from absahub.modeling.processor import AbsaProcessor
+from absahub.modeling.vectors import word_pieces
+from absahub.records import Sentence
+from absahub.words import Word, check_limits, covering_words, find_aspect, join_words, split_words
+
+IGNORED = -100
+PUNCTUATION = 1  # the id of the relation "punct"; 0 is any relation or tag that training never saw
+_PIECE_INPUTS = ("pair", "sentence", "aspect")
+_FILL = {"labels": IGNORED, "heads": -1, "piece_word": -1} | {
+    f"{name}_ids": -1 for name in ("word", *_PIECE_INPUTS)
+}
+
+
+@dataclass
+class Row:
+    """One aspect, in the window of words that the model reads for it."""
+
+    text_words: list[Word]
+    aspect: range
+    window: range = range(0)
+    arrays: dict[str, Any] = field(default_factory=dict)
+
+    def center(self, size: int) -> None:
+        """Take `size` words round the aspect, which is cut only if it alone is longer."""
+        spare = max(size - len(self.aspect), 0)
+        first = max(min(self.aspect.start - spare // 2, len(self.text_words) - size), 0)
+        self.window = range(first, min(first + size, len(self.text_words)))
+
+    @property
+    def words(self) -> list[Word]:
+        return self.text_words[self.window.start : self.window.stop]
+
+    def place(self, span: range) -> tuple[int, int]:
+        """Where the text's words `span` lie in the window. Empty if they lie outside it."""
+        first = self.window.start
+        return max(span.start, first) - first, min(span.stop, self.window.stop) - first
+
+
+@dataclass
+class AspectExample(Example):
+    rows: list[Row]
+
+
+class AspectProcessor(AbsaProcessor):
+    """Gives a method the `inputs` that it declares.
+
+    Words never depend on the aspects, and a window only on its own, so that no prediction depends
+    on what else was asked. Only "neighbours" looks at the other aspects.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        inputs: Sequence[str] = ("words",),
+        max_words: int = 200,
+        max_pieces: int = 510,
+        parser: str | None = None,
+        parser_version: str | None = None,
+        relations: Sequence[str] = (),
+        tags: Sequence[str] = (),
+    ) -> None:
+        super().__init__(tokenizer)
+        self.inputs, self.max_words, self.max_pieces = list(inputs), max_words, max_pieces
+        self.parser, self.parser_version = parser, parser_version
+        self.relations, self.tags = list(relations), list(tags)
+
+    def fit_parser(self, name: str, sentences: Sequence[Sentence]) -> None:
+        """Choose the parser, and list the relations and tags that it gives the training text."""
+        self.use_parser(name)
+        parses = self.parse([_forms(row) for s in sentences for row in self._rows(s)])
+        relations = {relation for parse in parses for relation in parse.relations}
+        self.relations = ["", "punct", *sorted(relations - {"", "punct"})]
+        self.tags = ["", *sorted({tag for parse in parses for tag in parse.tags} - {""})]
+
+    def encode(self, sentences: Sequence[Sentence]) -> list[AspectExample]:
+        by_sentence = [self._rows(sentence) for sentence in sentences]
+        rows = [row for group in by_sentence for row in group]
+        if rows and set(_PIECE_INPUTS) & set(self.inputs):
+            self._add_pieces(rows)  # first, since it may narrow the windows
+        if "words" in self.inputs:
+            self._add_word_ids(rows)
+        if rows and "parse" in self.inputs:
+            self._add_parses(rows)
+        return [self._example(group) for group in by_sentence]
+
+    def _rows(self, sentence: Sentence) -> list[Row]:
+        if not (isinstance(sentence, Mapping) and {"text", "aspects"} <= sentence.keys()):
+            raise AbsahubError(
+                'Each sentence must be a dict with "text" and "aspects". '
+                "Under transformers.Trainer, set remove_unused_columns=False."
+            )
+        text, rows = sentence["text"], []
+        check_limits(text, len(sentence["aspects"]))
+        words = split_words(text)
+        aspect: Any
+        for aspect in sentence["aspects"]:
+            span: Any = find_aspect(text, aspect) if isinstance(aspect, str) else aspect
+            if span is None or not (covered := covering_words(words, span)):
+                raise AbsahubError(
+                    f"The aspect {aspect!r} covers no word of the sentence "
+                    f"{sentence.get('id', text[:60])!r}. Mend it or leave it out."
+                )
+            row = Row(words, covered)
+            row.center(self.max_words)
+            if span.get("label") is not None:
+                row.arrays["labels"] = span["label"]
+            rows.append(row)
+        return rows
+
+    def _add_word_ids(self, rows: list[Row]) -> None:
+        pieces = word_pieces(self.tokenizer, (word.form for row in rows for word in row.words))
+        for row in rows:
+            ids = [pieces[word.form] for word in row.words]
+            width = max(map(len, ids))
+            row.arrays["word_ids"] = np.array([word + [-1] * (width - len(word)) for word in ids])
+
+    def _add_parses(self, rows: list[Row]) -> None:
+        relations = {name: index for index, name in enumerate(self.relations)}
+        tags = {name: index for index, name in enumerate(self.tags)}
+        for row, parse in zip(rows, self.parse([_forms(row) for row in rows]), strict=True):
+            row.arrays["heads"] = np.array(parse.heads)
+            row.arrays["relations"] = np.array([relations.get(name, 0) for name in parse.relations])
+            row.arrays["tags"] = np.array([tags.get(name, 0) for name in parse.tags])
+
+    def _add_pieces(self, rows: list[Row]) -> None:
+        texts, starts = zip(*(join_words(row.words) for row in rows), strict=True)
+        aspects = [join_words(row.words[slice(*row.place(row.aspect))])[0] for row in rows]
+        segments = {
+            "pair": (list(texts), aspects),
+            "sentence": (list(texts),),
+            "aspect": (aspects,),
+        }
+        names = [name for name in _PIECE_INPUTS if name in self.inputs]
+        too_long = set()
+        for name in names:
+            # Users' text stays text, even where it spells a special token.
+            encoded = self.tokenizer(*segments[name], split_special_tokens=True, verbose=False)
+            for index, row in enumerate(rows):
+                ids = row.arrays[f"{name}_ids"] = np.array(encoded["input_ids"][index])
+                if name == "pair" and "token_type_ids" in encoded:
+                    row.arrays["pair_types"] = np.array(encoded["token_type_ids"][index])
+                if name == names[0] != "aspect":
+                    row.arrays |= align(encoded.encodings[index], starts[index])._asdict()
+                    row.arrays["sentence_pieces"] = len(row.arrays["piece_word"])
+                if len(ids) > self.max_pieces:
+                    too_long.add(index)
+        for index in too_long:
+            if len(rows[index].window) == 1:
+                raise AbsahubError(f"{aspects[index]!r} alone is too long for this encoder.")
+            rows[index].center(len(rows[index].window) * 3 // 4)
+        if too_long:
+            self._add_pieces([rows[index] for index in too_long])
+
+    def _example(self, rows: list[Row]) -> AspectExample:
+        first_in_window: dict[range, int] = {}
+        spans = sorted({(row.aspect.start, row.aspect.stop) for row in rows})
+        for index, row in enumerate(rows):
+            row.arrays["word_mask"] = np.ones(len(row.window), bool)
+            row.arrays["word_span"] = np.array(row.place(row.aspect))
+            row.arrays["window"] = first_in_window.setdefault(row.window, index)
+            if "neighbours" in self.inputs:
+                row.arrays["neighbours"] = np.array(_neighbours(row, spans))
+        length = max((_length(row) for row in rows), default=0)
+        return AspectExample(len(rows), length, rows)
+
+    def collate(self, examples: Sequence[AspectExample]) -> BatchFeature:
+        counts = torch.tensor([example.size for example in examples])
+        present = torch.arange(max(int(counts.max()), 1)) < counts[:, None]  # (sentences, aspects)
+        rows = [row.arrays for example in examples for row in example.rows]
+        tensors = {"present": present}
+        for name in rows[0] if rows else ():
+            if all(name in row for row in rows):
+                flat = pad([row[name] for row in rows], _FILL.get(name, 0))
+                tensors[name] = flat.new_full((*present.shape, *flat.shape[1:]), _FILL.get(name, 0))
+                tensors[name][present] = flat
+        return BatchFeature(tensors)
+
+    def decode(self, output: Any, examples: Sequence[AspectExample]) -> list[list[dict[str, Any]]]:
+        probabilities = output.logits.double().softmax(-1).tolist()
+        attention = None if output.attentions is None else output.attentions.tolist()
+        return [
+            [
+                _prediction(row, probabilities[s][a], attention[s][a] if attention else None)
+                for a, row in enumerate(example.rows)
+            ]
+            for s, example in enumerate(examples)
+        ]
+
+
+def _forms(row: Row) -> list[str]:
+    return [word.form for word in row.words]
+
+
+def _length(row: Row) -> int:
+    return len(row.arrays.get("pair_ids", row.arrays.get("sentence_ids", row.window)))
+
+
+def _neighbours(row: Row, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The nearest aspects to the left and right. The aspect stands in for one that is absent."""
+    index = spans.index((row.aspect.start, row.aspect.stop))
+    nearest = [spans[max(index - 1, 0)], spans[min(index + 1, len(spans) - 1)]]
+    placed = [row.place(range(*span)) for span in nearest]
+    return [(start, end) if start < end else row.place(row.aspect) for start, end in placed]
+
+
+def _prediction(row: Row, scores: list[float], weights: Iterable[float] | None) -> dict[str, Any]:
+    words = row.words
+    prediction: dict[str, Any] = {"label": scores.index(max(scores)), "scores": scores}
+    if len(words) < len(row.text_words):
+        prediction["window"] = {"start": words[0].start, "end": words[-1].end}
+    if weights is not None:
+        prediction["attention"] = [
+            {"start": word.start, "end": word.end, "weight": weight}
+            for word, weight in zip(words, islice(weights, len(words)), strict=True)
+        ]
+    return prediction

@@ -1,0 +1,164 @@
+"""What every method of every task is: a `PreTrainedModel` whose checkpoint is whole."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import torch
+from pydantic import Field
+from safetensors import SafetensorError
+from torch import nn
+from transformers import PreTrainedConfig, PreTrainedModel
+
+from absahub.errors import AbsahubError, check_format_version
+from absahub.modeling.batching import Example, prediction_batches
+from absahub.modeling.pipeline import AbsaPipeline
+from absahub.modeling.processor import AbsaProcessor
+from absahub.modeling.shim import SHIM, NeverCopied, write_shim
+from absahub.records import Sentence, Task
+
+FORMAT_VERSION = 1
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+
+Count = Annotated[int, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Weight = Annotated[float, Field(ge=0)]
+
+
+class AbsaConfig(NeverCopied, PreTrainedConfig):
+    """Each field is a setting that `--set` can change, except those named in `derived`."""
+
+    derived: ClassVar[tuple[str, ...]] = ("format_version",)
+
+    format_version: int = FORMAT_VERSION
+    dropout: Share = 0.1
+    initializer: Literal["xavier", "uniform"] = "xavier"
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_format_version("This checkpoint", self.format_version, FORMAT_VERSION)
+        super().__post_init__(**kwargs)
+
+    @property
+    def label_names(self) -> list[str]:
+        return [self.id2label[index] for index in range(self.num_labels)]
+
+
+class AbsaModel(NeverCopied, PreTrainedModel):
+    """A model that carries its processor, and saves and loads it along with the weights.
+
+    `recipe` holds the settings in which a method departs from the defaults, and `presets` those
+    of each preset. Both add to what the base classes declare.
+    """
+
+    config: AbsaConfig
+    method: ClassVar[Any]  # its `Method`, set by `register`
+    task: ClassVar[Task]
+    auto_class: ClassVar[type]
+    processor_class: ClassVar[type[AbsaProcessor]]
+    pipeline_class: ClassVar[type[AbsaPipeline]]
+    recipe: ClassVar[Mapping[str, Any]] = {}
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}, "cpu": {}}
+
+    processor: Any = None
+    accepts_loss_kwargs = False  # so that `transformers.Trainer` scales accumulated losses
+
+    @classmethod
+    def create(cls, config: Any, sentences: Sequence[Sentence]) -> Self:
+        """A model ready to train, with its pretrained parts and a processor fit to `sentences`."""
+        raise NotImplementedError
+
+    @classmethod
+    def setting_types(cls) -> dict[str, Any]:
+        """The config's fields that a user may set."""
+        hidden = {field.name for field in fields(PreTrainedConfig)}
+        hidden.update(*(getattr(base, "derived", ()) for base in cls.config_class.__mro__))
+        return {f.name: f.type for f in fields(cls.config_class) if f.name not in hidden}
+
+    def frozen_parameters(self) -> list[nn.Parameter]:
+        """Those that training leaves alone. Loading forgets `requires_grad`, so it asks again."""
+        return []
+
+    def fits_in_batch(self, size: int, length: int) -> bool:
+        """Whether memory allows a batch of this total size, padded to this length."""
+        return True
+
+    def sources(self) -> dict[str, str]:
+        """The `encoder`, `vectors` and `parser` that this model was made with."""
+        names = {name: getattr(self.config, name, None) for name in ("encoder", "vectors")}
+        names["parser"] = self.processor.parser_description
+        return {name: source for name, source in names.items() if source}
+
+    def post_init(self) -> None:
+        super().post_init()
+        self._freeze()
+
+    def _freeze(self) -> None:
+        for parameter in self.frozen_parameters():
+            parameter.requires_grad_(False)
+
+    def _init_weights(self, module: nn.Module) -> None:
+        """Start the new layers. An encoder has its own rule, and other modules keep PyTorch's."""
+        if not isinstance(module, nn.Linear | nn.Conv1d | nn.RNNBase | nn.RNNCellBase):
+            return
+        for parameter in module.parameters(recurse=False):
+            if self.config.initializer == "uniform":
+                nn.init.uniform_(parameter, -0.01, 0.01)
+            elif parameter.dim() > 1:
+                nn.init.xavier_uniform_(parameter)
+            else:
+                nn.init.zeros_(parameter)
+
+    @torch.no_grad()
+    def predict(self, examples: Sequence[Example], batch_size: int = 64, **options: Any) -> list:
+        """The decoded output for each of the processor's examples, in their order."""
+        was_training = self.training
+        self.eval()
+        predictions: list[Any] = [None] * len(examples)
+        for indices in prediction_batches(examples, batch_size, self.fits_in_batch):
+            batch = [examples[index] for index in indices]
+            output = self(**self.processor.collate(batch).to(self.device), **options)
+            for index, decoded in zip(indices, self.processor.decode(output, batch), strict=True):
+                predictions[index] = decoded
+        self.train(was_training)
+        return predictions
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        auto = self.auto_class.__name__
+        self.config.auto_map = {
+            "AutoConfig": f"{SHIM}.Config",
+            "AutoModel": f"{SHIM}.Model",
+            auto: f"{SHIM}.Model",
+        }
+        self.config.custom_pipelines = {
+            self.pipeline_class.task_name: {"impl": f"{SHIM}.Pipeline", "pt": [auto]}
+        }
+        if kwargs.get("is_main_process", True):
+            write_shim(Path(save_directory), self.method)
+            if self.processor is not None:
+                self.processor.save_pretrained(save_directory)
+        super().save_pretrained(save_directory, **kwargs)
+
+    @classmethod
+    def from_pretrained(
+        cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any
+    ) -> Any:
+        """As in transformers, but a missing part is an error, where it would be a line in a log."""
+        source = pretrained_model_name_or_path
+        wants_info = kwargs.pop("output_loading_info", False)
+        hub_options = {name: kwargs[name] for name in HUB_OPTIONS if kwargs.get(name)}
+        kwargs["use_safetensors"] = True
+        try:
+            model, info = super().from_pretrained(source, *args, output_loading_info=True, **kwargs)
+        except SafetensorError as error:
+            raise AbsahubError(
+                f"The weights of {source} are cut off or damaged ({error}). Copy them again."
+            ) from error
+        for kind, fault in (("missing_keys", "lacks"), ("unexpected_keys", "has unknown")):
+            if info[kind]:
+                names = ", ".join(sorted(info[kind])[:3])
+                raise AbsahubError(f"{source} {fault} weights, such as {names}. Copy it again.")
+        model._freeze()
+        model.processor = cls.processor_class.from_pretrained(source, **hub_options)
+        return (model, info) if wants_info else model

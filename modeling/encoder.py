@@ -1,0 +1,72 @@
+"""A pretrained Transformer as one part of a model, whatever its family."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import nn
+from transformers import AutoConfig, AutoModel
+from transformers.configuration_utils import SubConfigSpec
+
+from absahub.modeling.base import AbsaConfig
+from absahub.modeling.sources import BERT_BASE, load_encoder, load_tokenizer, portable_name
+
+
+class EncoderConfig(AbsaConfig):
+    derived: ClassVar[tuple[str, ...]] = ("encoder_config",)
+    sub_configs_defaults = {"encoder_config": SubConfigSpec(AutoConfig, model_type="bert")}
+
+    encoder: str = BERT_BASE
+    encoder_config: Any = None
+
+
+def build_encoder(config: EncoderConfig) -> Any:
+    """The network without its weights, and without a pooler, which most methods never read."""
+    # Else the outer model's "eager" would be handed down, and differ between training and loading.
+    encoder = AutoModel.from_config(config.encoder_config, attn_implementation=None)
+    if hasattr(encoder, "pooler"):
+        encoder.pooler = None
+    return encoder
+
+
+class PretrainedEncoder:
+    """Loads `config.encoder` and describes it in `config`; `copy_into` then fills a new model."""
+
+    def __init__(self, config: EncoderConfig) -> None:
+        self.network = load_encoder(config.encoder)
+        self.tokenizer = load_tokenizer(config.encoder)
+        described = self.network.config.to_dict()
+        described.pop("_name_or_path", None)
+        config.encoder_config = type(self.network.config)(**described)
+        config.encoder = portable_name(config.encoder)
+
+    @property
+    def max_pieces(self) -> int:
+        # RoBERTa and its kin keep their first two positions for padding.
+        positions = getattr(self.network.config, "max_position_embeddings", 514) - 2
+        return min(positions, self.tokenizer.model_max_length)
+
+    def copy_into(self, encoder: nn.Module, pooler: nn.Module | None = None) -> None:
+        weights = self.network.state_dict()
+        encoder.load_state_dict({name: weights[name] for name in encoder.state_dict()})
+        if pooler is not None and "pooler.dense.weight" in weights:
+            pooler.load_state_dict(self.network.pooler.state_dict())
+
+
+class Alignment(NamedTuple):
+    """Between the words of a text and its pieces, special ones included in the count."""
+
+    first_piece: NDArray[np.int64]  # of each word; one that yields no piece borrows the next
+    piece_word: NDArray[np.int64]  # of each piece up to the first separator; -1 for special ones
+
+
+def align(encoding: Any, word_starts: list[int]) -> Alignment:
+    """`encoding` is a `tokenizers.Encoding` whose first sequence is the text."""
+    pieces = [index for index, sequence in enumerate(encoding.sequence_ids) if sequence == 0]
+    before = pieces[0] if pieces else 1
+    ends = np.array(encoding.offsets[before : before + len(pieces)], np.int64).reshape(-1, 2)[:, 1]
+    words = np.searchsorted(word_starts, ends, side="left") - 1
+    return Alignment(
+        before + np.searchsorted(ends, word_starts, side="right"),
+        np.concatenate([np.full(before, -1), words, [-1]]),
+    )

@@ -1,0 +1,78 @@
+"""What every task's processor does: sentences to tensors, and a model's output to predictions."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from transformers import BatchFeature, ProcessorMixin
+
+from absahub.errors import AbsahubError
+from absahub.modeling.parsing import Parse, load_parser
+from absahub.modeling.shim import SHIM, NeverCopied
+
+logger = logging.getLogger(__name__)
+
+
+class AbsaProcessor(NeverCopied, ProcessorMixin):
+    """Attributes named like a parameter of a subclass's `__init__` are saved with it."""
+
+    parser: str | None = None
+    parser_version: str | None = None
+    _parser_checked = False
+
+    def encode(self, sentences: Sequence[Any]) -> list[Any]:
+        """One `Example` for each sentence, with labels where the sentence has them."""
+        raise NotImplementedError
+
+    def collate(self, examples: Sequence[Any]) -> BatchFeature:
+        raise NotImplementedError
+
+    def decode(self, output: Any, examples: Sequence[Any]) -> list[Any]:
+        """For each example, the list of what was predicted, in character offsets."""
+        raise NotImplementedError
+
+    def __call__(self, sentences: Any, return_tensors: str = "pt") -> BatchFeature:
+        """A model's inputs for one sentence or several. This also serves as a data collator."""
+        if return_tensors != "pt":
+            raise AbsahubError(f"return_tensors={return_tensors!r} is not offered. Use 'pt'.")
+        batch = [sentences] if isinstance(sentences, Mapping) else list(sentences)
+        return self.collate(self.encode(batch))
+
+    @property
+    def parser_description(self) -> str | None:
+        return f"{self.parser} {self.parser_version}" if self.parser else None
+
+    def use_parser(self, name: str) -> None:
+        parser = load_parser(name)
+        self.parser, self.parser_version = parser.name, parser.version
+
+    def parse(self, sentences: Sequence[Sequence[str]]) -> list[Parse]:
+        assert self.parser is not None
+        parser = load_parser(self.parser)
+        if parser.version != self.parser_version and not self._parser_checked:
+            logger.warning(
+                f"This model was trained with the parser {self.parser_description}, but version "
+                f"{parser.version} is installed. Some predictions may differ."
+            )
+        self._parser_checked = True
+        return parser.parse(sentences)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"auto_map": {"AutoProcessor": f"{SHIM}.Processor"}}
+
+    @classmethod
+    def get_processor_dict(cls, source: Any, **kwargs: Any) -> Any:
+        saved, unused = super().get_processor_dict(source, **kwargs)
+        if not saved:
+            raise AbsahubError(f"{source} lacks processor_config.json. Copy the whole checkpoint.")
+        return saved, unused
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> Self:
+        processor = super().from_pretrained(pretrained_model_name_or_path, **kwargs)
+        # Without its files, a tokenizer loads with special tokens alone, and reads no word.
+        if len(processor.tokenizer) <= len(processor.tokenizer.all_special_ids):
+            raise AbsahubError(
+                f"{pretrained_model_name_or_path} lacks tokenizer.json. Copy the whole checkpoint."
+            )
+        return processor

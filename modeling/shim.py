@@ -1,0 +1,45 @@
+"""The small file in a checkpoint that leads transformers' Auto classes to this package."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from absahub.storage import write_text
+
+if TYPE_CHECKING:
+    from absahub.modeling.registry import Method
+
+SHIM = "modeling_absahub"
+PLUGIN = "absahub_plugin"
+
+# transformers does not scan imports inside `try`, so our advice is shown in place of its own.
+_TEMPLATE = '''"""Loads this checkpoint with the absahub package."""
+
+try:
+    from absahub.modeling import get_method
+except ImportError as error:
+    raise ImportError(
+        "This checkpoint needs absahub, which is not on PyPI. "
+        "Clone its repository and run `pip install .` there."
+    ) from error
+{plugin}
+Model = get_method({id!r}).model
+Config = Model.config_class
+Processor = Model.processor_class
+Pipeline = Model.pipeline_class
+'''
+
+
+class NeverCopied:
+    """Keeps transformers from trying to copy our source files into a checkpoint."""
+
+    @classmethod
+    def register_for_auto_class(cls, *args: Any, **kwargs: Any) -> None:
+        pass
+
+
+def write_shim(folder: Path, method: "Method") -> None:
+    plugin = ""
+    if method.plugin_source is not None:
+        write_text(folder / f"{PLUGIN}.py", method.plugin_source)
+        plugin = f"from .{PLUGIN} import __name__ as _plugin  # registers the method\n"
+    write_text(folder / f"{SHIM}.py", _TEMPLATE.format(id=method.id, plugin=plugin))
