@@ -1,3 +1,33 @@
-"""Train, compare and use fine-grained sentiment models."""
+"""Train, compare and use fine-grained sentiment models.
+
+Each name is imported on first use, since torch and transformers take seconds to load.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from absahub.errors import AbsahubError as AbsahubError
+    from absahub.modeling.loading import pipeline as pipeline
+    from absahub.results import read_result as read_result
+    from absahub.training.evaluation import evaluate as evaluate
+    from absahub.training.run import train as train
+    from absahub.training.sweep import benchmark as benchmark
 
 __version__ = "0.1.0"
+
+_HOMES = {
+    "AbsahubError": "absahub.errors",
+    "benchmark": "absahub.training.sweep",
+    "evaluate": "absahub.training.evaluation",
+    "pipeline": "absahub.modeling.loading",
+    "read_result": "absahub.results",
+    "train": "absahub.training.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'absahub' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -33,19 +33,25 @@ def _precision_and_recall(confusion: Array) -> tuple[Array, Array]:
     return _ratio(hits, confusion.sum(-2)), _ratio(hits, confusion.sum(-1))
 
 
+def _mean_over_gold_classes(values: Array, confusion: Array) -> Array:
+    """A class that the gold labels lack would only cap the score, at 2/3 for one of three."""
+    present = confusion.sum(-1) > 0
+    return _ratio((values * present).sum(-1), present.sum(-1))
+
+
 def accuracy(confusion: Array) -> Array:
     return _ratio(np.trace(confusion, axis1=-2, axis2=-1), confusion.sum((-2, -1)))
 
 
 def macro_f1(confusion: Array) -> Array:
     """The mean of each class's F1, over the corpus's own classes."""
-    return _harmonic_mean(*_precision_and_recall(confusion)).mean(-1)
+    return _mean_over_gold_classes(_harmonic_mean(*_precision_and_recall(confusion)), confusion)
 
 
 def harmonic_macro_f1(confusion: Array) -> Array:
     """The benchmark paper's formula: the harmonic mean of macro-precision and macro-recall."""
-    precision, recall = _precision_and_recall(confusion)
-    return _harmonic_mean(precision.mean(-1), recall.mean(-1))
+    means = (_mean_over_gold_classes(part, confusion) for part in _precision_and_recall(confusion))
+    return _harmonic_mean(*means)
 
 
 def summary(confusion: Array) -> dict[str, float]:

@@ -1,0 +1,91 @@
+"""Options that several commands share, and how their text is read."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from absahub.errors import AbsahubError
+
+_MODEL = "Model and training"
+Preset = Annotated[
+    str | None,
+    Option(
+        help="paper: the papers' settings. cpu: small enough for two cores.", rich_help_panel=_MODEL
+    ),
+]
+Epochs = Annotated[int | None, Option(help="The most epochs to train.", rich_help_panel=_MODEL)]
+BatchSize = Annotated[
+    int | None,
+    Option(
+        help="Aspects in a batch, or sentences for models that find spans.", rich_help_panel=_MODEL
+    ),
+]
+Encoder = Annotated[
+    str | None, Option(help="An encoder's Hub id or folder.", rich_help_panel=_MODEL)
+]
+Vectors = Annotated[
+    str | None,
+    Option(help="glove, spacy:PIPELINE, a vector file, or an encoder.", rich_help_panel=_MODEL),
+]
+Parser = Annotated[
+    str | None, Option(help="stanza, stanza:LANGUAGE or spacy:PIPELINE.", rich_help_panel=_MODEL)
+]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change any setting.", rich_help_panel=_MODEL),
+]
+Plugin = Annotated[
+    list[Path] | None, Option(help="A Python file with your own method.", rich_help_panel=_MODEL)
+]
+Tracker = Annotated[
+    list[str] | None, Option(help="Log to tensorboard, wandb or the like.", rich_help_panel=_MODEL)
+]
+Column = Annotated[
+    list[str] | None,
+    Option(metavar="ROLE=NAME", help="Name your file's column for text, aspect, label or start."),
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is already there.")]
+TrustRemoteCode = Annotated[
+    bool, Option("--trust-remote-code", help="Run the plugin code that a checkpoint holds.")
+]
+
+
+def assignments(option: str, items: list[str] | None) -> dict[str, str]:
+    values = {}
+    for item in items or []:
+        name, equals, value = item.partition("=")
+        if not (name.strip() and equals):
+            raise AbsahubError(f"{option} {item!r} is not of the form NAME=VALUE.")
+        values[name.strip()] = value.strip()
+    return values
+
+
+def settings(items: list[str] | None, **flags: Any) -> dict[str, Any]:
+    """`--set`, with the settings that have a flag of their own."""
+    given = assignments("--set", items)
+    flags = {name: value for name, value in flags.items() if value is not None}
+    for name in given.keys() & flags.keys():
+        raise AbsahubError(f"{name} is given both by its own option and by --set. Keep one.")
+    return given | flags
+
+
+def comma_separated(option: str, text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    if not (items := [item.strip() for item in text.split(",") if item.strip()]):
+        raise AbsahubError(f"{option} is empty. Give one or more, with commas between.")
+    return items
+
+
+def load_plugins(files: list[Path] | None) -> None:
+    from absahub.modeling import load_plugin
+
+    for file in files or []:
+        load_plugin(file)
+
+
+def is_main_process() -> bool:
+    """Under `accelerate launch`, only one process should print."""
+    return os.environ.get("RANK", "0") == "0"

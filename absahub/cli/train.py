@@ -1,0 +1,165 @@
+"""`absahub train`, `benchmark` and `evaluate`."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import absahub
+from absahub.cli import options
+from absahub.console import stderr
+from absahub.errors import AbsahubError
+
+if TYPE_CHECKING:
+    from absahub.results import RunResult
+    from absahub.training.sweep import Sweep
+
+Dataset = Annotated[str, Option(help="A corpus id, a file, a folder of splits or a Hub id.")]
+
+
+def train(
+    dataset: Dataset,
+    output_dir: Annotated[Path, Option(help="Where the checkpoint and result.json go.")],
+    model: Annotated[str | None, Option(help="A method; see `absahub list models`.")] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same weights.")] = 1,
+    preset: options.Preset = None,
+    epochs: options.Epochs = None,
+    batch_size: options.BatchSize = None,
+    encoder: options.Encoder = None,
+    vectors: options.Vectors = None,
+    parser: options.Parser = None,
+    set_: options.Set = None,
+    plugin: options.Plugin = None,
+    tracker: options.Tracker = None,
+    column: options.Column = None,
+    from_checkpoint: Annotated[str | None, Option(help="Start from these weights.")] = None,
+    new_head: Annotated[bool, Option("--new-head", help="Give that model new labels.")] = False,
+    trust_remote_code: options.TrustRemoteCode = False,
+    resume: Annotated[bool, Option("--resume", help="Finish a run that was stopped.")] = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train one method on one data set, and score it on the test split."""
+    settings = options.settings(
+        set_, epochs=epochs, batch_size=batch_size, encoder=encoder, vectors=vectors, parser=parser
+    )
+    options.load_plugins(plugin)
+    result = absahub.train(
+        model,
+        dataset,
+        output_dir,
+        seed=seed,
+        preset=preset,
+        settings=settings,
+        columns=options.assignments("--column", column),
+        from_checkpoint=from_checkpoint,
+        new_head=new_head,
+        trust_remote_code=trust_remote_code,
+        resume=resume,
+        overwrite=overwrite,
+        trackers=tracker or (),
+    )
+    _print_scores(result, output_dir)
+
+
+def evaluate(
+    checkpoint: Annotated[str, Argument(help="A checkpoint's folder or Hub id.")],
+    dataset: Dataset,
+    output_dir: Annotated[Path | None, Option(help="Write a result that can be ranked.")] = None,
+    column: options.Column = None,
+    parser: options.Parser = None,
+    plugin: options.Plugin = None,
+    trust_remote_code: options.TrustRemoteCode = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Score a checkpoint on a data set's test split."""
+    options.load_plugins(plugin)
+    result = absahub.evaluate(
+        checkpoint,
+        dataset,
+        output_dir,
+        columns=options.assignments("--column", column),
+        parser=parser,
+        trust_remote_code=trust_remote_code,
+        overwrite=overwrite,
+    )
+    _print_scores(result, output_dir)
+
+
+def _print_scores(result: "RunResult", output_dir: Path | None) -> None:
+    if options.is_main_process():
+        print(json.dumps(result.model_dump(include={"method", "dataset", "metrics"}), indent=2))
+        if output_dir is not None:
+            stderr.print(f"Saved in {output_dir}")
+
+
+def benchmark(
+    models: Annotated[str | None, Option(help="A,B,... By default, every classifier.")] = None,
+    datasets: Annotated[str | None, Option(help="A,B,... By default, every corpus.")] = None,
+    seeds: Annotated[str, Option("--seeds", "--seed", help="1,2,...")] = "1",
+    output_dir: Annotated[Path, Option(help="Where the results and the report go.")] = Path("runs"),
+    keep_checkpoints: Annotated[
+        bool, Option("--keep-checkpoints", help="Save the models, and not only their results.")
+    ] = False,
+    shard: Annotated[str, Option(metavar="I/N", help="Do only this share: 1/N to N/N.")] = "1/1",
+    preset: options.Preset = None,
+    epochs: options.Epochs = None,
+    batch_size: options.BatchSize = None,
+    encoder: options.Encoder = None,
+    vectors: options.Vectors = None,
+    parser: options.Parser = None,
+    set_: options.Set = None,
+    plugin: options.Plugin = None,
+    tracker: options.Tracker = None,
+    column: options.Column = None,
+    resume: Annotated[bool, Option("--resume", hidden=True)] = True,  # a sweep always resumes
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train methods on data sets, and rank them. Run it again to go on where it stopped."""
+    if not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", seeds):
+        raise AbsahubError(f"--seeds {seeds!r} is not a list of whole numbers, such as 1,2,3.")
+    if not (share := re.fullmatch(r"(\d+)/(\d+)", shard)):
+        raise AbsahubError(f"--shard {shard!r} is not of the form I/N, such as 2/8.")
+    settings = options.settings(
+        set_, epochs=epochs, batch_size=batch_size, encoder=encoder, vectors=vectors, parser=parser
+    )
+    options.load_plugins(plugin)
+    sweep = absahub.benchmark(
+        options.comma_separated("--models", models),
+        options.comma_separated("--datasets", datasets),
+        output_dir,
+        seeds=[int(seed) for seed in seeds.split(",")],
+        preset=preset,
+        settings=settings,
+        columns=options.assignments("--column", column),
+        shard=(int(share[1]), int(share[2])),
+        keep_checkpoints=keep_checkpoints,
+        overwrite=overwrite,
+        trackers=tracker or (),
+    )
+    if options.is_main_process():
+        if int(share[2]) == 1:
+            _print_rankings(sweep, output_dir)
+        else:
+            stderr.print(f"Once every shard is done, run: absahub rank {output_dir}")
+        kept = "Results and checkpoints" if keep_checkpoints else "Results"
+        stderr.print(f"{kept}: {output_dir / 'DATASET' / 'METHOD' / 'seed-N'}")
+        for folder, cause in sweep.failures.items():
+            stderr.print(f"Failed: {folder}: {cause}")
+    if sweep.failures:
+        raise Exit(1)
+
+
+def _print_rankings(sweep: "Sweep", output_dir: Path) -> None:
+    from absahub.ranking import print_ranking, rank, write_report
+
+    for task in sorted({result.task for result in sweep.results.values()}):
+        try:
+            ranking = rank(list(sweep.results), task=task, complete_only=True)
+        except AbsahubError as error:
+            stderr.print(f"The runs cannot be ranked: {error}")
+            continue
+        print_ranking(ranking)
+        folder = output_dir / ("report" if task == "aspect" else f"report-{task}")
+        stderr.print(f"Report: {write_report(ranking, folder)}")

@@ -1,0 +1,1 @@
+"""Model cards, and publishing to the Hugging Face Hub."""

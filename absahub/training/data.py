@@ -1,0 +1,48 @@
+"""A data set as the plain sentences that training reads, with the fingerprints that name it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from absahub.dataset_scripts import corpus_name, label_names, load_corpus
+from absahub.records import Sentence, Task
+from absahub.storage import fingerprint
+
+
+def _relabelled(sentence: Sentence, new_label: Sequence[Any]) -> Any:
+    if "aspects" not in sentence:
+        return sentence
+    aspects = [{**aspect, "label": new_label[aspect["label"]]} for aspect in sentence["aspects"]]
+    return {**sentence, "aspects": aspects}
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    labels: list[str]
+    splits: dict[str, list[Sentence]]
+
+    @classmethod
+    def load(cls, dataset: str | Path, task: Task, columns: Mapping[str, str] | None) -> "Data":
+        corpus = load_corpus(dataset, task, columns=columns)
+        splits = {name: split.to_list() for name, split in corpus.items()}
+        return cls(corpus_name(dataset), label_names(corpus), splits)
+
+    def fingerprint(self, *splits: str) -> str:
+        """Of the texts and their annotation, however sentences and labels are numbered."""
+        return fingerprint(
+            [
+                [
+                    _relabelled(sentence, self.labels) | {"id": None}
+                    for sentence in self.splits[name]
+                ]
+                for name in splits or sorted(self.splits)
+            ]
+        )
+
+    def numbered_as(self, labels: list[str]) -> "Data":
+        """The same data with its labels as indices into `labels`, which must have them all."""
+        index = [labels.index(name) for name in self.labels]
+        splits = {k: [_relabelled(s, index) for s in split] for k, split in self.splits.items()}
+        return Data(self.name, labels, splits)

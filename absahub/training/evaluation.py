@@ -1,0 +1,108 @@
+"""Scoring a model on test data, after training or from a checkpoint."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from accelerate import Accelerator
+
+from absahub.dataset_scripts import corpus_name, label_names, load_test_set
+from absahub.errors import AbsahubError
+from absahub.modeling import load_model
+from absahub.modeling.base import AbsaModel
+from absahub.modeling.batching import Example
+from absahub.modeling.loading import checkpoint_file
+from absahub.modeling.sources import portable_name
+from absahub.records import Sentence
+from absahub.results import RESULT_FILE, RunResult, read_result, write_result
+from absahub.training.data import Data
+from absahub.training.runtime import (
+    hardware,
+    make_accelerator,
+    on_main_process,
+    predict_once_each,
+    versions,
+)
+from absahub.training.tasks import TASKS, Scored
+
+logger = logging.getLogger(__name__)
+
+
+def score(
+    accelerator: Accelerator,
+    model: AbsaModel,
+    sentences: Sequence[Sentence],
+    examples: Sequence[Example],
+) -> Scored:
+    decoded = predict_once_each(accelerator, model, examples)
+    return TASKS[model.task].score(sentences, decoded, model.config)
+
+
+def result_on_test(
+    accelerator: Accelerator, model: AbsaModel, data: Data, examples: Sequence[Example], **run: Any
+) -> RunResult:
+    """Score the test split. `run` holds the result's fields that tell how the model was made."""
+    scored = score(accelerator, model, data.splits["test"], examples)
+    if (windowed := scored.details.get("windowed")) and accelerator.is_main_process:
+        logger.info(f"{windowed} test aspects are in long texts, and were read in a window.")
+    return RunResult(
+        task=model.task,
+        method=model.method.id,
+        dataset=data.name,
+        labels=data.labels,
+        data_fingerprint=data.fingerprint(),
+        test_fingerprint=data.fingerprint("test"),
+        versions=versions(),
+        hardware=hardware(accelerator),
+        **vars(scored),
+        **model.sources(),
+        **run,
+    )
+
+
+def evaluate(
+    checkpoint: str | Path,
+    dataset: str | Path,
+    output_dir: str | Path | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    parser: str | None = None,
+    trust_remote_code: bool = False,
+    overwrite: bool = False,
+) -> RunResult:
+    """Score a checkpoint on a corpus's test split, or on all of a file that has no splits."""
+    if output_dir is not None and (Path(output_dir) / RESULT_FILE).exists() and not overwrite:
+        raise AbsahubError(
+            f"{output_dir} holds a result. Choose another --output-dir, or pass --overwrite."
+        )
+    model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
+    test = load_test_set(dataset, model.task, columns=columns)
+    labels, known = label_names(test), model.config.label_names
+    if model.task == "structured":  # polarities are names, and one that a model lacks is a miss
+        labels = known
+    if not set(labels) <= set(known):
+        raise AbsahubError(
+            f"{dataset} has the labels {labels}, but {checkpoint} knows only {known}. "
+            "Rename the labels, or train on them with --from-checkpoint and --new-head."
+        )
+    data = Data(corpus_name(dataset), labels, {"test": test.to_list()}).numbered_as(known)
+
+    accelerator = make_accelerator()
+    examples = model.to(accelerator.device).processor.encode(data.splits["test"])
+    result = result_on_test(accelerator, model, data, examples, **_training_of(checkpoint, model))
+    if output_dir is not None:
+        on_main_process(accelerator, partial(write_result, result, Path(output_dir)))
+    return result
+
+
+def _training_of(checkpoint: str | Path, model: AbsaModel) -> dict[str, Any]:
+    """The seed and settings, so that a ranking keeps differently trained models apart."""
+    if (file := checkpoint_file(checkpoint, RESULT_FILE)) is None:
+        return {"seed": None, "settings": {"checkpoint": portable_name(str(checkpoint))}}
+    training = read_result(file)
+    settings = training.settings | {"trained_on": training.dataset}
+    if training.parser != model.processor.parser_description:
+        settings["parser"] = model.processor.parser
+    return {"seed": training.seed, "settings": settings}

@@ -1,0 +1,69 @@
+"""The optimizer, its rate over time, and the running average of the weights."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import nn
+
+from absahub.training.settings import Recipe
+
+
+def make_optimizer(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+    """An `encoder` learns at `learning_rate`, and the rest at `head_learning_rate` if that is set."""
+    groups: dict[tuple[Any, float], list[nn.Parameter]] = {}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            rate = None if name.startswith("encoder.") else recipe.head_learning_rate
+            decay = recipe.weight_decay if parameter.dim() > 1 else 0.0  # not biases and norms
+            groups.setdefault((rate or recipe.learning_rate, decay), []).append(parameter)
+    kind = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[recipe.optimizer]
+    return kind(
+        [
+            {"params": parameters, "lr": rate, "initial_lr": rate, "weight_decay": decay}
+            for (rate, decay), parameters in groups.items()
+        ],
+        betas=(recipe.beta1, recipe.beta2),
+        fused=next(model.parameters()).device.type in ("cpu", "cuda"),
+    )
+
+
+def rate_factor(recipe: Recipe, progress: float, step: int) -> float:
+    """`progress` runs from 0 to 1 over all the epochs, whose numbers of batches may differ."""
+    factor = recipe.step_decay**step
+    if progress < recipe.warmup:
+        return factor * progress / recipe.warmup
+    if recipe.schedule == "linear":
+        return factor * (1 - progress) / (1 - recipe.warmup)
+    return factor
+
+
+class WeightAverage:
+    """An exponential moving average of parameters. With a decay of 0 it keeps and does nothing."""
+
+    def __init__(self, parameters: Sequence[nn.Parameter], decay: float) -> None:
+        self.decay = decay
+        self.parameters = list(parameters) if decay else []
+        self.means = [parameter.detach().clone() for parameter in self.parameters]
+
+    @torch.no_grad()
+    def update(self, step: int) -> None:
+        decay = min(self.decay, step / (step + 9))  # so that the random start is soon forgotten
+        for mean, parameter in zip(self.means, self.parameters, strict=True):
+            mean.lerp_(parameter, 1 - decay)
+
+    def _swap(self) -> None:
+        for mean, parameter in zip(self.means, self.parameters, strict=True):
+            held = mean.clone()
+            mean.copy_(parameter.data)
+            parameter.data.copy_(held)
+
+    @contextmanager
+    def in_place(self) -> Iterator[None]:
+        """Lend the model the averaged weights."""
+        self._swap()
+        try:
+            yield
+        finally:
+            self._swap()

@@ -1,0 +1,170 @@
+"""One run: a method, a data set and a seed, from the data to a checkpoint and its result."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from accelerate import Accelerator
+from accelerate.utils import set_seed
+
+from absahub.errors import AbsahubError
+from absahub.hub.card import write_model_card
+from absahub.modeling import Method, get_method, load_model
+from absahub.modeling.base import AbsaModel
+from absahub.modeling.sources import quiet_transformers
+from absahub.results import RunResult
+from absahub.training import warm_start
+from absahub.training.data import Data
+from absahub.training.evaluation import result_on_test, score
+from absahub.training.run_folder import RunFolder, identity
+from absahub.training.runtime import make_accelerator, on_main_process
+from absahub.training.settings import SOURCES, Settings, resolve_settings
+from absahub.training.tasks import TASKS
+from absahub.training.trainer import Trainer
+
+logger = logging.getLogger(__name__)
+
+
+def train(
+    model: str | None,
+    dataset: str | Path,
+    output_dir: str | Path,
+    *,
+    seed: int = 1,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    from_checkpoint: str | Path | None = None,
+    new_head: bool = False,
+    trust_remote_code: bool = False,
+    resume: bool = False,
+    overwrite: bool = False,
+    trackers: Sequence[Any] = (),
+) -> RunResult:
+    """Train the method `model`, and write its checkpoint and `result.json` to `output_dir`.
+
+    `settings` holds what `--set` would, such as `epochs`, `encoder` or `dropout`. `model` may be
+    None with `from_checkpoint`. `trackers` are Accelerate's, by name or as objects.
+    """
+    if from_checkpoint is None:
+        if model is None or new_head:
+            raise AbsahubError("Give --model, or --from-checkpoint, which alone takes --new-head.")
+        method = get_method(model)
+        resolved = resolve_settings(method, preset, _applicable(method, settings))
+        run = Run(resolved, Data.load(dataset, method.model.task, columns), seed)
+    else:
+        start = load_model(from_checkpoint, trust_remote_code=trust_remote_code)
+        if model not in (None, start.method.id):
+            raise AbsahubError(f"{from_checkpoint} is a {start.method.id}, but --model is {model}.")
+        resolved = warm_start.settings_from(start, preset, _applicable(start.method, settings))
+        data = Data.load(dataset, start.task, columns)
+        if new_head:
+            set_seed(check_seed(seed))
+            start = warm_start.with_new_head(start, data.labels)
+        warm_start.check_labels(from_checkpoint, start, data.labels)
+        origin = warm_start.origin(from_checkpoint, new_head)
+        run = Run(resolved, data.numbered_as(start.config.label_names), seed, start, origin)
+    return run.carry_out(Path(output_dir), resume=resume, overwrite=overwrite, trackers=trackers)
+
+
+def check_seed(seed: int) -> int:
+    if not 0 <= seed < 2**32:
+        raise AbsahubError(f"The seed {seed} is out of range. Use one from 0 to {2**32 - 1}.")
+    return seed
+
+
+def _applicable(method: Method, settings: Mapping[str, Any] | None) -> dict[str, Any]:
+    unused = [name for name in SOURCES if name in (settings or {}) and name not in method.needs]
+    if unused:
+        logger.warning(f"{method.id} uses no {' and no '.join(unused)}, so that is ignored.")
+    return {name: value for name, value in (settings or {}).items() if name not in unused}
+
+
+@dataclass
+class Run:
+    settings: Settings
+    data: Data
+    seed: int
+    start: AbsaModel | None = None
+    origin: dict[str, Any] = field(default_factory=dict)  # where `start` came from
+
+    def carry_out(
+        self,
+        output_dir: Path,
+        *,
+        resume: bool,
+        overwrite: bool,
+        trackers: Sequence[Any] = (),
+        keep_checkpoint: bool = True,
+    ) -> RunResult:
+        method, recorded = self.settings.method, self.settings.recorded() | self.origin
+        run = identity(method.id, check_seed(self.seed), self.data.fingerprint(), recorded)
+        accelerator = make_accelerator(self.settings.recipe, trackers, output_dir / "logs")
+        folder = RunFolder(output_dir)
+        try:
+            claim = partial(folder.claim, run, accelerator.num_processes, resume, overwrite)
+            if finished := on_main_process(accelerator, claim):
+                logger.info(f"{output_dir} is already finished.")
+                return finished
+            accelerator.init_trackers(f"{method.id}-{Path(self.data.name).name}", recorded)
+            model, result = self._train(accelerator, folder.state_file, recorded)
+            accelerator.log({f"test/{name}": value for name, value in result.metrics.items()})
+            save = partial(_save_checkpoint, model, result) if keep_checkpoint else None
+            on_main_process(accelerator, partial(folder.finish, result, save))
+            return result
+        finally:
+            folder.release()
+            for tracker in accelerator.trackers:  # end_training would also part the processes
+                tracker.finish()
+            accelerator.free_memory()
+
+    def _new_model(self) -> AbsaModel:
+        kind, labels = self.settings.method.model, self.data.labels
+        config = kind.config_class(
+            **self.settings.model,
+            id2label=dict(enumerate(labels)),
+            label2id={name: index for index, name in enumerate(labels)},
+        )
+        set_seed(self.seed)
+        model = kind.create(config, self.data.splits["train"])
+        if not hasattr(model, "all_tied_weights_keys"):
+            raise AbsahubError(f"{kind.__name__}.__init__ must end with self.post_init().")
+        return model
+
+    def _train(
+        self, accelerator: Accelerator, state_file: Path, recorded: dict[str, Any]
+    ) -> tuple[AbsaModel, RunResult]:
+        recipe, splits = self.settings.recipe, self.data.splits
+        model = self._new_model() if self.start is None else self.start
+        examples = {name: model.processor.encode(split) for name, split in splits.items()}
+
+        def validate() -> dict[str, float]:
+            return score(accelerator, model, splits["validation"], examples["validation"]).metrics
+
+        metric = recipe.select_on or TASKS[model.task].main_metric
+        trainer = Trainer(accelerator, model, recipe, self.seed, metric)
+        trainer.fit(examples["train"], validate, state_file)
+        # Scoring happens in full precision, as it will for whoever loads the checkpoint.
+        accelerator.unwrap_model(trainer.prepared, keep_fp32_wrapper=False)
+        return model, result_on_test(
+            accelerator,
+            model,
+            self.data,
+            examples["test"],
+            seed=self.seed,
+            settings=recorded,
+            validation_metrics=trainer.history[trainer.best_epoch - 1].validation,
+            best_epoch=trainer.best_epoch,
+            seconds_per_epoch=fmean(epoch.seconds for epoch in trainer.history),
+            history=trainer.history,
+        )
+
+
+def _save_checkpoint(model: AbsaModel, result: RunResult, folder: Path) -> None:
+    with quiet_transformers():
+        model.save_pretrained(folder)
+    write_model_card(model, result, folder)

@@ -1,0 +1,118 @@
+"""A run's folder: who may write to it, what a stopped run leaves there, and how it is finished."""
+
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from absahub.errors import AbsahubError, check_format_version
+from absahub.results import RESULT_FILE, RunResult, read_result, write_result
+from absahub.storage import write_text
+
+STATE_VERSION = 1
+WORK = ".training"
+CHECKPOINT_FILES = (
+    "README.md",
+    "absahub_plugin.py",
+    "config.json",
+    "model.safetensors",
+    "modeling_absahub.py",
+    "processor_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+)
+
+Identity = dict[str, Any]  # all that must agree for two runs to be the same run
+
+
+def identity(method: str, seed: int | None, data: str, settings: dict[str, Any]) -> Identity:
+    return {"method": method, "seed": seed, "data": data, **settings}
+
+
+def _differences(stored: Identity, wanted: Identity) -> str:
+    names = [name for name in stored | wanted if stored.get(name) != wanted.get(name)]
+    if "method" in names:
+        names = ["method"]
+    return "; ".join(f"{name} was {stored.get(name)}, now {wanted.get(name)}" for name in names)
+
+
+class RunFolder:
+    """`result.json` is written last, so a folder that has one holds a whole run."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.work = path / WORK
+        self.state_file = self.work / "state.pt"
+        self._run_file = self.work / "run.json"
+        self._lock = FileLock(self.work / "lock", timeout=0)
+
+    def claim(
+        self, run: Identity, processes: int, resume: bool, overwrite: bool
+    ) -> RunResult | None:
+        """Make the folder ready for `run`, or return its result if `resume` finds it finished."""
+        if self.path.is_file():
+            raise AbsahubError(f"The output folder {self.path} is a file. Choose another.")
+        self.work.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire()
+        except Timeout as error:
+            raise AbsahubError(f"Another run is writing to {self.path} right now.") from error
+
+        plan = run | {"processes": processes}
+        if resume and self._run_file.exists():
+            stopped = json.loads(self._run_file.read_bytes())
+            check_format_version(str(self._run_file), stopped.pop("format_version"), STATE_VERSION)
+            if stopped == plan:
+                return None
+            if self.state_file.exists() and not overwrite:
+                raise self._refusal(f"a stopped run that differs ({_differences(stopped, plan)})")
+        if not overwrite and (finished := self._finished_or_free(run, resume)):
+            return finished
+        self.state_file.unlink(missing_ok=True)
+        write_text(self._run_file, json.dumps({"format_version": STATE_VERSION, **plan}))
+        return None
+
+    def _finished_or_free(self, run: Identity, resume: bool) -> RunResult | None:
+        if (self.path / RESULT_FILE).exists():
+            result = read_result(self.path)
+            stored = identity(result.method, result.seed, result.data_fingerprint, result.settings)
+            if stored != run:
+                raise self._refusal(f"a finished run that differs ({_differences(stored, run)})")
+            if not resume:
+                raise self._refusal("a finished run")
+            return result
+        if self.state_file.exists():
+            raise self._refusal("a stopped run, which --resume would finish")
+        for name in CHECKPOINT_FILES:
+            if (self.path / name).exists():
+                raise self._refusal(f"a {name}")
+        return None
+
+    def _refusal(self, content: str) -> AbsahubError:
+        return AbsahubError(
+            f"{self.path} holds {content}. Choose another --output-dir, or pass --overwrite."
+        )
+
+    def finish(self, result: RunResult, save_checkpoint: Callable[[Path], None] | None) -> None:
+        """Replace an earlier run only once the new one is whole on disk."""
+        staged = self.work / "checkpoint"
+        shutil.rmtree(staged, ignore_errors=True)
+        staged.mkdir()
+        if save_checkpoint is not None:
+            save_checkpoint(staged)
+        for name in (RESULT_FILE, *CHECKPOINT_FILES):
+            (self.path / name).unlink(missing_ok=True)
+        for file in staged.iterdir():
+            file.replace(self.path / file.name)
+        write_result(result, self.path)
+        self.state_file.unlink()
+
+    def release(self) -> None:
+        """Leave nothing behind, unless there is something to resume."""
+        if self._lock.is_locked:
+            self._lock.release()
+            if not self.state_file.exists():
+                shutil.rmtree(self.work, ignore_errors=True)

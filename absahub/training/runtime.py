@@ -1,0 +1,100 @@
+"""The processes and the machine that a run happens on."""
+
+import platform
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.tracking import get_available_trackers
+from accelerate.utils import broadcast_object_list, gather_object
+
+import absahub
+from absahub.errors import AbsahubError
+from absahub.modeling.base import AbsaModel
+from absahub.modeling.batching import Example
+from absahub.results import Hardware
+from absahub.training.settings import Recipe
+
+T = TypeVar("T")
+
+
+def make_accelerator(
+    recipe: Recipe | None = None, trackers: Sequence[Any] = (), log_dir: Path | None = None
+) -> Accelerator:
+    recipe = recipe or Recipe()
+    installed = [str(tracker) for tracker in get_available_trackers()] if trackers else []
+    for tracker in trackers:
+        if isinstance(tracker, str) and tracker not in installed:
+            raise AbsahubError(
+                f"The tracker {tracker!r} is not installed, or Accelerate does not know it. "
+                f"Install it, or choose from: {', '.join(installed) or 'none is installed'}."
+            )
+    on_cpu = not torch.accelerator.is_available()
+    if on_cpu and recipe.mixed_precision == "fp16":
+        raise AbsahubError(
+            "mixed_precision=fp16 needs a GPU. On a CPU, use bf16 or leave it unset."
+        )
+    return Accelerator(
+        cpu=on_cpu,  # else several CPU processes would each believe that they are alone
+        mixed_precision=recipe.mixed_precision,
+        gradient_accumulation_steps=recipe.gradient_accumulation,
+        log_with=list(trackers),
+        project_dir=log_dir and str(log_dir),
+        # A batch may leave a layer unused, as MGAN's does when no two of its aspects disagree.
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+    )
+
+
+def on_main_process(accelerator: Accelerator, work: Callable[[], T]) -> T:
+    """Do `work` once. Every process waits for it, and gets its value or its error."""
+    if accelerator.num_processes == 1:
+        return work()
+    outcome: list[Any] = [None, None]
+    if accelerator.is_main_process:
+        try:
+            outcome[0] = work()
+        except (AbsahubError, OSError) as error:
+            outcome[1] = error
+    value, failure = broadcast_object_list(outcome)
+    if failure is not None:
+        raise failure
+    return value
+
+
+def predict_once_each(
+    accelerator: Accelerator, model: AbsaModel, examples: Sequence[Example]
+) -> list[Any]:
+    """Share the examples among the processes. A prepared loader would repeat some to even out."""
+    count = accelerator.num_processes
+    shares = gather_object([model.predict(examples[accelerator.process_index :: count])])
+    return [shares[index % count][index // count] for index in range(len(examples))]
+
+
+def hardware(accelerator: Accelerator) -> Hardware:
+    return Hardware(
+        device=_device_name(accelerator.device),
+        processes=accelerator.num_processes,
+        threads=torch.get_num_threads(),
+        precision="fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision,
+    )
+
+
+def _device_name(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    if device.type != "cpu":
+        return device.type
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("torch", "transformers", "accelerate")}
+    return {"absahub": absahub.__version__, "python": platform.python_version(), **libraries}

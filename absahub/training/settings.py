@@ -1,0 +1,111 @@
+"""A run's settings: the defaults, then the method's recipe, then a preset, then the user's own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from absahub.errors import AbsahubError, unknown_name
+from absahub.modeling import Method
+from absahub.modeling.base import Count, Share, Weight
+from absahub.modeling.sources import load_encoder_config, portable_name
+from absahub.storage import fingerprint
+
+SOURCES = ("encoder", "vectors", "parser")
+Rate = Annotated[float, Field(gt=0)]
+
+
+class Recipe(BaseModel):
+    """How to train, whatever the model. docs/training.md explains each field."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    epochs: Count = 30
+    patience: Count = 5
+    select_on: str | None = None
+    batch_size: Count = 32
+    bucket: Count = 16
+    gradient_accumulation: Count = 1
+    mixed_precision: Literal["no", "fp16", "bf16"] | None = None
+    optimizer: Literal["adam", "adamw"] = "adam"
+    learning_rate: Rate | None = 1e-3
+    head_learning_rate: Rate | None = None
+    beta1: Share = 0.9
+    beta2: Share = 0.999
+    weight_decay: Weight = 1e-5
+    max_grad_norm: Rate = 5.0
+    schedule: Literal["constant", "linear"] = "constant"
+    warmup: Share = 0.0
+    step_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
+    average_decay: Share = 0.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: Method
+    recipe: Recipe
+    model: dict[str, Any]  # keywords for the method's config
+
+    def recorded(self) -> dict[str, Any]:
+        """As a result holds them: with no local path, and with a hash of a plugin's code."""
+        values = self.recipe.model_dump() | self.model
+        values |= {name: portable_name(values[name]) for name in SOURCES if values.get(name)}
+        if self.method.plugin_source is not None:
+            values["plugin"] = fingerprint(self.method.plugin_source)[:8]
+        return values
+
+
+def setting_types(method: Method) -> dict[str, Any]:
+    recipe = {name: Annotated[f.annotation, f] for name, f in Recipe.model_fields.items()}
+    return recipe | method.model.setting_types()
+
+
+def default_settings(method: Method, preset: str | None = None) -> dict[str, Any]:
+    model, known = method.model, setting_types(method)
+    values = Recipe().model_dump()
+    values |= {f.name: f.default for f in fields(model.config_class) if f.name in known}
+    declared = [vars(base) for base in reversed(model.__mro__)]
+    for attributes in declared:
+        values |= attributes.get("recipe", {})
+    if preset is not None:
+        presets = [attributes.get("presets", {}) for attributes in declared]
+        if not any(preset in own for own in presets):
+            raise unknown_name("preset", preset, {name for own in presets for name in own})
+        for own in presets:
+            values |= own.get(preset, {})
+    return values
+
+
+def resolve_settings(
+    method: Method, preset: str | None = None, overrides: Mapping[str, Any] | None = None
+) -> Settings:
+    """Values may be given as text, as they are on the command line."""
+    types = setting_types(method)
+    values = default_settings(method, preset) | dict(overrides or {})
+    for name in values.keys() - types.keys():
+        raise unknown_name(f"{method.id} setting", name, types)
+    values = {name: _checked(name, value, types[name]) for name, value in values.items()}
+    if values["learning_rate"] is None:
+        if not values.get("encoder"):
+            raise AbsahubError(f"{method.id} has no encoder to choose a learning_rate by. Set one.")
+        values["learning_rate"] = rate_for_width(load_encoder_config(values["encoder"]).hidden_size)
+    recipe = Recipe(**{name: values.pop(name) for name in Recipe.model_fields})
+    return Settings(method, recipe, values)
+
+
+def _checked(name: str, value: Any, kind: Any) -> Any:
+    adapter = TypeAdapter(kind, config=ConfigDict(allow_inf_nan=False))
+    value = str(value) if name in SOURCES and value is not None else value  # it may be a Path
+    candidates = [None, value] if str(value).lower() in ("none", "null") else [value]
+    for candidate in candidates:
+        try:
+            return adapter.dump_python(adapter.validate_python(candidate), mode="json")
+        except ValidationError as error:
+            cause = error.errors()[0]["msg"]
+    raise AbsahubError(f"The setting {name}={value!r} is not valid. {cause}.")
+
+
+def rate_for_width(width: int) -> float:
+    """Narrow encoders such as MiniLM learn too slowly at the rate that suits BERT-base."""
+    return 1e-4 if width <= 512 else 2e-5

@@ -1,0 +1,122 @@
+"""Methods x data sets x seeds, each run in its own folder."""
+
+import logging
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from absahub.dataset_scripts import CORPORA, corpus_name
+from absahub.errors import AbsahubError, unknown_name
+from absahub.modeling import Method, get_method, list_methods
+from absahub.records import Task
+from absahub.results import RunResult
+from absahub.storage import write_text
+from absahub.training.data import Data
+from absahub.training.run import Run, check_seed
+from absahub.training.settings import SOURCES, Settings, resolve_settings, setting_types
+
+FAILURE_FILE = "failure.txt"
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Sweep:
+    """What became of each run, by its folder."""
+
+    results: dict[Path, RunResult] = field(default_factory=dict)
+    failures: dict[Path, str] = field(default_factory=dict)
+
+
+def benchmark(
+    models: Sequence[str] | None = None,
+    datasets: Sequence[str | Path] | None = None,
+    output_dir: str | Path = "runs",
+    *,
+    seeds: Sequence[int] = (1,),
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    shard: tuple[int, int] = (1, 1),
+    keep_checkpoints: bool = False,
+    overwrite: bool = False,
+    trackers: Sequence[Any] = (),
+) -> Sweep:
+    """Train each method on each data set that serves its task, into DIR/dataset/method/seed-N.
+
+    By default that is every aspect classifier on the eight corpora. Finished runs are skipped,
+    stopped ones are resumed, and one that fails is recorded while the rest go on. A setting
+    applies to the methods that have it. `shard=(i, n)` takes every n-th run, from the i-th.
+    """
+    if not 1 <= shard[0] <= shard[1]:
+        raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
+    everything = [method for method in list_methods() if method.model.task == "aspect"]
+    methods = [get_method(id) for id in dict.fromkeys(models)] if models else everything
+    resolved = _resolve_each(methods, preset, settings or {})
+    load = cache(lambda dataset, task: Data.load(dataset, task, columns))
+    runs = [
+        Run(resolved[method.id], load(dataset, method.model.task), check_seed(seed))
+        for dataset, method in _pairs(methods, datasets)
+        for seed in dict.fromkeys(seeds)
+    ][shard[0] - 1 :: shard[1]]
+
+    sweep = Sweep()
+    for number, run in enumerate(runs, 1):
+        id, name = run.settings.method.id, run.data.name
+        folder = Path(output_dir, name.replace("/", "--"), id, f"seed-{run.seed}")
+        logger.info(f"[{number}/{len(runs)}] {id} on {name}, seed {run.seed}")
+        try:
+            sweep.results[folder] = run.carry_out(
+                folder,
+                resume=not overwrite,
+                overwrite=overwrite,
+                trackers=trackers,
+                keep_checkpoint=keep_checkpoints,
+            )
+            (folder / FAILURE_FILE).unlink(missing_ok=True)
+        except Exception as error:  # whatever broke this run, the others may still succeed
+            expected = isinstance(error, AbsahubError)
+            sweep.failures[folder] = str(error) if expected else repr(error)
+            write_text(folder / FAILURE_FILE, f"{error}\n" if expected else traceback.format_exc())
+            logger.warning(f"{id} failed on {name}: {sweep.failures[folder]}")
+    return sweep
+
+
+def _resolve_each(
+    methods: list[Method], preset: str | None, overrides: Mapping[str, Any]
+) -> dict[str, Settings]:
+    known = {method.id: setting_types(method).keys() for method in methods}
+    for name in overrides.keys() - set(SOURCES).union(*known.values()):
+        raise unknown_name("setting", name, set().union(*known.values()))
+    return {
+        m.id: resolve_settings(m, preset, {k: v for k, v in overrides.items() if k in known[m.id]})
+        for m in methods
+    }
+
+
+def _pairs(
+    methods: list[Method], datasets: Sequence[str | Path] | None
+) -> list[tuple[str | Path, Method]]:
+    def serves(dataset: str | Path, task: Task) -> bool:
+        return dataset not in CORPORA or task in CORPORA[str(dataset)].tasks
+
+    real = [id for id in CORPORA if not id.startswith("sample-")]
+    chosen = list(dict.fromkeys(datasets or real))
+    names = [corpus_name(dataset) for dataset in chosen]
+    for name in names:
+        if names.count(name) > 1:
+            raise AbsahubError(f"Two data sets are both named {name!r}. Rename one.")
+    pairs = [
+        (data, method) for data in chosen for method in methods if serves(data, method.model.task)
+    ]
+    idle = [method.id for method in methods if all(method is not m for _, m in pairs)]
+    idle += [str(data) for data in datasets or () if all(data != d for d, _ in pairs)]
+    if idle:
+        raise AbsahubError(
+            f"Nothing here is of the same task as {', '.join(idle)}. "
+            "`absahub list models` and `absahub list datasets` show each one's task."
+        )
+    return pairs

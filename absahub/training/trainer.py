@@ -1,0 +1,177 @@
+"""The training loop."""
+
+import logging
+import math
+import random
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import set_seed
+from torch.utils.data import DataLoader
+
+from absahub.console import progress_bar
+from absahub.errors import AbsahubError, unknown_name
+from absahub.modeling.base import AbsaModel
+from absahub.modeling.batching import Example, training_batches
+from absahub.results import Epoch
+from absahub.storage import atomic_path
+from absahub.training.optimization import WeightAverage, make_optimizer, rate_factor
+from absahub.training.runtime import on_main_process
+from absahub.training.settings import Recipe
+
+logger = logging.getLogger(__name__)
+
+
+class Trainer:
+    """Trains until the validation score stops rising, and leaves the best weights in the model.
+
+    All of an epoch's randomness follows from the seed and the epoch's number. So the state after
+    an epoch is enough to go on exactly as an unbroken run would.
+    """
+
+    def __init__(
+        self, accelerator: Accelerator, model: AbsaModel, recipe: Recipe, seed: int, metric: str
+    ) -> None:
+        self.accelerator, self.recipe, self.seed, self.metric = accelerator, recipe, seed, metric
+        self.model = model.to(accelerator.device)
+        self.prepared, self.optimizer = accelerator.prepare(model, make_optimizer(model, recipe))
+        self.trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        self.average = WeightAverage(self.trainable, recipe.average_decay)
+        self.step = 0
+        self.history: list[Epoch] = []
+        self.best_weights: dict[str, torch.Tensor] = {}
+
+    @property
+    def best_epoch(self) -> int:
+        """Counted from 1. The earliest wins a tie."""
+        scores = [epoch.validation[self.metric] for epoch in self.history]
+        return scores.index(max(scores)) + 1
+
+    def _finished(self) -> bool:
+        done = len(self.history)
+        # A model that has scored nothing yet has not stalled: parsers start with silent epochs.
+        stalled = (
+            any(epoch.validation[self.metric] for epoch in self.history)
+            and done - self.best_epoch >= self.recipe.patience
+        )
+        return stalled or done >= self.recipe.epochs
+
+    def fit(
+        self,
+        examples: Sequence[Example],
+        validate: Callable[[], dict[str, float]],
+        state_file: Path,
+    ) -> None:
+        """Go on from `state_file` if it exists, and rewrite it after each epoch."""
+        if state_file.exists():
+            self._load_state(torch.load(state_file, map_location="cpu", weights_only=True))
+            self._say(f"Resuming after epoch {len(self.history)}.")
+        while not self._finished():
+            started = time.perf_counter()
+            loss = self._train_epoch(examples)
+            seconds = time.perf_counter() - started
+            with self.average.in_place():
+                scores = validate()
+                if self.metric not in scores:
+                    raise unknown_name("metric for select_on", self.metric, scores)
+                self.history.append(Epoch(loss=loss, seconds=seconds, validation=scores))
+                if self.best_epoch == len(self.history):
+                    self.best_weights = {
+                        k: w.to("cpu", copy=True) for k, w in self._weights().items()
+                    }
+            on_main_process(self.accelerator, lambda: self._save_state(state_file))
+            self._report(self.history[-1])
+        self.model.load_state_dict(self.best_weights, strict=False)
+
+    def _train_epoch(self, examples: Sequence[Example]) -> float:
+        epoch, accelerator = len(self.history), self.accelerator
+        loader = self._loader(examples, epoch)
+        set_seed(random.Random(f"{self.seed} {epoch} {accelerator.process_index}").getrandbits(32))
+        self.prepared.train()
+        total = 0.0
+        # Weight decay drives unused weights into the denormal range, which a CPU is very slow in.
+        torch.set_flush_denormal(True)
+        try:
+            with progress_bar(show=accelerator.is_main_process) as bar:
+                batches = bar.track(loader, description=f"Epoch {epoch + 1}")
+                for index, batch in enumerate(batches):
+                    progress = (epoch + (index + 0.5) / len(loader)) / self.recipe.epochs
+                    total += self._train_batch(batch, progress)
+        finally:
+            torch.set_flush_denormal(False)
+        return total / len(loader)
+
+    def _loader(self, examples: Sequence[Example], epoch: int) -> Any:
+        rng, recipe = random.Random(f"{self.seed} {epoch}"), self.recipe
+        fits, collate = self.model.fits_in_batch, self.model.processor.collate
+        batches = training_batches(examples, recipe.batch_size, fits, recipe.bucket, rng)
+        loader: Any = DataLoader(examples, batch_sampler=batches, collate_fn=collate)  # type: ignore[arg-type]
+        return self.accelerator.prepare_data_loader(loader)
+
+    def _train_batch(self, batch: Any, progress: float) -> float:
+        accelerator = self.accelerator
+        with accelerator.accumulate(self.prepared):
+            loss = self.prepared(**batch).loss
+            value = accelerator.reduce(loss.detach(), "mean").item()
+            if not math.isfinite(value):
+                raise AbsahubError(
+                    f"The loss became {value} in epoch {len(self.history) + 1}, so training "
+                    f"stopped. Try a lower learning_rate than {self.recipe.learning_rate}."
+                )
+            accelerator.backward(loss)
+            if accelerator.sync_gradients:
+                factor = rate_factor(self.recipe, progress, self.step)
+                for group in self.optimizer.param_groups:
+                    group["lr"] = group["initial_lr"] * factor
+                accelerator.clip_grad_norm_(self.trainable, self.recipe.max_grad_norm)
+                self.optimizer.step()
+                self.optimizer.zero_grad()
+                self.step += 1
+                self.average.update(self.step)
+        return value
+
+    def _weights(self) -> dict[str, torch.Tensor]:
+        """Those that training can change."""
+        frozen = {name for name, p in self.model.named_parameters() if not p.requires_grad}
+        return {name: w for name, w in self.model.state_dict().items() if name not in frozen}
+
+    def _save_state(self, file: Path) -> None:
+        scaler = self.accelerator.scaler
+        state = {
+            "step": self.step,
+            "history": [epoch.model_dump() for epoch in self.history],
+            "weights": self._weights(),
+            "best_weights": self.best_weights,
+            "means": self.average.means,
+            "optimizer": self.optimizer.state_dict(),
+            "scaler": scaler and scaler.state_dict(),
+        }
+        with atomic_path(file) as scratch:  # one file, so that a kill leaves all of it or none
+            torch.save(state, scratch)
+
+    def _load_state(self, state: dict[str, Any]) -> None:
+        self.step, self.best_weights = state["step"], state["best_weights"]
+        self.history = [Epoch(**epoch) for epoch in state["history"]]
+        self.model.load_state_dict(state["weights"], strict=False)
+        self.average.means = [mean.to(self.accelerator.device) for mean in state["means"]]
+        self.optimizer.load_state_dict(state["optimizer"])
+        if state["scaler"]:
+            self.accelerator.scaler.load_state_dict(state["scaler"])
+
+    def _report(self, epoch: Epoch) -> None:
+        number = len(self.history)
+        logged = {f"validation/{name}": score for name, score in epoch.validation.items()}
+        self.accelerator.log({"train/loss": epoch.loss, **logged}, step=number)
+        self._say(
+            f"Epoch {number:2}: loss {epoch.loss:.4f}, validation {self.metric} "
+            f"{epoch.validation[self.metric]:.2%}, {epoch.seconds:.1f} s"
+            + (" (best so far)" if self.best_epoch == number else "")
+        )
+
+    def _say(self, message: str) -> None:
+        if self.accelerator.is_main_process:
+            logger.info(message)

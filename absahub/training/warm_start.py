@@ -1,0 +1,59 @@
+"""Training that starts from one of our checkpoints."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from absahub.errors import AbsahubError
+from absahub.modeling.base import AbsaModel
+from absahub.modeling.sources import portable_name
+from absahub.training.settings import Settings, default_settings, rate_for_width, resolve_settings
+
+
+def settings_from(model: AbsaModel, preset: str | None, overrides: Mapping[str, Any]) -> Settings:
+    """The recipe is the user's to choose, but the architecture is the checkpoint's."""
+    architecture = {name: getattr(model.config, name) for name in model.setting_types()}
+    for name in overrides.keys() & architecture.keys():
+        raise AbsahubError(
+            f"The checkpoint fixes {name}={architecture[name]!r}. Leave that setting out, "
+            "or train without --from-checkpoint."
+        )
+    if (default_settings(model.method, preset) | dict(overrides))["learning_rate"] is None:
+        rate = rate_for_width(model.config.encoder_config.hidden_size)
+        overrides = {**overrides, "learning_rate": rate}
+    return replace(resolve_settings(model.method, preset, overrides), model=architecture)
+
+
+def check_labels(checkpoint: str | Path, model: AbsaModel, labels: list[str]) -> None:
+    if sorted(labels) != sorted(model.config.label_names):
+        raise AbsahubError(
+            f"{checkpoint} has the labels {model.config.label_names}, but the data has {labels}. "
+            "Pass --new-head to keep its other weights and learn the new labels."
+        )
+
+
+def with_new_head(old: AbsaModel, labels: list[str]) -> AbsaModel:
+    """A copy in which every weight whose shape follows the number of labels starts afresh."""
+
+    def build(names: list[str]) -> AbsaModel:
+        config = copy.deepcopy(old.config)
+        config.id2label = dict(enumerate(names))
+        config.label2id = {name: index for index, name in enumerate(names)}
+        return type(old)(config)
+
+    with torch.device("meta"):
+        wider = build([*old.config.label_names, ""]).state_dict()
+    model = build(labels)
+    body = {name: w for name, w in old.state_dict().items() if w.shape == wider[name].shape}
+    model.load_state_dict(body, strict=False)
+    model.processor = old.processor
+    return model
+
+
+def origin(checkpoint: str | Path, new_head: bool) -> dict[str, Any]:
+    """What a result adds to its settings."""
+    return {"from_checkpoint": portable_name(str(checkpoint)), "new_head": new_head}
