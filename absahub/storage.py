@@ -1,4 +1,4 @@
-"""Where caches live, how content is named, and how a file is written so that a crash spoils none."""
+"""Where caches live, how content is named, and how to write so that a crash spoils no file."""
 
 import hashlib
 import json

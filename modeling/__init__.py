@@ -1,6 +1,8 @@
-"""All that a checkpoint needs to turn text into predictions. Importing it registers every method."""
+"""All that a checkpoint needs to turn text into predictions. Importing it registers the methods."""
 
-import absahub.modeling.aspect.methods  # noqa: F401
+import absahub.modeling.aspect.methods
+import absahub.modeling.structured
+import absahub.modeling.tagging  # noqa: F401
 from absahub.modeling.aspect.base import (
     EncoderClassifier,
     EncoderClassifierConfig,

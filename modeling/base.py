@@ -16,6 +16,7 @@ from absahub.errors import AbsahubError, check_format_version
 from absahub.modeling.batching import Example, prediction_batches
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.processor import AbsaProcessor
+from absahub.modeling.pushing import PushesWhole
 from absahub.modeling.shim import SHIM, NeverCopied, write_shim
 from absahub.records import Sentence, Task
 
@@ -45,7 +46,7 @@ class AbsaConfig(NeverCopied, PreTrainedConfig):
         return [self.id2label[index] for index in range(self.num_labels)]
 
 
-class AbsaModel(NeverCopied, PreTrainedModel):
+class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
     """A model that carries its processor, and saves and loads it along with the weights.
 
     `recipe` holds the settings in which a method departs from the defaults, and `presets` those

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from absahub.cli import catalogue, options, rank, train
+from absahub.cli import bulk, catalogue, demo, hub, options, rank, score, train
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 
@@ -23,6 +23,8 @@ app.command()(train.benchmark)
 app.command()(train.evaluate)
 app.command()(rank.rank)
 app.command()(rank.compare)
+for _commands in (bulk, score, hub, demo):
+    app.add_typer(_commands.app)
 
 
 class _Notices(logging.Handler):

@@ -25,7 +25,7 @@ from absahub.training.runtime import (
     predict_once_each,
     versions,
 )
-from absahub.training.tasks import TASKS, Scored
+from absahub.training.tasks import Scored, get_task
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def score(
     examples: Sequence[Example],
 ) -> Scored:
     decoded = predict_once_each(accelerator, model, examples)
-    return TASKS[model.task].score(sentences, decoded, model.config)
+    return get_task(model.task).score(sentences, decoded, model.config)
 
 
 def result_on_test(

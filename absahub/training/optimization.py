@@ -11,7 +11,7 @@ from absahub.training.settings import Recipe
 
 
 def make_optimizer(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
-    """An `encoder` learns at `learning_rate`, and the rest at `head_learning_rate` if that is set."""
+    """An `encoder` learns at `learning_rate`, the rest at `head_learning_rate` if it is set."""
     groups: dict[tuple[Any, float], list[nn.Parameter]] = {}
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:

@@ -23,7 +23,7 @@ from absahub.training.evaluation import result_on_test, score
 from absahub.training.run_folder import RunFolder, identity
 from absahub.training.runtime import make_accelerator, on_main_process
 from absahub.training.settings import SOURCES, Settings, resolve_settings
-from absahub.training.tasks import TASKS
+from absahub.training.tasks import get_task
 from absahub.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
@@ -145,7 +145,7 @@ class Run:
         def validate() -> dict[str, float]:
             return score(accelerator, model, splits["validation"], examples["validation"]).metrics
 
-        metric = recipe.select_on or TASKS[model.task].main_metric
+        metric = recipe.select_on or get_task(model.task).main_metric
         trainer = Trainer(accelerator, model, recipe, self.seed, metric)
         trainer.fit(examples["train"], validate, state_file)
         # Scoring happens in full precision, as it will for whoever loads the checkpoint.

@@ -1,4 +1,4 @@
-"""The two kinds of aspect classifier. A method subclasses one, and writes `__init__` and `score`."""
+"""The two kinds of aspect classifier. A method subclasses one, with `__init__` and `score`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,0 +1,5 @@
+"""`model.push_to_hub`."""
+
+
+class PushesWhole:
+    pass

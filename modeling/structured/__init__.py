@@ -1,0 +1,1 @@
+"""Structured sentiment: every opinion as holder, target, expression and polarity."""

@@ -1,0 +1,1 @@
+"""Finding aspects and their polarity in one pass."""
