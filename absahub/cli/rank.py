@@ -42,7 +42,8 @@ def rank(
         bool | None,
         typer.Option(
             "--complete-only/--require-all",
-            help="Where cells are missing, rank the complete part or stop. It stops by default, except with 'leaderboard'.",
+            help="Where cells are missing, rank the complete part or stop. "
+            "It stops by default, except with 'leaderboard'.",
             show_default=False,
         ),
     ] = None,

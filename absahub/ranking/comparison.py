@@ -107,7 +107,7 @@ def compare(
     alpha: float = 0.05,
     resamples: int = 10_000,
 ) -> Comparison:
-    """Compare two runs or files of labels. Two plain files need `gold`, or a column of that name."""
+    """Compare two runs or files of labels. Two plain files need `gold`, or such a column."""
     check_options(alpha)
     if not 2 / alpha <= resamples <= 10_000_000:
         raise AbsahubError(

@@ -35,7 +35,7 @@ _LATEX = {
 _LATEX_ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True)
 )
-_LATEX_PREAMBLE = r"""% Compiles as it is. To use a table in a paper, copy it, with these two packages.
+_LATEX_PREAMBLE = r"""% Compiles as it is. A copied table needs booktabs and graphicx.
 \documentclass{article}
 \usepackage{booktabs}
 \usepackage{graphicx}

@@ -18,7 +18,7 @@ from scikit_posthocs import critical_difference_diagram
 from scipy.stats import rankdata
 
 from absahub.errors import AbsahubError
-from absahub.ranking.label_layout import place_labels
+from absahub.ranking.label_layout import NEAREST, place_labels
 from absahub.ranking.measures import TIME, TITLES, heading, merit, number, unit
 from absahub.ranking.outcome import Ranking
 from absahub.ranking.wording import headline, notes, p_is
@@ -58,8 +58,6 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
         crossbar_props={
             "color": _INK,
             "linewidth": 2.4,
-            "marker": "|",
-            "markersize": 0,
             "clip_on": False,
         },
         color_palette={name: _BLUE if name in tied else _GREY for name in ranks},
@@ -89,7 +87,8 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
     axes.plot([1, reach], [26, 26], color=_INK, linewidth=1, marker="|", clip_on=False)
     beyond = ", longer than the axis" * (distance > count - 1)
     axes.text(1, 32, f"Critical distance {distance:.2f}{beyond}", fontsize=_FONT, color=_INK)
-    key = "A bar joins methods that Nemenyi's test cannot tell apart; blue ones tie with the best."
+    key = "A bar joins methods that Nemenyi's test cannot tell apart. "
+    key += "Blue marks the best, and those that a bar joins to it."
     if not result.significant:
         key = "Friedman's test finds no difference, so one bar joins all the methods."
     test = f"Friedman {p_is(result.friedman.p)}, alpha {ranking.alpha:g}."
@@ -104,9 +103,9 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
     times, scores = ranking.metrics[TIME].means, ranking.metrics[metric].means
     spot = {name: (times[name], 100 * scores[name]) for name in names}
     # The plot has several times the area that its labels need, and is wider than any of them.
-    area = sum(len(name) + 4 for name in names) * _FONT * 9 * 7.5 / _DPI**2
-    width = max(6.0, (1.5 * area) ** 0.5, max(map(len, names)) * 0.17)
-    axes = _axes(width, width / 1.5)
+    area = sum(len(name) + 4 for name in names) * 0.19  # square inches
+    width = max(6.0, (1.25 * area) ** 0.5, max(map(len, names)) * 0.17)
+    axes = _axes(width, width / 1.25)
     if min(times.values()) > 0 and max(times.values()) > 10 * min(times.values()):
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
@@ -134,11 +133,12 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
                 zorder=3,
                 label=meaning,
             )
-    axes.margins(0.1, 0.08)
+    axes.margins(0.13, 0.06)
     axes.grid(color=_FAINT, linewidth=0.6)
     axes.set_axisbelow(True)
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[:].set(color=_GREY, linewidth=0.6)
     scale = ", log scale" * (axes.get_xscale() == "log")
     axes.set_xlabel(f"Mean seconds per epoch{scale}", fontsize=_FONT)
     axes.set_ylabel(f"Mean {TITLES[metric]} (%)", fontsize=_FONT)
@@ -174,7 +174,7 @@ def _label_points(
         for name in names
     ]
     for label, spot in zip(labels, spots, strict=True):
-        label.set_position(spot)
+        label.set_position(spot)  # the origin, which a log axis lacks, cannot be measured
     points, corners = axes.transData.transform(spots), axes.transData.transform(path)
     along = np.linspace(corners[:-1], corners[1:], 30).reshape(-1, 2)
     sizes = np.array([_size(label) for label in labels])
@@ -182,7 +182,8 @@ def _label_points(
     to_data = axes.transData.inverted().transform
     for label, point, centre, end in zip(labels, points, centres, ends, strict=True):
         label.set_position(to_data(centre))
-        axes.plot(*to_data([point, end]).T, color=label.get_color(), linewidth=0.5, zorder=2)
+        if np.hypot(*(end - point)) > NEAREST + 1:
+            axes.plot(*to_data([point, end]).T, color=label.get_color(), linewidth=0.4, zorder=2)
 
 
 def heat_map_figure(ranking: Ranking, metric: str) -> Figure:

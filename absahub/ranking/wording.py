@@ -13,7 +13,7 @@ from absahub.ranking.significance import smallest_friedman_p, smallest_wilcoxon_
 SAMPLE_NOTE = "The sample is model-labelled, and scores on it only show that the tool runs."
 PAPER_NOTE = (
     "The paper's figures are those published in \"Benchmarking Deep Learning Methods for Aspect "
-    'Level Sentiment Classification" (2021), with times on a Tesla K80.'
+    'Level Sentiment Classification" (2021).'
 )
 _MOST_NAMES = 6
 

@@ -1,0 +1,178 @@
+import csv
+import io
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from matplotlib.text import Text
+
+from absahub.ranking import build_cells, figures, rank, rank_cells, write_report
+from absahub.ranking.exports import to_csv, to_latex, to_markdown
+from absahub.ranking.report import to_html
+from absahub.ranking.scores import Score
+from absahub.ranking.tables import scores_table
+from absahub.ranking.wording import verdict
+
+NAMES = ["<b>", "a_b%", "=1+1", r"$\oops{$", "[x]|*y*", "#&~^", "naïve 模型", '--"q"']
+
+
+def ranking_of(scores, times, names=None, datasets=None, **options):
+    names = names or [f"m{row}" for row in range(len(scores))]
+    datasets = datasets or [f"d{column}" for column in range(len(scores[0]))]
+    rows = [
+        Score("aspect", names[i], datasets[j], values, "table", "row", "cpu")
+        for i, j in product(range(len(names)), range(len(datasets)))
+        for values in [{"accuracy": scores[i][j], "seconds_per_epoch": times[i]}]
+    ]
+    return rank_cells(build_cells(rows), **options)
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    scores = np.random.default_rng(0).uniform(0.4, 0.9, (len(NAMES), 3)).tolist()
+    return ranking_of(scores, range(1, 9), NAMES, ["<i>", "@d_1", "$x^$"], against="<b>")
+
+
+def assert_legible(figure, names):
+    figure.draw_without_rendering()
+    (axes,) = figure.axes
+    texts = [*figure.texts, *axes.texts, axes.xaxis.label, axes.yaxis.label]
+    texts += axes.get_legend().findobj(Text) if axes.get_legend() else []
+    for axis in filter(lambda axis: axis.get_visible(), (axes.xaxis, axes.yaxis)):
+        low, high = sorted(axis.get_view_interval())
+        texts += [
+            label
+            for tick in axis.get_major_ticks()
+            for label in (tick.label1, tick.label2)
+            if low <= tick.get_loc() <= high and label.get_visible()
+        ]
+    boxes = [(t.get_text(), t.get_window_extent().extents.tolist()) for t in texts if t.get_text()]
+    assert all(any(name in text for text, _ in boxes) for name in names)
+    width, height = figure.bbox.size
+    for text, (left, bottom, right, top) in boxes:
+        assert 0 <= left < right <= width and 0 <= bottom < top <= height, text
+    for (one, a), (other, b) in combinations(boxes, 2):
+        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], (one, other)
+
+
+@pytest.mark.parametrize(
+    ("draw", "metric"),
+    [
+        (figures.critical_difference_figure, "accuracy"),
+        (figures.trade_off_figure, "accuracy"),
+        (figures.trade_off_figure, "macro_f1"),
+        (figures.heat_map_figure, "macro_f1"),
+    ],
+)
+def test_no_label_overlaps_or_is_cut_off(paper, draw, metric):
+    assert_legible(draw(paper, metric), paper.methods)
+
+
+def test_long_names_on_one_spot():
+    names = [f"bert-spc (encoder=paraphrase-multilingual-{n})" for n in range(12)]
+    ranking = ranking_of([[0.5, 0.5]] * 12, [1] * 12, names)
+    assert_legible(figures.trade_off_figure(ranking, "accuracy"), names)
+    assert_legible(figures.critical_difference_figure(ranking, "accuracy"), names)
+
+
+@settings(max_examples=12)
+@given(st.sampled_from([2, 4, 8]), st.sampled_from([0, 0.02, 0.1]), st.integers(0, 99))
+def test_figure_table_and_sentences_agree(methods, step, seed):
+    noise = np.random.default_rng(seed).uniform(0, 0.1, (methods, 7))
+    scores = (noise + step * np.arange(methods)[:, None]).round(2).tolist()
+    ranking = ranking_of(scores, range(1, methods + 1))
+    rows = scores_table(ranking, "accuracy").rows
+    in_table = {row[0].text.split()[0]: row[-1].text for row in rows}
+    marked = [row[0].text.split()[0] for row in rows if "†" in row[0].text]
+
+    (axes,) = figures.critical_difference_figure(ranking, "accuracy").axes
+    labels = [sorted(text.get_text().split(), reverse=True) for text in axes.texts[:methods]]
+    assert dict(labels) == in_table
+    bars = [line.get_xdata() for line in axes.lines if line.get_linewidth() > 2]
+    first = [bar for bar in bars if f"{bar[0]:.2f}" == in_table[marked[0]]]
+    joined = [f"{x:.2f}" for x in first[0]] if first else [in_table[marked[0]]]
+    assert joined == [in_table[name] for name in marked]
+
+    sentence, *_, last = verdict(ranking)
+    if "do not differ" in sentence:
+        assert len(marked) == methods
+    else:
+        unnamed = re.search(r"tell (\d+) others", sentence)
+        named = re.findall(r"\bm\d", sentence)
+        assert named == marked[: len(named)]
+        assert len(named) + (int(unnamed[1]) if unnamed else 0) == len(marked)
+    assert last.startswith(f"{ranking.winner} wins" if ranking.winner else "There is no winner")
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts, self.links = [], [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def test_the_report_is_whole_and_names_stay_text(awkward, tmp_path):
+    page = Page(write_report(awkward, tmp_path).read_text(encoding="utf-8"))
+    assert not {"b", "i", "script", "link"} & set(page.tags)
+    assert {f"{name} †" for name in NAMES} < set(page.texts)
+    assert page.tags.count("img") == 4
+    assert all(link.startswith(("data:", "#")) for link in page.links)
+    pdfs = list(tmp_path.glob("figures/*.pdf"))
+    assert len(pdfs) == len(list(tmp_path.glob("figures/*.svg"))) == 4
+    assert all(pdf.read_bytes().startswith(b"%PDF") for pdf in pdfs)
+
+
+def test_a_report_of_one_run_leaves_no_stale_figure(cli, run, tmp_path):
+    stale = tmp_path / "out" / "figures" / "critical-difference-accuracy.svg"
+    stale.parent.mkdir(parents=True)
+    stale.touch()
+    status, _, err = cli("rank", run("a", "x"), "--output-dir", tmp_path / "out")
+    assert (status, "report.html" in err, stale.exists()) == (0, True, False)
+    written = {path.name for path in (tmp_path / "out").iterdir()}
+    assert written >= {"ranking.json", "report.html", "report.md", "scores.csv", "scores.tex"}
+
+
+def test_html_shows_intervals(run):
+    ranking = rank([run("a", "x")])
+    low, high = ranking.cells[0].intervals["accuracy"]
+    assert f"{100 * low:.1f}–{100 * high:.1f}" in Page(to_html(ranking, {})).texts
+
+
+def test_csv_and_markdown_keep_names_as_text(awkward):
+    rows = list(csv.DictReader(io.StringIO(to_csv(awkward))))
+    assert {"'=1+1", "<b>", "a_b%"} < {row["variant"] for row in rows}
+    assert "'@d_1" in {row["dataset"] for row in rows}
+    markdown = to_markdown(awkward)
+    assert "<b>" not in markdown
+    assert r"| \[x\]\|\*y\* † |" in markdown
+
+
+def test_the_csv_ranks_as_its_source_did(paper, table):
+    assert rank([table(to_csv(paper))]).metrics == paper.metrics
+
+
+def test_latex_compiles(paper, awkward, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    tall = ranking_of([[0.5]] * 70, [1] * 70)
+    for ranking in (paper, tall, awkward):
+        (tmp_path / "scores.tex").write_text(to_latex(ranking), encoding="utf-8")
+        command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "scores.tex"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+        assert done.returncode == 0, done.stdout
+        assert not re.search("Overfull|too large", done.stdout)
+    assert r"\textless{}b\textgreater{}" in to_latex(awkward)
+    assert r"a\_b\%" in to_latex(awkward)

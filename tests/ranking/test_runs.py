@@ -1,0 +1,131 @@
+"""Ranking result files."""
+
+import pytest
+from pytest import approx
+from scipy import stats
+
+from absahub.errors import AbsahubError
+from absahub.ranking import build_cells, load_scores, rank, sources
+from absahub.ranking.exports import to_csv, to_latex, to_markdown
+from absahub.ranking.tables import scores_table
+from absahub.results import Hardware
+
+GPU = Hardware(device="A100", processes=1, threads=2, precision="bf16")
+
+
+def test_mean_spread_and_seeds(run, tmp_path):
+    for seed, right in enumerate([30, 36, 42]):
+        run("lstm", "x", right, seed=seed)
+    run("cnn", "x", 45)
+    ranking = rank([tmp_path])
+    _, cell = ranking.cells
+    assert (cell.seeds, cell.means["accuracy"], cell.spreads["accuracy"]) == approx((3, 0.6, 0.1))
+    assert [row[1].text for row in scores_table(ranking, "accuracy").rows] == [
+        "75.00 (1)",
+        "60.00 ± 10.00 (3)",
+    ]
+
+
+@pytest.mark.parametrize("each", [1, 4])
+def test_the_interval_resamples_sentences_and_not_aspects(run, each):
+    (cell,) = rank([run("lstm", "x", 280, size=400, each=each)]).cells
+    sentences = 400 // each
+    exact = stats.binom(sentences, 0.7).ppf([0.025, 0.975]) / sentences
+    assert cell.intervals["accuracy"] == approx(tuple(exact), abs=0.011)
+
+
+def test_variants_are_named_by_what_differs(run, tmp_path):
+    for under, encoder, rate in [("1", "org/mini", 1), ("2", "org/big", 1), ("3", "org/big", 2)]:
+        settings = {"encoder": encoder, "model": {"rate": rate}, "epochs": 5}
+        run("spc", "x", under=under, settings=settings)
+    run("lstm", "x", settings={"epochs": 9})
+    assert [(cell.method, cell.variant) for cell in rank([tmp_path]).cells] == [
+        ("lstm", "lstm"),
+        ("spc", "spc (encoder=big, model.rate=1)"),
+        ("spc", "spc (encoder=big, model.rate=2)"),
+        ("spc", "spc (encoder=mini, model.rate=1)"),
+    ]
+    with pytest.raises(AbsahubError, match="3 variants"):
+        rank([tmp_path], against="spc")
+
+
+def test_variants_that_look_alike_stay_apart(run, tmp_path):
+    run("spc", "x", under="1", settings={"encoder": "one/bert"})
+    run("spc", "x", under="2", settings={"encoder": "other/bert"})
+    assert len(rank([tmp_path]).methods) == 2
+
+
+def test_another_test_set_is_another_data_set(run, tmp_path):
+    run("a", "x", test_fingerprint="111111aa")
+    run("b", "x", test_fingerprint="222222aa")
+    with pytest.raises(AbsahubError, match=r"a on x \(test 222222\); b on x \(test 111111\)"):
+        rank([tmp_path])
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [({"hardware": GPU}, "hardware differs"), ({"seconds_per_epoch": None}, "missing for b")],
+)
+def test_times_that_cannot_be_compared(run, tmp_path, fields, reason):
+    for dataset in "xy":
+        run("a", dataset, 40)
+        run("b", dataset, **fields)
+    ranking = rank([tmp_path])
+    assert (list(ranking.metrics), ranking.fronts) == (["macro_f1", "accuracy"], {})
+    assert (ranking.candidates, ranking.winner) == (["a", "b"], None)
+    assert reason in ranking.warnings[0]
+
+
+def test_a_run_counts_once(run, tmp_path):
+    folder = run("a", "x")
+    run("a", "x", under="rescored", seconds_per_epoch=None)
+    (cell,) = rank([tmp_path, folder, folder / "result.json"]).cells
+    assert (cell.seeds, cell.means["seconds_per_epoch"]) == (1, 1)
+    run("a", "x", 31, under="again")
+    with pytest.raises(AbsahubError, match="duplicate results"):
+        rank([tmp_path])
+
+
+def test_own_runs_with_the_leaderboard(run, tmp_path, monkeypatch):
+    monkeypatch.setitem(sources.SHIPPED, "leaderboard", tmp_path / "board")
+    with pytest.raises(AbsahubError, match="ships no 'leaderboard'"):
+        rank(["leaderboard"])
+    for dataset in "uvwxyz":
+        for method in ("lstm", "cnn", "ian"):
+            run(method, dataset, under="board")
+    for dataset in "xy":
+        run("mine", dataset, 50)
+        run("lstm", dataset, 31)
+    ranking = rank([tmp_path / "runs", "leaderboard"])
+    assert ranking.methods == ["mine", "lstm (runs)", "cnn", "ian", "lstm (leaderboard)"]
+    assert ranking.datasets == ["x", "y"]
+    with pytest.raises(AbsahubError, match="8 cells are missing"):
+        rank([tmp_path / "runs", "leaderboard"], complete_only=False)
+
+
+def test_tasks_are_ranked_apart(run, graph_run, tmp_path):
+    graph_run("sfa", "eu", [(1, 2, 1, 1), (0.5, 1, 1, 3)] * 20)
+    graph_run("tagger", "x", [(1, 2, 1, 1)], task="tagging")
+    assert rank([tmp_path]).task == "structured"
+    run("lstm", "x")
+    assert rank([tmp_path]).methods == ["lstm"]
+    assert rank([tmp_path], task="tagging").scores == ["span_f1", "extraction_f1"]
+    (cell,) = build_cells(load_scores([tmp_path]), "structured")
+    low, high = cell.intervals["sf1"]
+    assert 0.4 < low < cell.means["sf1"] == cell.counts[0].observed()["sf1"] == 0.5 < high < 0.6
+
+
+@pytest.mark.parametrize("show", [to_csv, to_latex, to_markdown, lambda r: str(r.to_dict())])
+def test_what_really_ran_is_named(run, show):
+    folder = run("asgcn", "sample-cafes", encoder="tiny", vectors="glove", parser="stanza 1.15")
+    text = show(rank([folder]))
+    assert all(name in text for name in ("tiny", "glove", "stanza 1.15", "model-labelled"))
+
+
+def test_damaged_and_absent_results(cli, run, tmp_path):
+    assert "no result.json under" in cli("rank", tmp_path)[2]
+    file = run("a", "x", predictions=[[7, 7]] * 30) / "result.json"
+    assert f"{file} is damaged: its predictions" in cli("rank", tmp_path)[2]
+    file.write_text(file.read_text()[:50])
+    status, _, err = cli("rank", tmp_path)
+    assert (status, f"{file} is damaged" in err) == (2, True)
