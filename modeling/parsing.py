@@ -115,6 +115,10 @@ class SpacyParser(Parser):
 _loaded: dict[str, Parser] = {}
 
 
+def add_parser(parser: Parser) -> None:
+    _loaded[parser.name] = parser
+
+
 def load_parser(name: str) -> Parser:
     """`stanza` (English), `stanza:LANGUAGE` or `spacy:PIPELINE`. Each is loaded once."""
     name = "stanza:en" if name == "stanza" else name
@@ -125,5 +129,6 @@ def load_parser(name: str) -> Parser:
                 f"Unknown parser {name!r}. Use stanza, stanza:LANGUAGE or spacy:PIPELINE."
             )
         parser = StanzaParser(model) if library == "stanza" else SpacyParser(model)
-        _loaded[name] = _loaded[parser.name] = parser
+        _loaded[name] = parser
+        add_parser(parser)  # a pipeline given by its path is recorded by its name
     return _loaded[name]

@@ -45,3 +45,27 @@ def cli(monkeypatch, capsys):
         return (stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a tiny random BERT, for `encoder` or `vectors`."""
+    from absahub.contract.stand_ins import make_encoder
+
+    return make_encoder(tmp_path_factory.mktemp("parts") / "tiny-bert")
+
+
+@pytest.fixture(scope="session")
+def tiny_settings(tiny_encoder):
+    """Settings under which a word-vector method trains on the sample in a moment."""
+    return {"vectors": str(tiny_encoder), "hidden_size": 8, "epochs": 2}
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory, tiny_settings):
+    """A finished run of a tiny atae-lstm on sample-cafes. Copy it before changing it."""
+    import absahub
+
+    folder = tmp_path_factory.mktemp("runs") / "atae-lstm"
+    absahub.train("atae-lstm", "sample-cafes", folder, settings=tiny_settings)
+    return folder

@@ -21,6 +21,7 @@ app.command("list")(catalogue.list_)
 app.command()(train.train)
 app.command()(train.benchmark)
 app.command()(train.evaluate)
+app.command()(catalogue.check)
 app.command()(rank.rank)
 app.command()(rank.compare)
 for _commands in (bulk, score, hub, demo):

@@ -79,11 +79,13 @@ def comma_separated(option: str, text: str | None) -> list[str] | None:
     return items
 
 
-def load_plugins(files: list[Path] | None) -> None:
+def load_plugins(files: list[Path] | None) -> list[str]:
+    """The ids of the methods that they register."""
+    if not files:
+        return []
     from absahub.modeling import load_plugin
 
-    for file in files or []:
-        load_plugin(file)
+    return [method.id for file in files for method in load_plugin(file)]
 
 
 def is_main_process() -> bool:

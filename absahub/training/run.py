@@ -122,24 +122,11 @@ class Run:
                 tracker.finish()
             accelerator.free_memory()
 
-    def _new_model(self) -> AbsaModel:
-        kind, labels = self.settings.method.model, self.data.labels
-        config = kind.config_class(
-            **self.settings.model,
-            id2label=dict(enumerate(labels)),
-            label2id={name: index for index, name in enumerate(labels)},
-        )
-        set_seed(self.seed)
-        model = kind.create(config, self.data.splits["train"])
-        if not hasattr(model, "all_tied_weights_keys"):
-            raise AbsahubError(f"{kind.__name__}.__init__ must end with self.post_init().")
-        return model
-
     def _train(
         self, accelerator: Accelerator, state_file: Path, recorded: dict[str, Any]
     ) -> tuple[AbsaModel, RunResult]:
         recipe, splits = self.settings.recipe, self.data.splits
-        model = self._new_model() if self.start is None else self.start
+        model = self.start or self.settings.new_model(self.data.labels, splits["train"], self.seed)
         examples = {name: model.processor.encode(split) for name, split in splits.items()}
 
         def validate() -> dict[str, float]:

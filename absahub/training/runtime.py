@@ -42,7 +42,7 @@ def make_accelerator(
         cpu=on_cpu,  # else several CPU processes would each believe that they are alone
         mixed_precision=recipe.mixed_precision,
         gradient_accumulation_steps=recipe.gradient_accumulation,
-        log_with=list(trackers),
+        log_with=list(trackers) or None,
         project_dir=log_dir and str(log_dir),
         # A batch may leave a layer unused, as MGAN's does when no two of its aspects disagree.
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],

@@ -1,15 +1,17 @@
 """A run's settings: the defaults, then the method's recipe, then a preset, then the user's own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal
 
+from accelerate.utils import set_seed
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling import Method
-from absahub.modeling.base import Count, Share, Weight
+from absahub.modeling.base import AbsaModel, Count, Share, Weight
 from absahub.modeling.sources import load_encoder_config, portable_name
+from absahub.records import Sentence
 from absahub.storage import fingerprint
 
 SOURCES = ("encoder", "vectors", "parser")
@@ -54,6 +56,21 @@ class Settings:
         if self.method.plugin_source is not None:
             values["plugin"] = fingerprint(self.method.plugin_source)[:8]
         return values
+
+    def new_model(
+        self, labels: Sequence[str], sentences: Sequence[Sentence], seed: int
+    ) -> AbsaModel:
+        kind = self.method.model
+        config = kind.config_class(
+            **self.model,
+            id2label=dict(enumerate(labels)),
+            label2id={name: index for index, name in enumerate(labels)},
+        )
+        set_seed(seed)
+        model = kind.create(config, sentences)
+        if not hasattr(model, "all_tied_weights_keys"):
+            raise AbsahubError(f"{kind.__name__}.__init__ must end with self.post_init().")
+        return model
 
 
 def setting_types(method: Method) -> dict[str, Any]:
