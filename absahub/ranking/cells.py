@@ -163,7 +163,8 @@ def complete_part(cells: Sequence[Cell], metrics: Collection[str], keep: str | N
     a user's few runs are the reason for ranking them with a large table.
     """
     usable = [cell for cell in cells if all(name in cell.means for name in metrics)]
-    covered, sources = defaultdict(set), defaultdict(set)
+    covered = defaultdict(set)
+    sources: dict[str, set[str]] = defaultdict(set)
     for cell in usable:
         covered[cell.variant].add(cell.dataset)
         sources[cell.variant].update(cell.sources)

@@ -178,10 +178,10 @@ def _label_points(
     points, corners = axes.transData.transform(spots), axes.transData.transform(path)
     along = np.linspace(corners[:-1], corners[1:], 30).reshape(-1, 2)
     sizes = np.array([_size(label) for label in labels])
-    centres, ends = place_labels(points, sizes, axes.bbox.size, along)
+    centres, ends = place_labels(points, sizes, np.array(axes.bbox.size), along)
     to_data = axes.transData.inverted().transform
     for label, point, centre, end in zip(labels, points, centres, ends, strict=True):
-        label.set_position(to_data(centre))
+        label.set_position(tuple(to_data(centre)))
         if np.hypot(*(end - point)) > NEAREST + 1:
             axes.plot(*to_data([point, end]).T, color=label.get_color(), linewidth=0.4, zorder=2)
 
@@ -242,7 +242,7 @@ def _figure_of(axes: Axes) -> Figure:
 
 def _size(text: Text) -> np.ndarray:
     with _any_script():
-        return text.get_window_extent().size
+        return np.array(text.get_window_extent().size)
 
 
 def _finish(axes: Axes, ranking: Ranking, title: str, caption: str) -> Figure:

@@ -52,9 +52,8 @@ def rank(
     `complete_only` is set, which it is by default when "leaderboard" is among the sources.
     """
     sources = [sources] if isinstance(sources, str | Path) else sources
-    if metric is None and task in TASK_SCORES and task != "aspect":
-        metric = next(names[0] for name, names in TASK_SCORES.items() if name == task)
-    scores = load_scores(sources, metric=metric)
+    implied = {"structured": "sf1", "tagging": "span_f1"}.get(task or "aspect")
+    scores = load_scores(sources, metric=metric or implied)
     cells = select(build_cells(scores, task), methods=methods, datasets=datasets)
     ranking = rank_cells(
         cells,

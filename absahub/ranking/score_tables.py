@@ -32,7 +32,7 @@ _ROLES = {
     "hardware": ("hardware",),
 }
 _VALUE = ("value", "score", "result")
-_ASIDES = {"mean", "average", "avg", "rank", "meanrank", "avgrank", "averagerank", "note", "notes"}
+_ASIDES = {"mean", "average", "avg", "rank", "meanrank", "avgrank", "averagerank"}
 _BLANKS = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 _NUMBER = re.compile(
     r"(?P<digits>[+-]?[\d.,]*\d[.,]?(e[+-]?\d{1,3})?)(?P<unit>%|s)?((±|\+/?-)[\d.,]+%?)?",
@@ -94,6 +94,8 @@ def _entries(table: Table, given_metric: str | None) -> Iterator[_Entry]:
     roles = {role: table.find_column(*names) for role, names in _ROLES.items()}
     corner = table.columns[0] if table.columns else ""
     if not roles["method"] and not roles["dataset"] and corner not in roles.values():
+        if corner and _numbers_in(table, corner) == {True}:
+            raise AbsahubError(f"{table.path} has no 'method' column. {_layouts(table)}")
         roles["method"] = corner
     columns = _value_columns(table, roles)
     default = given_metric or find_metric(corner) or "accuracy"
@@ -134,13 +136,20 @@ def _text(row: Row, column: str | None) -> str:
     return "" if value is None else one_line(value)
 
 
+def _numbers_in(table: Table, column: str) -> set[bool]:
+    """{True} if all the column's filled cells start as numbers do, and {False} if none does."""
+    texts = {_text(row, column).casefold() for row in table.strict()} - _BLANKS
+    return {bool(_NUMBER.match(text)) for text in texts}
+
+
 def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tuple[str, str | None]]:
     """For each column of numbers, the data set or method, and the metric, that its header names."""
     others = [column for column in table.columns if column not in roles.values()]
     named = {column: ("", metric) for column in others if (metric := find_metric(column))}
     value = table.find_column(*_VALUE)
     if roles["method"] and roles["dataset"]:
-        return {**named} or ({value: ("", None)} if value else {})
+        scored = {metric for _, metric in named.values()} - {TIME}
+        return {**named, value: ("", None)} if value and not scored else {**named}
     if named or value:
         lacking = "dataset" if roles["method"] else "method"
         raise AbsahubError(f"{table.path} has no {lacking!r} column. {_layouts(table)}")
@@ -148,7 +157,9 @@ def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tupl
     asides = [
         column
         for column, (name, _) in columns.items()
-        if bare(name) in _ASIDES or re.fullmatch(r"column_\d+", name)
+        if bare(name) in _ASIDES
+        or re.fullmatch(r"column_\d+", name)
+        or _numbers_in(table, column) == {False}
     ]
     if asides:
         logger.info("%s: these columns are not ranked: %s.", table.path, ", ".join(asides))
@@ -212,6 +223,6 @@ def _check_duplicate(first: _Entry, second: _Entry, values: dict[_Entry, float])
         raise AbsahubError(
             f"{method} on {dataset} has duplicate values of {TITLES[first.metric]}: "
             f"{first.text!r} ({first.place}) and {second.text!r} ({second.place}). "
-            "Remove one, or add a 'seed' column if they are repeated runs."
+            "Remove one, or tell them apart in a 'seed' or 'variant' column."
         )
     logger.warning("%s is a duplicate of an earlier cell, and counts once.", second.place)

@@ -1,5 +1,6 @@
 """The record that every source is read into."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,7 +35,8 @@ class Score:
 
 def one_line(name: object) -> str:
     """A name with single spaces, and nothing that a terminal would obey."""
-    return " ".join("".join(c if c.isprintable() else " " for c in str(name)).split())
+    text = unicodedata.normalize("NFC", str(name))
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def score_of_run(run: RunResult, source: str, place: str) -> Score:

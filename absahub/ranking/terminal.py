@@ -1,5 +1,6 @@
 """Rankings and comparisons on stdout."""
 
+import sys
 import textwrap
 from collections.abc import Iterable
 
@@ -34,16 +35,20 @@ def _print(tables: Iterable[Table], remarks: list[str], conclusion: list[str]) -
                 sentence = textwrap.fill(sentence, min(window.width, 100), break_on_hyphens=False)
             console.print(sentence, style=style)
 
-    for table in tables:
-        say([table.title], "bold")
-        console.print(_grid(table))
-        say([table.caption], "dim")
-        console.print()
-    if remarks:
-        say(remarks)
-        console.print()
-    say(["Verdict"], "bold")
-    say(conclusion)
+    with console.capture() as captured:
+        for table in tables:
+            say([table.title], "bold")
+            console.print(_grid(table))
+            say([table.caption], "dim")
+            console.print()
+        if remarks:
+            say(remarks)
+            console.print()
+        say(["Verdict"], "bold")
+        say(conclusion)
+    text = "\n".join(line.rstrip(" ") for line in captured.get().split("\n"))
+    # A pipe's encoding may lack some characters, as on Windows.
+    sys.stdout.write(text.encode(console.encoding, "replace").decode(console.encoding))
 
 
 def _grid(table: Table) -> rich.table.Table:

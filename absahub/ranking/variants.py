@@ -21,7 +21,8 @@ class _Variant(NamedTuple):
 
 def dataset_names(scores: Sequence[Score]) -> list[str]:
     """A name for each score. Case is ignored, and different test sets get different names."""
-    spellings, tests = defaultdict(set), defaultdict(set)
+    spellings = defaultdict(set)
+    tests: dict[str, set[str | None]] = defaultdict(set)
     for score in scores:
         spellings[score.dataset.casefold()].add(score.dataset)
         tests[score.dataset.casefold()] |= {score.test_fingerprint} - {None}
@@ -100,7 +101,7 @@ def _differences(encoded: Sequence[str]) -> dict[str, str]:
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in settings.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")

@@ -15,6 +15,7 @@ PAPER_NOTE = (
     "The paper's figures are those published in \"Benchmarking Deep Learning Methods for Aspect "
     'Level Sentiment Classification" (2021).'
 )
+_COMPARE = '"absahub compare" tests two runs on one data set, example by example.'
 _MOST_NAMES = 6
 
 
@@ -49,7 +50,7 @@ def verdict(ranking: Ranking) -> list[str]:
         return [
             *(_best(ranking, name) for name in ranking.scores),
             "With one data set, no test across data sets is possible, so there is no winner. "
-            "`absahub compare` tests two runs on the same data set.",
+            + _COMPARE,
         ]
     return [
         *(f"{_best(ranking, name)} {_separation(ranking, name)}" for name in ranking.scores),
@@ -102,6 +103,8 @@ def _winner(ranking: Ranking) -> str:
     if winner:
         won = [_defeat(decision) for decision in ranking.decisions if decision.better == winner]
         return f"{winner} wins: by the {test}, it beats {listed(won, 3)}."
+    if smallest_wilcoxon_p(len(ranking.datasets), ranking.test) >= ranking.alpha:
+        return f"There is no winner: {len(ranking.datasets)} data sets are too few for the {test}."
     if not ranking.decisions:
         return f"There is no winner: by the {test}, no two candidates differ significantly."
     return f"There is no winner: by the {test}, no candidate beats all the others."
@@ -117,7 +120,8 @@ def _against(ranking: Ranking, metric: str) -> str:
     better, worse = sum(t.better == t.a for t in tests), sum(t.better == t.b for t in tests)
     return (
         f"After Holm's correction, {tests[0].a} is significantly better on {TITLES[metric]} than "
-        f"{better} of {counted(len(tests), 'other method')}, and significantly worse than {worse}."
+        f"{better or 'none'} of {counted(len(tests), 'other method')}, "
+        f"and significantly worse than {worse or 'none'}."
     )
 
 
@@ -143,8 +147,7 @@ def power_warnings(ranking: Ranking) -> list[str]:
         remedy = f"Wilcoxon's needs {enough(1)} data sets." if floor >= alpha else "Add data sets."
         warnings.append(
             f"With {headline(ranking)}, {listed(names)} test{'s' * (len(names) > 1)} cannot reach "
-            f"significance at alpha {alpha:g}, whatever the scores. {remedy} "
-            "`absahub compare` tests two runs example by example."
+            f"significance at alpha {alpha:g}, whatever the scores. {remedy} " + _COMPARE
         )
     if ranking.against and floor < alpha <= floor * (m - 1):
         warnings.append(
@@ -199,5 +202,5 @@ def _component(cells: Sequence[Cell], kind: str) -> str | None:
     for cell in cells:
         if kind in cell.components:
             users[cell.components[kind]].add(cell.variant)
-    parts = [f"{name} ({listed(sorted(users[name]), 4)})" for name in sorted(users)]
+    parts = [f"{name} for {listed(sorted(users[name]), 4)}" for name in sorted(users)]
     return f"{kind.capitalize()}: {'; '.join(parts)}." if parts else None

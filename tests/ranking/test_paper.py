@@ -1,5 +1,6 @@
 """The published tables, against values that were recomputed from them independently."""
 
+import io
 import json
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import sys
 import pytest
 from pytest import approx
 
-from absahub.ranking import rank
+from absahub.ranking import print_ranking, rank
 
 TIME = "seconds_per_epoch"
 
@@ -88,6 +89,12 @@ assert not {"torch", "transformers", "datasets", "matplotlib"} & set(sys.modules
     assert len(content["cells"]) == 280
     cell = {"method": "ae-context-avg", "variant": "ae-context-avg", "dataset": "lap14"}
     assert (cell | {"accuracy": 0.6379, TIME: 0.987}).items() <= content["cells"][0].items()
+
+
+def test_terminal_summary_on_an_ascii_pipe(paper, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    print_ranking(paper)
+    assert b"gat-bert wins" in sys.stdout.buffer.getvalue()
 
 
 def test_terminal_summary_cuts_nothing_in_a_narrow_window(cli, monkeypatch):

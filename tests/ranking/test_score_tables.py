@@ -23,6 +23,8 @@ def values(file, name="accuracy", **options):
         'Results\n\n,x,y\na,"0,8125","0,7"\nb,"0,6","0,555"',
         "dataset\ta\tb\nx\t0.8125\t0.6\ny\t0.7\t0.555\nMean\t0.756\t0.578",
         "method,x F1,x acc,y_accuracy,y_macro_f1\na,.1,.8125,.7,.1\nb,.1,.6,.555,.1",
+        "method,dataset,score,time\na,x,.8125,9\na,y,.7,9\nb,x,.6,9\nb,y,.555,9",
+        "method,family,x,y\na,rnn,.8125,.7\nb,,.6,.555",
         "method,seed,x,y\na,1,.8,.7\na,2,.825,.7\nb,1,.6,.555",
     ],
 )
@@ -56,6 +58,7 @@ def test_times_are_never_percentages(table):
         (LONG.replace("a,y,0.7\n", ""), "1 cell is missing: a on y"),
         (LONG.replace("a,y", ",y"), "row 3: no method"),
         ('method,dataset,accuracy,time\na,x,0.5,"1,234"', "may be in thousands"),
+        ("x,y\n0.5,0.6", "no 'method' column"),
         ("method,accuracy\na,0.5", "no 'dataset' column"),
         ("method,dataset,bleu\na,x,0.5", "holds no scores.*'bleu'"),
         ("method,dataset,accuracy", "holds no scores"),
