@@ -13,7 +13,11 @@ from absahub.modeling.sources import quiet_transformers
 
 ENCODER_FAMILIES = ("bert", "roberta", "deberta-v2", "modernbert")
 WIDTH = 16
-WORDS = ["the", "a", "and", "but", "was", "is", "were", "very", "not", "too", "at", "of", "i", "it", "we", "soup", "bread", "staff", "wine", "list", "view", "room", "great", "good", "lovely", "kind", "cold", "stale", "rude", "slow", "thin", "plain", "fine", "table"]
+_TEXT = (
+    "the a and but was is were very not too at of i it we soup bread staff wine list view room "
+    "great good lovely kind cold stale rude slow thin plain fine table"
+)
+WORDS = _TEXT.split()
 
 
 def make_vectors(file: Path) -> Path:

@@ -1,1 +1,1 @@
-"""Metrics as plain functions. `absahub.metrics.modules` wraps them for the `evaluate` library."""
+"""Metrics as plain functions. Each `*_module` wraps them for `evaluate`, which is slow to import."""
