@@ -1,0 +1,37 @@
+"""Real child processes for tests."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def python(*arguments, cwd=None, **environment):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        stdin=subprocess.DEVNULL,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done
+
+
+def accelerate_launch(*arguments):
+    """Two CPU processes on loopback. `--cpu` would silently start only one."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    return python(
+        *["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2],
+        *["--main_process_ip", "127.0.0.1", "--main_process_port", port, *arguments],
+        ACCELERATE_USE_CPU="true",
+        GLOO_SOCKET_IFNAME="lo0" if sys.platform == "darwin" else "lo",
+        OMP_NUM_THREADS=1,
+    )
