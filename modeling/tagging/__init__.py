@@ -1,1 +1,5 @@
 """Finding aspects and their polarity in one pass."""
+
+from absahub.modeling.tagging.tagger import AspectTagger
+
+__all__ = ["AspectTagger"]
