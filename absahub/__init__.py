@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from absahub.errors import AbsahubError as AbsahubError
+    from absahub.metrics.structured import score as score
     from absahub.modeling.loading import pipeline as pipeline
     from absahub.results import read_result as read_result
     from absahub.training.evaluation import evaluate as evaluate
@@ -22,6 +23,7 @@ _HOMES = {
     "evaluate": "absahub.training.evaluation",
     "pipeline": "absahub.modeling.loading",
     "read_result": "absahub.results",
+    "score": "absahub.metrics.structured",
     "train": "absahub.training.run",
 }
 __all__ = list(_HOMES)

@@ -1,0 +1,151 @@
+"""The metrics of structured sentiment. SF1 and NSF1 are those of SemEval-2022 Task 10."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, get_args
+
+from absahub.dataset_scripts import read_semeval_json
+from absahub.errors import AbsahubError, unknown_name
+from absahub.opinion_graphs import ROLES, Encoding, TokenOpinion, encode_graph
+from absahub.opinion_tokens import by_official_rule, by_overlap, space_tokens, strays
+from absahub.records import Sentence
+from absahub.words import split_words
+
+__all__ = ["score"]
+
+Tokens = Literal["spaces", "words"]
+Opinions = Sequence[TokenOpinion]
+Source = str | os.PathLike[str] | Sequence[Sentence]
+
+logger = logging.getLogger(__name__)
+
+
+class Counts(NamedTuple):
+    precision_credit: float
+    predicted: int
+    recall_credit: float
+    gold: int
+
+
+def _cover(ours: TokenOpinion, theirs: TokenOpinion) -> float:
+    pairs = zip(ours.roles, theirs.roles, strict=True)
+    return sum(len(a & b) / len(a) if a else 1 for a, b in pairs) / len(ROLES)
+
+
+def _credit(opinion: TokenOpinion, others: Opinions, polar: bool) -> float:
+    touching = [other for other in others if opinion.touches(other)]
+    if not any(other.polarity == opinion.polarity or not polar for other in touching):
+        return 0.0
+    # As in the official scorer, the best cover counts even if its own polarity is wrong.
+    return max(_cover(opinion, other) for other in touching)
+
+
+def graph_counts(gold: Opinions, predicted: Opinions, polar: bool = True) -> Counts:
+    """One sentence's part in SF1, or in NSF1 if not `polar`."""
+    return Counts(
+        sum(_credit(opinion, gold, polar) for opinion in predicted),
+        len(predicted),
+        sum(_credit(opinion, predicted, polar) for opinion in gold),
+        len(gold),
+    )
+
+
+def _items(opinions: Opinions, encoding: Encoding) -> dict[str, set]:
+    """What each of the other metrics compares, as sets."""
+    graph = encode_graph(opinions, encoding)
+    return {
+        **{f"{role}_f1": {t for o in opinions for t in getattr(o, role)} for role in ROLES},
+        "targeted_f1": {(o.target, o.polarity) for o in opinions if o.target},
+        "uf1": set(graph),
+        "lf1": set(graph.items()),
+    }
+
+
+def _micro_average(counts: Iterable[Counts]) -> tuple[float, float, float]:
+    """F1, precision and recall. A ratio of nothing is 0."""
+    total = Counts._make(map(sum, zip(Counts(0, 0, 0, 0), *counts, strict=True)))
+    precision = total.precision_credit / (total.predicted or 1)
+    recall = total.recall_credit / (total.gold or 1)
+    return 2 * precision * recall / (precision + recall or 1), precision, recall
+
+
+def summary(pairs: Sequence[tuple[Opinions, Opinions]], encoding: Encoding) -> dict[str, float]:
+    """Every metric, from each sentence's gold and predicted opinions."""
+    metrics: dict[str, float] = {}
+    for name, polar in (("sf1", True), ("nsf1", False)):
+        scores = _micro_average(graph_counts(*pair, polar) for pair in pairs)
+        metrics |= zip((name, f"{name}_precision", f"{name}_recall"), scores, strict=True)
+    items = [(_items(gold, encoding), _items(predicted, encoding)) for gold, predicted in pairs]
+    for name in _items([], encoding):
+        sets = ((gold[name], predicted[name]) for gold, predicted in items)
+        counts = (Counts(len(g & p), len(p), len(g & p), len(g)) for g, p in sets)
+        metrics[name] = _micro_average(counts)[0]
+    return metrics
+
+
+def token_opinions(sentence: Sentence, tokens: Tokens) -> list[TokenOpinion]:
+    if tokens == "spaces":
+        cut, convert = space_tokens(sentence["text"]), by_official_rule
+    else:
+        cut, convert = split_words(sentence["text"]), by_overlap
+    return [convert(opinion, cut) for opinion in sentence["opinions"]]
+
+
+def score(
+    gold: Source,
+    predicted: Source,
+    *,
+    encoding: Encoding = "head-first",
+    tokens: Tokens = "spaces",
+) -> dict[str, float]:
+    """Every metric of structured sentiment, as a fraction.
+
+    Each side is a file of SemEval-2022 JSON, or sentences. They are paired by `id`, or in order if
+    they have none. `encoding` is that of the graphs for UF1 and LF1. `tokens` is "spaces" for the
+    official rule, or "words" for text that is not tokenised.
+    """
+    for name, value, kind in (("encoding", encoding, Encoding), ("tokens", tokens, Tokens)):
+        if value not in get_args(kind):
+            raise unknown_name(name, value, get_args(kind))
+    expected, found = _by_id("gold", _sentences(gold)), _by_id("predicted", _sentences(predicted))
+    for side, ids in (("gold", expected.keys() - found), ("predicted", found.keys() - expected)):
+        if ids:
+            raise AbsahubError(
+                f"Only the {side} sentences include {_listed(ids)}. Both sides need the same "
+                "sentence ids: give a sentence without opinions an empty list."
+            )
+    if unlike := [id for id in expected if expected[id]["text"] != found[id]["text"]]:
+        logger.warning(f"The gold and predicted texts differ in {_listed(unlike)}.")
+    if tokens == "spaces":
+        _warn_of_strays("gold", expected)
+        _warn_of_strays("predicted", found)
+    pairs = [
+        (token_opinions(expected[id], tokens), token_opinions(found[id], tokens)) for id in expected
+    ]
+    return summary(pairs, encoding)
+
+
+def _sentences(source: Source) -> Sequence[Sentence]:
+    return read_semeval_json(source) if isinstance(source, str | os.PathLike) else source
+
+
+def _by_id(side: str, sentences: Sequence[Sentence]) -> dict[str, Sentence]:
+    ids = [sentence.get("id", str(number)) for number, sentence in enumerate(sentences, 1)]
+    if repeated := [id for id, count in Counter(ids).items() if count > 1]:
+        raise AbsahubError(f"The {side} sentences repeat {_listed(repeated)}. Give each its own.")
+    return dict(zip(ids, sentences, strict=True))
+
+
+def _warn_of_strays(side: str, sentences: dict[str, Sentence]) -> None:
+    if ids := [id for id, sentence in sentences.items() if any(strays(sentence))]:
+        logger.warning(
+            f"Some {side} spans start or end inside a token, in {_listed(ids)}. The official rule "
+            "drops or lengthens them. If the text is not tokenised by spaces, pass --tokens words."
+        )
+
+
+def _listed(ids: Iterable[str]) -> str:
+    first, *rest = sorted(ids)
+    return f"sentence {first!r}" + (f" and {len(rest):,} more" if rest else "")

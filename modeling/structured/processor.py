@@ -1,0 +1,115 @@
+"""Sentences with opinions to tensors, and back. Each family of methods adds its own labels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers import BatchFeature
+
+from absahub.errors import AbsahubError
+from absahub.modeling.batching import Example, pad
+from absahub.modeling.processor import AbsaProcessor
+from absahub.modeling.vectors import word_pieces
+from absahub.opinion_graphs import TokenOpinion
+from absahub.opinion_tokens import by_overlap
+from absahub.records import Sentence
+from absahub.words import Word, check_limits, split_words
+
+IGNORED = -100
+PADDING = -1
+MAX_WORDS = 1000  # every method scores all pairs of words
+_MAX_WORD_PIECES = 12
+
+
+@dataclass
+class StructuredExample(Example):
+    words: list[Word]
+    arrays: dict[str, NDArray]
+
+
+class StructuredProcessor(AbsaProcessor):
+    """Words become pieces one by one, so "good." and "good ." are the same to a model.
+
+    That lets a model that was trained on a tokenised corpus read prose.
+    """
+
+    def __init__(self, tokenizer: Any, polarities: Sequence[str] = ()) -> None:
+        super().__init__(tokenizer)
+        self.polarities = list(polarities)
+
+    def label(self, example: StructuredExample, opinions: list[TokenOpinion]) -> NDArray:
+        """What the model learns from, as rows of integers."""
+        raise NotImplementedError
+
+    def find(
+        self, example: StructuredExample, scores: Mapping[str, torch.Tensor]
+    ) -> Iterable[tuple[TokenOpinion, float]]:
+        """The opinions, with their probabilities, in one sentence's row of the model's output."""
+        raise NotImplementedError
+
+    def add_inputs(self, examples: list[StructuredExample]) -> None:
+        """Add to the arrays whatever else the model reads."""
+
+    def encode(self, sentences: Sequence[Sentence]) -> list[StructuredExample]:
+        texts = [words_of(sentence) for sentence in sentences]
+        pieces = word_pieces(self.tokenizer, (word.form for words in texts for word in words))
+        examples = [_example(words, pieces) for words in texts]
+        self.add_inputs(examples)
+        for sentence, example in zip(sentences, examples, strict=True):
+            if sentence.get("opinions") is not None:
+                opinions = (by_overlap(opinion, example.words) for opinion in sentence["opinions"])
+                learnable = [o for o in opinions if o.expression and o.polarity in self.polarities]
+                example.arrays["labels"] = self.label(example, learnable)
+        return examples
+
+    def collate(self, examples: Sequence[StructuredExample]) -> BatchFeature:
+        tensors = {}
+        for name in examples[0].arrays:
+            if all(name in example.arrays for example in examples):
+                arrays = [example.arrays[name] for example in examples]
+                least = np.zeros([1] * arrays[0].ndim, np.int64)  # so that no axis is empty
+                tensors[name] = pad([least, *arrays], IGNORED if name == "labels" else PADDING)[1:]
+        return BatchFeature(tensors)
+
+    def decode(self, output: Any, examples: Sequence[StructuredExample]) -> list[list[dict]]:
+        tensors = {name: tensor.detach().float().cpu() for name, tensor in output.items()}
+        tensors.pop("loss", None)
+        decoded = []
+        for row, example in enumerate(examples):
+            scores = {name: tensor[row] for name, tensor in tensors.items()}
+            found = sorted(self.find(example, scores), key=lambda pair: reading_order(pair[0]))
+            decoded.append([{**o.in_characters(example.words), "score": p} for o, p in found])
+        return decoded
+
+
+def reading_order(opinion: TokenOpinion) -> tuple:
+    first = min(opinion.expression or opinion.target)
+    return first, *map(sorted, reversed(opinion.roles)), opinion.polarity
+
+
+def words_of(sentence: Sentence) -> list[Word]:
+    if not (isinstance(sentence, Mapping) and isinstance(sentence.get("text"), str)):
+        raise AbsahubError(
+            'Each sentence must be a dict with "text". '
+            "Under transformers.Trainer, set remove_unused_columns=False."
+        )
+    check_limits(sentence["text"])
+    words = split_words(sentence["text"])
+    if len(words) > MAX_WORDS:
+        raise AbsahubError(
+            f"The sentence {sentence.get('id', sentence['text'][:60])!r} has {len(words):,} words, "
+            f"and the limit is {MAX_WORDS:,}. Split it into sentences, as the pipeline does."
+        )
+    return words
+
+
+def _example(words: list[Word], pieces: Mapping[str, list[int]]) -> StructuredExample:
+    ids = [pieces[word.form][:_MAX_WORD_PIECES] for word in words]
+    arrays = {
+        "input_ids": np.array([piece for word in ids for piece in word], np.int64),
+        "piece_counts": np.array([len(word) for word in ids], np.int64),
+    }
+    return StructuredExample(1, len(arrays["input_ids"]), words, arrays)

@@ -1,0 +1,191 @@
+"""Opinion slots: each word can open several opinions, and each marks its spans word by word."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import Field
+from torch import Tensor, nn
+
+from absahub.modeling.base import Count, Share
+from absahub.modeling.registry import register
+from absahub.modeling.structured.base import (
+    StackedLstm,
+    StructuredConfig,
+    StructuredModel,
+    StructuredOutput,
+    binary_loss,
+    class_loss,
+    listed,
+)
+from absahub.modeling.structured.cells import to_cells, to_table
+from absahub.modeling.structured.processor import (
+    StructuredExample,
+    StructuredProcessor,
+    reading_order,
+)
+from absahub.modeling.structured.reader import Size
+from absahub.opinion_graphs import ROLES, TokenOpinion
+from absahub.records import Sentence
+
+XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
+_FARTHEST = 16  # greater distances share a bias
+_DISTANCE_GAIN = 10  # so that so few weights keep up with the rest
+
+logger = logging.getLogger(__name__)
+
+
+class SlotProcessor(StructuredProcessor):
+    def __init__(
+        self,
+        tokenizer: Any,
+        polarities: Sequence[str] = (),
+        slots: int = 16,
+        threshold: float = 0.5,
+    ) -> None:
+        super().__init__(tokenizer, polarities)
+        self.slots, self.threshold = slots, threshold
+
+    def label(self, example: StructuredExample, opinions: list[TokenOpinion]) -> NDArray:
+        """A row of anchor, slot, polarity, role and word for each word of each span.
+
+        An opinion takes the next free slot of its anchor, the first word of its expression.
+        """
+        rows = []
+        ordered = sorted(set(opinions), key=reading_order)
+        for anchor, group in groupby(ordered, lambda opinion: min(opinion.expression)):
+            if len(anchored := list(group)) > self.slots:
+                logger.warning(
+                    f"{len(anchored)} opinions start at one word, and only {self.slots} can be "
+                    "learnt or found. A model with more `slots` would keep them all."
+                )
+            rows += [
+                (anchor, slot, self.polarities.index(str(opinion.polarity)), role, word)
+                for slot, opinion in enumerate(anchored[: self.slots])
+                for role, words in enumerate(opinion.roles)
+                for word in words
+            ]
+        return np.array(rows, np.int64).reshape(-1, 5)
+
+    def find(
+        self, example: StructuredExample, scores: Mapping[str, Tensor]
+    ) -> Iterator[tuple[TokenOpinion, float]]:
+        size = len(example.words)
+        logits, spans = scores["logits"][:size], to_table(scores["span_logits"], size)
+        filled, (shares, polarities) = logits[..., 0].sigmoid(), logits[..., 1:].softmax(-1).max(-1)
+        slots = (filled > self.threshold).nonzero().tolist()
+        kept: list[TokenOpinion] = []
+        for anchor, slot in sorted(slots, key=lambda place: -float(filled[*place])):
+            members = spans[anchor, :, slot].T > 0
+            holder, target, rest = (frozenset(row.nonzero()[:, 0].tolist()) for row in members)
+            expression = frozenset([anchor, *(word for word in rest if word > anchor)])
+            polarity = self.polarities[int(polarities[anchor, slot])]
+            opinion = TokenOpinion(holder, target, expression, polarity)
+            # A doubtful opinion that overlaps a surer one is a second guess at its boundaries.
+            guess = filled[anchor, slot] < 0.5 and any(map(opinion.touches, kept))
+            if not guess and opinion not in kept:
+                kept.append(opinion)
+                yield opinion, float(filled[anchor, slot] * shares[anchor, slot])
+
+
+class SlotConfig(StructuredConfig):
+    encoder: str = XLM_ROBERTA
+    tuned_layers: Size | None = None
+    lstm_size: Count = 200
+    lstm_layers: Size = 1
+    slots: Count = 16
+    slot_size: Count = 192
+    key_size: Count = 64
+    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.35
+    dropout: Share = 0.3
+
+
+@register("opinion-slots", paper="absahub", family="slots")
+class OpinionSlots(StructuredModel):
+    """A fine-tuned encoder fills slots with whole opinions, however they nest, overlap or gap.
+
+    `logits` is (B, words, slots, 1 + polarities): whether a slot is filled, then its polarity.
+    `span_logits` is (B, cells, slots, roles), for each anchor and word in the order of `to_cells`.
+    """
+
+    config: SlotConfig
+    processor_class = SlotProcessor
+    recipe: ClassVar[dict[str, Any]] = {
+        "optimizer": "adamw",
+        "learning_rate": 3e-5,
+        "head_learning_rate": 2e-3,
+        "beta2": 0.98,
+        "weight_decay": 0.01,
+        "schedule": "linear",
+        "warmup": 0.1,
+        "batch_size": 16,
+        "epochs": 20,
+        "patience": 20,
+        "max_grad_norm": 1.0,
+    }
+    presets = {"cpu": {"tuned_layers": 3, "mixed_layers": 4, "learning_rate": 1e-4, "epochs": 8}}
+
+    def __init__(self, config: SlotConfig) -> None:
+        super().__init__(config)
+        self.norm, self.dropout = nn.LayerNorm(self.width), nn.Dropout(config.dropout)
+        self.lstm = StackedLstm(self.width, config.lstm_size, config.lstm_layers, config.dropout)
+        size, keys = self.lstm.output_size, len(ROLES) * config.key_size
+        self.anchor = nn.Linear(size, config.slot_size)
+        self.slot = nn.Parameter(torch.randn(config.slots, config.slot_size) * 0.5)
+        # Few words open an opinion, and few of those a second.
+        self.prior = nn.Parameter(-2 - 2 * torch.arange(config.slots, dtype=torch.float32).sqrt())
+        self.classifier = nn.Linear(config.slot_size, 1 + config.num_labels)
+        self.query, self.key = nn.Linear(config.slot_size, keys), nn.Linear(size, keys)
+        self.role = nn.Linear(size, len(ROLES))  # whether a word has that role in any opinion
+        self.offsets = nn.Parameter(torch.zeros(2 * _FARTHEST + 1, len(ROLES)))
+        self.post_init()
+
+    @classmethod
+    def build(cls, config: SlotConfig, sentences: Sequence[Sentence], tokenizer: Any) -> Self:
+        model = cls(config)
+        model.processor = SlotProcessor(tokenizer, slots=config.slots, threshold=config.threshold)
+        return model
+
+    def forward(
+        self, input_ids: Tensor, piece_counts: Tensor, labels: Tensor | None = None, **unused: Any
+    ) -> StructuredOutput:
+        mask = piece_counts > 0
+        words = self.norm(self.read_words(input_ids, piece_counts))
+        states = self.lstm(self.dropout(words), mask)
+        slots = nn.functional.gelu(self.anchor(states)[:, :, None] + self.slot)  # (B, T, K, size)
+        filled, polarity = self.classifier(slots).tensor_split([1], -1)
+        logits = torch.cat([filled + self.prior[:, None], polarity], -1).float()
+
+        roles = self.role(states)
+        queries = self.query(slots).unflatten(-1, (len(ROLES), -1))
+        keys = self.key(states).unflatten(-1, (len(ROLES), -1))
+        position = torch.arange(mask.shape[1], device=mask.device)
+        offset = (position - position[:, None]).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
+        bias = _DISTANCE_GAIN * nn.functional.embedding(offset, self.offsets) + roles[:, None]
+        spans = torch.einsum("bikrd,bjrd->bijkr", queries, keys) + bias[:, :, :, None]
+        loss = None if labels is None else _loss(logits, spans, roles, mask, labels)
+        return StructuredOutput(loss=loss, logits=logits, span_logits=to_cells(spans).float())
+
+
+def _loss(logits: Tensor, spans: Tensor, roles: Tensor, mask: Tensor, labels: Tensor) -> Tensor:
+    """Summed over words and slots, so that the many easy ones do not drown the few others."""
+    sentence, anchor, slot, polarity, role, word = listed(labels)
+    polarities = torch.full(logits.shape[:3], -1, device=logits.device)
+    polarities[sentence, anchor, slot] = polarity
+    filled = polarities >= 0
+    members, has_role = torch.zeros_like(spans), torch.zeros_like(roles)
+    members[sentence, anchor, word, slot, role] = has_role[sentence, word, role] = 1
+
+    real = mask[filled.nonzero()[:, 0]]  # (opinions, T)
+    of_spans = binary_loss(spans.transpose(2, 3)[filled], members.transpose(2, 3)[filled])[real]
+    total = (
+        binary_loss(logits[..., 0], filled)[mask].sum()
+        + class_loss(logits[filled][:, 1:], polarities[filled]).sum()
+        + 0.5 * of_spans.sum()
+        + 0.5 * binary_loss(roles, has_role)[mask].sum()
+    )
+    return total / len(mask)
