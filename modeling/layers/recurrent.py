@@ -27,7 +27,9 @@ class _Pass(nn.Module):
         lengths, seen = mask.sum(1, keepdim=True), mask.cumsum(1)
         step = (lengths - seen if self.backward else seen - 1).masked_fill(~mask, mask.shape[1])
         order = step.argsort(dim=1, stable=True)[:, : max(int(lengths.max()), 1)]
-        states, _ = self.rnn(take(inputs, order))
+        # Most CPUs have no bf16 kernel for this, and those that do gain nothing by it.
+        with torch.autocast("cpu", enabled=False):
+            states, _ = self.rnn(take(inputs, order).to(self.rnn.weight_ih_l0.dtype))
         return take(states, step) * mask[..., None]
 
 
