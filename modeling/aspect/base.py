@@ -139,7 +139,7 @@ class WordVectorConfig(AspectConfig):
 
     vectors: str = MINILM
     train_vectors: bool = False
-    hidden_size: Count = 300
+    hidden_size: Count = 150
     dropout: Share = 0.5
     vocab_size: int = 1
     embed_size: int = 300

@@ -57,8 +57,6 @@ class Ian(_Interactive):
 class Aoa(_Interactive):
     """Attention over attention: each aspect word's view of the sentence, weighted by its own."""
 
-    recipe = {"hidden_size": 150}
-
     def __init__(self, config: WordVectorConfig) -> None:
         super().__init__(config, "both", parts=1)
         self.post_init()
