@@ -7,7 +7,7 @@ from absahub.modeling.aspect.batch import AspectBatch
 from absahub.modeling.layers import masked_mean
 from absahub.modeling.registry import register
 
-_RECIPE = {"learning_rate": 1e-2, "dropout": 0.1}
+_RECIPE = {"learning_rate": 3e-3, "dropout": 0.1}
 
 
 @register("context-avg", paper="Tang, Qin and Liu 2016, EMNLP", family="bag", sees="blind")

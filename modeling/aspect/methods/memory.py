@@ -28,7 +28,7 @@ class MemNet(WordVectorClassifier):
     """
 
     config: MemNetConfig
-    recipe = {"dropout": 0.3}
+    recipe = {"dropout": 0.1}
 
     def __init__(self, config: MemNetConfig) -> None:
         super().__init__(config)

@@ -27,6 +27,7 @@ class AttentionConfig(WordVectorConfig):
 class _Recurrent(WordVectorClassifier):
     cell: ClassVar[Cell]
     direction: ClassVar[Direction]
+    recipe = {"dropout": 0.3}
 
     def __init__(self, config: WordVectorConfig, input_size: int) -> None:
         super().__init__(config)

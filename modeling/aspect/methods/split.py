@@ -17,6 +17,8 @@ class TdLstm(WordVectorClassifier):
     A state depends only on what was read before it, so one pass serves all of a sentence's aspects.
     """
 
+    recipe = {"dropout": 0.3}
+
     def __init__(self, config: WordVectorConfig) -> None:
         super().__init__(config)
         self.lstm = Recurrent(config.embed_size, config.hidden_size)
@@ -31,6 +33,8 @@ class TdLstm(WordVectorClassifier):
 @register("tc-lstm", paper=TANG, family="split", sees="position")
 class TcLstm(WordVectorClassifier):
     """TD-LSTM with the aspect's vector beside every word."""
+
+    recipe = {"dropout": 0.3}
 
     def __init__(self, config: WordVectorConfig) -> None:
         super().__init__(config)
