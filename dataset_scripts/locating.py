@@ -1,10 +1,9 @@
 """Checking users' entries, and giving every aspect its offsets."""
 
 import logging
-import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from absahub.dataset_scripts.entries import IMPLICIT, Entry, Mention, fold_text
@@ -77,7 +76,7 @@ def _locate(entry: Entry, faults: list[str], guessed: list[str]) -> None:
             elif not (mention.label or "").strip():
                 raise AbsahubError("the aspect has no label. Fill it in, or remove the aspect.")
             elif mention.start is not None:
-                entry.mentions[index] = _place(entry.text, mention, mention.start)
+                entry.mentions[index] = place(entry.text, mention, mention.start)
             else:
                 entry.mentions[index] = search(mention, mention.term or "")
         except AbsahubError as error:
@@ -90,20 +89,27 @@ def _is_implicit(text: str, mention: Mention) -> bool:
     return mention.term.strip() == "NULL" and "NULL" not in text
 
 
-def _place(text: str, mention: Mention, start: int) -> Mention:
-    """Trust offsets as they are or, if the text's accents were since decomposed, as they were."""
+def place(text: str, mention: Mention, start: int) -> Mention:
+    """Trust offsets as they are or, if saving has since lengthened the text, as they were."""
     try:
         return _verify(text, mention, start)
     except AbsahubError:
-        if mention.term and not unicodedata.is_normalized("NFC", text):
-            start, end = _decomposed(text, start), mention.end and _decomposed(text, mention.end)
-            with suppress(AbsahubError):
-                return _verify(text, mention._replace(start=start, end=end), start)
+        for undo in (normalize, _with_line_feeds):
+            if mention.term and len(undo(text)) < len(text):
+                moved, end = _moved(text, start, undo), mention.end
+                with suppress(AbsahubError):
+                    shifted = mention._replace(start=moved, end=end and _moved(text, end, undo))
+                    return _verify(text, shifted, moved)
         raise
 
 
-def _decomposed(text: str, offset: int) -> int:
-    return bisect_right(range(len(text) + 1), offset, key=lambda i: len(normalize(text[:i]))) - 1
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
+def _moved(text: str, offset: int, undo: Callable[[str], str]) -> int:
+    """Where an offset into `undo(text)` lies in `text`."""
+    return bisect_right(range(len(text) + 1), offset, key=lambda i: len(undo(text[:i]))) - 1
 
 
 def _verify(text: str, mention: Mention, start: int) -> Mention:

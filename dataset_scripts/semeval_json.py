@@ -13,7 +13,7 @@ from absahub.dataset_scripts.table_json import open_json
 from absahub.dataset_scripts.table_text import existing_file
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Sentence, Span
-from absahub.storage import write_text
+from absahub.storage import atomic_path
 
 logger = logging.getLogger(__name__)
 
@@ -36,15 +36,19 @@ def read_semeval_json(path: str | os.PathLike[str]) -> list[Sentence]:
 
 def write_semeval_json(sentences: Iterable[Sentence], path: str | os.PathLike[str]) -> None:
     """Write a file for the official scorer. A sentence with no `id` gets its number, from 1."""
-    items = [
+    items = (
         {
             "sent_id": sentence.get("id", str(number)),
             "text": sentence["text"],
             "opinions": [_written(o, sentence["text"]) for o in sentence.get("opinions", [])],
         }
         for number, sentence in enumerate(sentences, 1)
-    ]
-    write_text(Path(path), "[\n" + ",\n".join(map(json.dumps, items)) + "\n]\n")
+    )
+    with atomic_path(Path(path)) as scratch, scratch.open("w", newline="") as file:
+        file.write("[")
+        for index, item in enumerate(items):
+            file.write((",\n" if index else "\n") + json.dumps(item))
+        file.write("\n]\n")
 
 
 def _written(opinion: Opinion, text: str) -> dict[str, object]:

@@ -13,8 +13,10 @@ from absahub.dataset_scripts.tables import Row, Table, open_table
 from absahub.dataset_scripts.three_line import read_three_line
 from absahub.dataset_scripts.user_tables import nested_column, nested_mentions, stored_label_names
 from absahub.errors import AbsahubError
+from absahub.words import MAX_ASPECTS
 
 _ASPECT_ROLES = ("aspect", "start", "end", "label")
+_TOO_MANY = f"it has more aspects than the limit of {MAX_ASPECTS:,}. Split it."
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class InputRows:
         return self.table.columns
 
     def __iter__(self) -> Iterator[Row]:
-        return iter(self.table)
+        return self.table.with_blanks()
 
 
 def open_rows(
@@ -61,6 +63,8 @@ def _entry_rows(path: Path, read: Callable[[Path], Iterable[Entry]], by_aspect: 
 
     def rows() -> Iterator[Row]:
         for number, entry in enumerate(read(path), 1):
+            if by_aspect and len(entry.mentions) > MAX_ASPECTS:
+                entry.mentions, entry.problem = [], _TOO_MANY
             for cells in _aspect_cells(entry.text, entry.mentions) if by_aspect else [()]:
                 values = dict(zip(["id", *roles], [entry.id, entry.text, *cells], strict=True))
                 yield Row(number, values, entry.problem, entry.text if entry.problem else None)
@@ -74,13 +78,15 @@ def _unnested_rows(table: Table, roles: Mapping[str, str], nested: str) -> Input
     added = {role: f"{nested}.{role}" if role in kept else role for role in _ASPECT_ROLES}
 
     def rows() -> Iterator[Row]:
-        for row in table:
+        for row in table.with_blanks():
             text, mentions, problem, raw = "", [], row.problem, row.raw
             try:
                 text = cell_text(row.values[roles["text"]])
                 mentions = nested_mentions("", row.values[nested], names)
             except AbsahubError as error:
                 problem, raw = str(error), str(row.values)
+            if len(mentions) > MAX_ASPECTS:
+                mentions, problem, raw = [], _TOO_MANY, text
             own = {column: row.values[column] for column in kept}
             for cells in _aspect_cells(text, mentions):
                 values = own | dict(zip(added.values(), cells, strict=True))

@@ -45,6 +45,10 @@ class Table:
     def __iter__(self) -> Iterator[Row]:
         return (row for row in self._read() if row.problem or count_filled(row.values.values()))
 
+    def with_blanks(self) -> Iterator[Row]:
+        """The rows, and records that were written with nothing in them, such as {"text": ""}."""
+        return iter(self._read())
+
     def strict(self) -> Iterator[Row]:
         """The rows, with an error at the first malformed one."""
         for row in self:
@@ -154,7 +158,8 @@ def grid_table(
     def rows() -> Iterator[Row]:
         nonlocal warned
         for number, cells, raw, problem in read():
-            if number <= header.number:
+            lone_blank_cell = raw and width == len(cells) == 1  # as a writer quotes it: ""
+            if number <= header.number or not (problem or count_filled(cells) or lone_blank_cell):
                 continue
             stray = [i for i, cell in enumerate(cells) if i not in names and not is_blank(cell)]
             if stray and not problem:
