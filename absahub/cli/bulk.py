@@ -1,3 +1,116 @@
-from typer import Typer
+"""`absahub predict` and `analyze`."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import absahub
+from absahub.cli import options
+from absahub.console import stderr
 
 app = Typer()
+
+_ASPECTS_SHOWN = 10
+
+Checkpoint = Annotated[str, Argument(help="A checkpoint's folder or Hub id.")]
+BatchSize = Annotated[
+    int | None, Option(help="Aspects or sentences in a batch; lower it to save memory.")
+]
+Resume = Annotated[bool, Option("--resume", hidden=True)]  # these commands always resume
+
+
+@app.command()
+def predict(
+    checkpoint: Checkpoint,
+    file: Annotated[Path, Argument(help="Texts and, for a classifier, their aspects.")],
+    output: Annotated[
+        Path | None,
+        Option(
+            help="A .jsonl, .csv or .parquet file, or .json for a SemEval-2022 submission. "
+            "By default, JSON Lines go to stdout."
+        ),
+    ] = None,
+    column: options.Column = None,
+    batch_size: BatchSize = None,
+    parser: options.Parser = None,
+    plugin: options.Plugin = None,
+    trust_remote_code: options.TrustRemoteCode = False,
+    resume: Resume = True,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Add a prediction to each row of a file. Run it again to go on where it stopped."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # JSON is UTF-8, whatever the locale
+    options.load_plugins(plugin)
+    absahub.predict(
+        checkpoint,
+        file,
+        output,
+        columns=options.assignments("--column", column),
+        batch_size=batch_size,
+        parser=parser,
+        trust_remote_code=trust_remote_code,
+        overwrite=overwrite,
+    )
+    if output is not None and options.is_main_process():
+        stderr.print(f"Saved in {output}")
+
+
+@app.command()
+def analyze(
+    checkpoint: Checkpoint,
+    file: Annotated[Path, Argument(help="Reviews, one in each row.")],
+    output_dir: Annotated[Path, Option(help="Where the tables and report.html go.")],
+    aspects: Annotated[
+        str | None, Option(help="A,B,... Only these aspects. A classifier needs them.")
+    ] = None,
+    group_by: Annotated[
+        str | None, Option(help="A column, such as product, to compare by.")
+    ] = None,
+    positive: Annotated[str | None, Option(help="A,B,... The labels that are praise.")] = None,
+    negative: Annotated[str | None, Option(help="A,B,... The labels that are complaints.")] = None,
+    column: options.Column = None,
+    batch_size: BatchSize = None,
+    parser: options.Parser = None,
+    plugin: options.Plugin = None,
+    trust_remote_code: options.TrustRemoteCode = False,
+    resume: Resume = True,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Find what reviews mention and how they feel about it, and write a report."""
+    options.load_plugins(plugin)
+    analysis = absahub.analyze(
+        checkpoint,
+        file,
+        output_dir,
+        aspects=options.comma_separated("--aspects", aspects),
+        group_by=group_by,
+        positive=options.comma_separated("--positive", positive),
+        negative=options.comma_separated("--negative", negative),
+        columns=options.assignments("--column", column),
+        batch_size=batch_size,
+        parser=parser,
+        trust_remote_code=trust_remote_code,
+        overwrite=overwrite,
+    )
+    if options.is_main_process():
+        _print_summary([row for row in analysis.summary[:_ASPECTS_SHOWN] if row["count"]])
+        stderr.print(f"Report: {analysis.report}")
+
+
+def _print_summary(rows: list[dict]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    figures = (Column(name, justify="right") for name in ("mentions", "net", "95% interval"))
+    table = Table("aspect", *figures, box=None, pad_edge=False)
+    for row in rows:
+        interval = f"{row['net_low']:+.2f} to {row['net_high']:+.2f}"
+        table.add_row(row["aspect"], f"{row['count']:,}", f"{row['net_sentiment']:+.2f}", interval)
+    if rows:
+        Console(markup=False, highlight=False, emoji=False).print(table)
+    else:
+        stderr.print("No aspect was found.")

@@ -1,0 +1,118 @@
+"""A file streamed through a checkpoint, by one process or by several."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from accelerate.utils import gather_object
+
+from absahub.bulk.chunks import Work, chunks, outcomes_of
+from absahub.bulk.outputs import Outcome, Outputs
+from absahub.console import progress_bar, stderr
+from absahub.dataset_scripts import open_rows
+from absahub.dataset_scripts.table_rows import Row, fold
+from absahub.errors import AbsahubError
+from absahub.modeling.loading import checkpoint_file, load_model
+from absahub.modeling.parsing import load_parser
+from absahub.storage import file_sha256, fingerprint
+from absahub.training.runtime import make_accelerator, on_main_process
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+
+class Job:
+    """`by_aspect` says whether a classifier takes its aspects from the file."""
+
+    def __init__(
+        self,
+        checkpoint: str | Path,
+        file: Path,
+        *,
+        by_aspect: bool,
+        columns: Mapping[str, str] | None,
+        batch_size: int | None,
+        parser: str | None,
+        trust_remote_code: bool,
+    ) -> None:
+        if batch_size is not None and batch_size < 1:
+            raise AbsahubError(f"The batch size is {batch_size}, but must be 1 or more.")
+        self.checkpoint, self.file = checkpoint, file
+        self.model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
+        if self.model.processor.parser:
+            load_parser(self.model.processor.parser)  # a missing one is no row's fault
+
+        by_aspect &= self.model.task == "aspect"
+        unused = ["label"] if by_aspect else ["label", "aspect", "start"]
+        roles = dict.fromkeys(unused, "") | dict(columns or {})
+        self.rows = open_rows(file, columns=roles, by_aspect=by_aspect)
+        self.text_column = self.rows.roles["text"]
+        for role, column in self.rows.roles.items():
+            if fold(column) != role and role not in roles:
+                logger.info(f"The column {column!r} is read as the {role}.")
+        self.total = sum(1 for _ in self.rows)  # so a fault of the whole file shows at once
+
+        self.accelerator = make_accelerator()
+        device, kind = self.accelerator.device, self.model.pipeline_class
+        self.pipeline = kind(
+            self.model.to(device), task=kind.task_name, device=device, batch_size=batch_size
+        )
+
+    def stream(self, work: Work, done: int = 0) -> Iterator[tuple[list[Row], list[Outcome]]]:
+        """Each chunk after the first `done` rows. The processes take one each, in turn."""
+        waiting = chunks(islice(self.rows, done, None), self.text_column)
+        own, is_main = self.accelerator.process_index, self.accelerator.is_main_process
+        with progress_bar(show=is_main) as bar:
+            task = bar.add_task("Rows", total=self.total, completed=done)
+            while turn := list(islice(waiting, self.accelerator.num_processes)):
+                mine = [outcomes_of(chunk, self.text_column, work) for chunk in turn[own : own + 1]]
+                yield from zip(turn, gather_object(mine), strict=True)
+                before, done = done, done + sum(map(len, turn))
+                bar.update(task, completed=done)
+                new_step = 20 * done // self.total > 20 * before // self.total
+                if is_main and new_step and done < self.total and not stderr.is_terminal:
+                    logger.info(f"{done:,} of {self.total:,} rows")
+
+    def run(self, work: Work, options: Any, outputs: Outputs, write: Callable[[Path], T]) -> T:
+        """Journal every row's outcome, then `write` the files into the folder that it is given.
+
+        `options` is whatever else, beside the checkpoint and the file, the outcomes depend on.
+        """
+        plan = {
+            "checkpoint": self._checkpoint_fingerprint(),
+            "input file": file_sha256(self.file),
+            "options": fingerprint([dict(self.rows.roles), self.model.processor.parser, options]),
+        }
+
+        def finish() -> T:
+            if file_sha256(self.file) != plan["input file"]:
+                raise AbsahubError(f"{self.file} changed while it was read. Run the job again.")
+            written = write(outputs.stage())
+            outputs.publish()
+            return written
+
+        try:
+            done = on_main_process(self.accelerator, lambda: outputs.claim(plan))
+            if done:
+                logger.info(f"Going on after {done:,} of {self.total:,} rows.")
+            for _, outcomes in self.stream(work, done):
+                if self.accelerator.is_main_process:
+                    outputs.record(outcomes)
+            return on_main_process(self.accelerator, finish)
+        finally:
+            outputs.release()
+
+    def _checkpoint_fingerprint(self) -> str:
+        names = ("config.json", "model.safetensors")
+        files = filter(None, (checkpoint_file(self.checkpoint, name) for name in names))
+        return fingerprint([file_sha256(file) for file in files])
+
+
+def log_statuses(statuses: Mapping[str, int]) -> None:
+    counts = ", ".join(f"{count:,} {status}" for status, count in Counter(statuses).most_common())
+    total = sum(statuses.values())
+    logger.info(f"{total:,} {'row' if total == 1 else 'rows'}{': ' if counts else ''}{counts}.")

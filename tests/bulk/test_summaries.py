@@ -1,0 +1,83 @@
+"""Grouping the names of aspects, and the interval of net sentiment."""
+
+import random
+
+import pytest
+
+from absahub.bulk.names import Wanted, group_spellings, spelling
+from absahub.bulk.tally import Tally, label_signs
+from absahub.words import split_words
+
+SIGNS = {"+": 1, "0": 0, "-": -1}
+SAME = (
+    "battery/Batteries lens/lenses glass/glasses cookie/cookies dish/dishes quiche/quiches TV/tvs "
+    "potato/potatoes menu/menus bus/buses knife/knives shelf/shelves olive/olives foot/feet "
+    "cheese/cheeses café/CAFE\u0301S key/keys"
+)
+DIFFERENT = "new/news no/noses to/toes plan/planes win/wines bas/bass tea/tease"
+
+
+def mentions(aspects, text):
+    found = Wanted(aspects).find(split_words(text))
+    return [(name, text[span["start"] : span["end"]]) for name, span in found]
+
+
+@pytest.mark.parametrize("pair", SAME.split() + DIFFERENT.split())
+def test_number_and_case(pair):
+    one, other = pair.split("/")
+    same = pair in SAME.split()
+    assert (len(set(group_spellings({one: 1, other: 1}).values())) == 1) == same
+    assert bool(mentions([one], other)) == bool(mentions([other], one)) == same
+
+
+def test_a_group_takes_its_commonest_spelling():
+    counts = {"Fry": 1, "fries": 3, "wine list": 2, "Wine Lists": 2, "wine": 9}
+    assert list(group_spellings(counts).values()) == ["fries"] * 2 + ["wine list"] * 2 + ["wine"]
+
+
+def test_spelling_drops_articles_and_stops():
+    names = ["The\n room.", "the", "A/C", "C++", "our waiter"]
+    assert list(map(spelling, names)) == ["room", "the", "A/C", "C++", "waiter"]
+
+
+def test_the_longest_wanted_name_wins():
+    found = mentions(["battery", "battery life", "Batteries"], "Battery life, batteries, battery")
+    assert [name for name, _ in found] == ["battery life", "battery", "battery"]
+
+
+def test_usual_labels_need_no_telling():
+    assert list(label_signs(["NEG", "conflict", "Very positive"], None, None).values()) == [
+        -1,
+        0,
+        1,
+    ]
+    assert list(label_signs(["-1", "0", "1"], None, None).values()) == [-1, 0, 1]
+
+
+def tally(reviews):
+    counted = Tally(SIGNS)
+    for labels in reviews:
+        counted.add_review(labels)
+    return counted
+
+
+def test_the_interval_by_hand():
+    # With one more of each sign, the shares are 6/10 and 3/10: 0.3 ± 1.96 sqrt((0.9 - 0.09) / 10).
+    counted = tally("+++++--0")
+    assert counted.net == 3 / 8
+    assert counted.interval == pytest.approx((0.3 - 0.5578, 0.3 + 0.5578), abs=1e-4)
+
+
+def test_a_review_that_repeats_itself_is_no_more_evidence():
+    assert tally(sign * 20 for sign in "+++-").interval == pytest.approx(tally("+++-").interval)
+
+
+@pytest.mark.parametrize(("reviews", "positive"), [(5, 0.85), (30, 0.6), (200, 0.2)])
+def test_the_interval_covers_the_truth_when_a_reviews_mentions_agree(reviews, positive):
+    rng, weights = random.Random(0), (positive, 0.1, 0.9 - positive)
+    covered = 0
+    for _ in range(400):
+        signs = rng.choices("+0-", weights, k=reviews)
+        low, high = tally(sign * rng.randint(1, 4) for sign in signs).interval
+        covered += low <= weights[0] - weights[2] <= high
+    assert 0.92 <= covered / 400 <= 0.99
