@@ -1,3 +1,65 @@
-from typer import Typer
+"""`absahub push`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+from absahub.cli import options
+from absahub.console import stderr
 
 app = Typer()
+
+Private = Annotated[bool, Option("--private", help="Upload only to a private repository.")]
+Checkpoints = Annotated[
+    list[str] | None,
+    Option(help="A model that visitors may try: its folder, a folder of runs or a Hub id."),
+]
+
+
+@app.command()
+def push(
+    source: Annotated[
+        str,
+        Argument(help="A checkpoint, a corpus id, your own data, a folder of results, or 'space'."),
+    ],
+    repo: Annotated[str, Argument(help="OWNER/NAME on the Hub. It is made if need be.")],
+    private: Private = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List what would go up, and send nothing.")
+    ] = False,
+    output_dir: Annotated[Path | None, Option(help="Also write what goes up here.")] = None,
+    kind: Annotated[
+        Literal["checkpoint", "corpus", "results", "space"] | None,
+        Option(help="What to push SOURCE as. By default, what it holds."),
+    ] = None,
+    license: Annotated[
+        str | None, Option(help="The terms of your own data, such as cc-by-4.0.")
+    ] = None,
+    column: options.Column = None,
+    results: Annotated[
+        list[str] | None, Option(help="What the Space ranks: any source of `absahub rank`.")
+    ] = None,
+    checkpoint: Checkpoints = None,
+    trust_remote_code: options.TrustRemoteCode = False,
+) -> None:
+    """Publish a checkpoint, a corpus, results or the Space on the Hugging Face Hub."""
+    from absahub.hub import publishing
+
+    pushed = publishing.push(
+        source,
+        repo,
+        kind=kind,
+        private=private,
+        dry_run=dry_run,
+        output_dir=output_dir,
+        license=license,
+        columns=options.assignments("--column", column),
+        results=results or (),
+        checkpoints=checkpoint or (),
+        trust_remote_code=trust_remote_code,
+    )
+    print(pushed.url or "\n".join(f"{size}\t{name}" for name, size in pushed.files.items()))
+    amount = f"{len(pushed.files)} files ({sum(pushed.files.values()) / 1e6:.2f} MB)"
+    place = f"the {'private ' * private}{pushed.repo_type} repository {pushed.repo}"
+    stderr.print(f"{'Would push' if dry_run else 'Pushed'} {amount} to {place}.")

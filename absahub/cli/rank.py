@@ -22,7 +22,7 @@ def rank(
         list[str],
         typer.Argument(
             metavar="SOURCE...",
-            help="A results folder, a table of scores, 'paper' or 'leaderboard'.",
+            help="A results folder or Hub id, a table of scores, 'paper' or 'leaderboard'.",
         ),
     ],
     task: Annotated[
@@ -99,8 +99,8 @@ def rank(
 
 
 def compare(
-    a: Annotated[Path, typer.Argument(help="A run's folder, or a file of predicted labels.")],
-    b: Annotated[Path, typer.Argument(help="Another, on the same test set.")],
+    a: Annotated[str, typer.Argument(help="A run's folder or Hub id, or a file of labels.")],
+    b: Annotated[str, typer.Argument(help="Another, on the same test set.")],
     gold: Annotated[
         Path | None, typer.Option(help="The right labels, if neither A nor B has them.")
     ] = None,

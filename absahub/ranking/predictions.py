@@ -8,6 +8,7 @@ from pathlib import Path
 
 from absahub.dataset_scripts.tables import open_table, open_text
 from absahub.errors import AbsahubError
+from absahub.hub.fetching import fetch_results, is_on_hub
 from absahub.ranking.scores import Score, one_line, score_of_run
 from absahub.ranking.sources import is_result_file, result_files
 from absahub.results import RESULT_FILE, read_result
@@ -33,15 +34,15 @@ class Predictions:
 
 
 def read_predictions(source: str | Path) -> Predictions:
-    path = Path(source).expanduser()
+    path = fetch_results(str(source)) if is_on_hub(source) else Path(source).expanduser()
     if not path.exists():
         raise AbsahubError(f"There is no {str(source)!r}. Give a run's folder or a file of labels.")
     if path.is_dir():
         files = [path / RESULT_FILE] if (path / RESULT_FILE).exists() else result_files(path)
         if len(files) > 1:
+            one = Path(source, files[0].parent.relative_to(path))
             raise AbsahubError(
-                f"{path} holds {len(files)} runs. Give one, such as {files[0].parent}, "
-                "or use `absahub rank`."
+                f"{source} holds {len(files)} runs. Give one, such as {one}, or use `absahub rank`."
             )
         path = files[0]
     read = _read_run if is_result_file(path) else _read_labels

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from absahub.errors import AbsahubError
+from absahub.hub.fetching import fetch_results, is_on_hub
 from absahub.ranking.score_tables import read_scores
 from absahub.ranking.scores import LEADERBOARD, PAPER, Score, one_line, score_of_run
 from absahub.results import RESULT_FILE, read_result
@@ -14,7 +15,7 @@ SHIPPED = {PAPER: _DATA / "paper.csv", LEADERBOARD: _DATA / "leaderboard"}
 
 
 def locate(source: str | Path) -> Path:
-    """The file or folder that a SOURCE stands for. A `Path` is never one of the shipped names."""
+    """The file or folder that a SOURCE stands for. A `Path` is no shipped name or Hub id."""
     if isinstance(source, str) and source in SHIPPED:
         if not SHIPPED[source].exists():
             raise AbsahubError(
@@ -22,11 +23,13 @@ def locate(source: str | Path) -> Path:
                 f"Rank {PAPER!r}, or a folder that `absahub benchmark` wrote."
             )
         return SHIPPED[source]
+    if is_on_hub(source):
+        return fetch_results(str(source))
     path = Path(source).expanduser()
     if not source or not path.exists():
         raise AbsahubError(
             f"There is no file or folder {str(source)!r}. Give a folder of results, "
-            f"a table of scores, {PAPER!r} or {LEADERBOARD!r}."
+            f"a table of scores, a Hub id, {PAPER!r} or {LEADERBOARD!r}."
         )
     return path
 
@@ -81,7 +84,7 @@ def _short_names(sources: Sequence[str | Path], paths: Sequence[Path]) -> list[s
     ]
     names = []
     for source, path in zip(sources, paths, strict=True):
-        last = path.resolve().name
+        last = str(source) if is_on_hub(source) else path.resolve().name
         whole = f"./{source}" if str(source) in SHIPPED else source
         names.append(shipped.get(path) or one_line(last if last_parts.count(last) == 1 else whole))
     return names

@@ -8,11 +8,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from accelerate import Accelerator
+from accelerate import Accelerator, PartialState
 from accelerate.utils import set_seed
 
 from absahub.errors import AbsahubError
 from absahub.hub.card import write_model_card
+from absahub.hub.publishing import check_destination, push_run
 from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.sources import quiet_transformers
@@ -44,12 +45,16 @@ def train(
     resume: bool = False,
     overwrite: bool = False,
     trackers: Sequence[Any] = (),
+    push_to_hub: str | None = None,
+    private: bool = False,
 ) -> RunResult:
     """Train the method `model`, and write its checkpoint and `result.json` to `output_dir`.
 
     `settings` holds what `--set` would, such as `epochs`, `encoder` or `dropout`. `model` may be
-    None with `from_checkpoint`. `trackers` are Accelerate's, by name or as objects.
+    None with `from_checkpoint`. `trackers` are Accelerate's, by name or as objects. `push_to_hub`
+    names a repository for the finished checkpoint.
     """
+    check_destination(push_to_hub, "model", private=private)
     if from_checkpoint is None:
         if model is None or new_head:
             raise AbsahubError("Give --model, or --from-checkpoint, which alone takes --new-head.")
@@ -68,7 +73,10 @@ def train(
         warm_start.check_labels(from_checkpoint, start, data.labels)
         origin = warm_start.origin(from_checkpoint, new_head)
         run = Run(resolved, data.numbered_as(start.config.label_names), seed, start, origin)
-    return run.carry_out(Path(output_dir), resume=resume, overwrite=overwrite, trackers=trackers)
+    result = run.carry_out(Path(output_dir), resume=resume, overwrite=overwrite, trackers=trackers)
+    if push_to_hub and PartialState().is_main_process:
+        push_run(Path(output_dir), push_to_hub, private=private)
+    return result
 
 
 def check_seed(seed: int) -> int:
