@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from absahub.dataset_scripts import read_semeval_json
@@ -128,7 +128,13 @@ def score(
 
 
 def _sentences(source: Source) -> Sequence[Sentence]:
-    return read_semeval_json(source) if isinstance(source, str | os.PathLike) else source
+    if isinstance(source, str | os.PathLike):
+        return read_semeval_json(source)
+    sentences = list(source)
+    for item in sentences:
+        if not (isinstance(item, Mapping) and item.keys() >= {"text", "opinions"}):
+            raise AbsahubError(f'Expected a dict with "text" and "opinions", not {item!r:.80}.')
+    return sentences
 
 
 def _by_id(side: str, sentences: Sequence[Sentence]) -> dict[str, Sentence]:

@@ -11,7 +11,7 @@ from absahub.opinion_graphs import ROLES
 from absahub.opinion_tokens import on_space_tokens, space_tokens
 from absahub.records import Span
 from absahub.sentences import cut_to_length, split_sentences
-from absahub.words import check_limits, split_words
+from absahub.words import split_words
 
 Finding = dict[str, Any]
 
@@ -32,7 +32,6 @@ class StructuredPipeline(AbsaPipeline):
             text = item.get("text") if isinstance(item, Mapping) else item
             if not isinstance(text, str):
                 raise AbsahubError(f'Expected a string or {{"text": "..."}}, but got {item!r:.80}.')
-            check_limits(text)
             texts.append(text)
         return texts
 

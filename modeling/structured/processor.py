@@ -16,7 +16,7 @@ from absahub.modeling.vectors import word_pieces
 from absahub.opinion_graphs import TokenOpinion
 from absahub.opinion_tokens import by_overlap
 from absahub.records import Sentence
-from absahub.words import Word, check_limits, split_words
+from absahub.words import Word, split_words
 
 IGNORED = -100
 PADDING = -1
@@ -96,7 +96,6 @@ def words_of(sentence: Sentence) -> list[Word]:
             'Each sentence must be a dict with "text". '
             "Under transformers.Trainer, set remove_unused_columns=False."
         )
-    check_limits(sentence["text"])
     words = split_words(sentence["text"])
     if len(words) > MAX_WORDS:
         raise AbsahubError(

@@ -2,13 +2,15 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from absahub.errors import AbsahubError
 from absahub.storage import cache_dir, fingerprint
 
 
@@ -19,6 +21,19 @@ def weights_hash(weights: Iterable[Tensor]) -> str:
     return digest.hexdigest()
 
 
+@contextmanager
+def _opened(file: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(file, timeout=600)) as cache:
+            cache.execute("CREATE TABLE IF NOT EXISTS states (key TEXT PRIMARY KEY, floats BLOB)")
+            yield cache
+    except sqlite3.Error as error:
+        raise AbsahubError(
+            f"Cannot use the cache {file}: {error}. Delete it, or set ABSAHUB_CACHE to a folder "
+            "with room."
+        ) from error
+
+
 def cached_states(
     encoder: str,
     layers: Sequence[int],
@@ -27,9 +42,7 @@ def cached_states(
 ) -> list[Tensor]:
     """The states (pieces, layers, width) of each window of ids. `encoder` names the weights."""
     keys = [[fingerprint([layer, window.tolist()]) for layer in layers] for window in windows]
-    file = cache_dir("states") / f"v1-{encoder}.sqlite"
-    with closing(sqlite3.connect(file, timeout=600)) as cache:
-        cache.execute("CREATE TABLE IF NOT EXISTS states (key TEXT PRIMARY KEY, floats BLOB)")
+    with _opened(cache_dir("states") / f"v1-{encoder}.sqlite") as cache:
 
         def read(index: int) -> Tensor | None:
             query = "SELECT floats FROM states WHERE key=?"

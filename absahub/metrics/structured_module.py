@@ -1,0 +1,48 @@
+"""The metrics of structured sentiment as a module for the `evaluate` library. It works offline."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import datasets
+import evaluate
+
+from absahub.errors import AbsahubError
+from absahub.metrics.structured import score
+
+
+class StructuredSentiment(evaluate.Metric):
+    """SemEval-2022's SF1, NSF1, holder, target and expression F1, targeted F1, UF1 and LF1."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        # As nested features, `evaluate` would refuse a null polarity and a pipeline's extra keys.
+        as_json = datasets.Value("string")
+        return evaluate.MetricInfo(
+            description=self.__doc__,
+            citation="",
+            inputs_description=(
+                "predictions: a list of opinions for each sentence. references: the sentences, "
+                "with text and opinions. encoding, tokens: as for absahub.score."
+            ),
+            features=datasets.Features({"predictions": as_json, "references": as_json}),
+        )
+
+    def add_batch(self, *, predictions: Iterable[Any], references: Iterable[Any]) -> None:
+        """Keep these sentences for `compute`."""
+        super().add_batch(
+            predictions=[json.dumps(opinions) for opinions in predictions],
+            references=[json.dumps(sentence) for sentence in references],
+        )
+
+    def add(self, *, prediction: Any, reference: Any) -> None:
+        """Keep one sentence for `compute`."""
+        self.add_batch(predictions=[prediction], references=[reference])
+
+    def _compute(
+        self, predictions: list[str], references: list[str], **options: Any
+    ) -> dict[str, float]:
+        gold = [json.loads(sentence) for sentence in references]
+        if not all(isinstance(sentence, dict) for sentence in gold):
+            raise AbsahubError('Each reference must be a dict with "text" and "opinions".')
+        pairs = zip(gold, map(json.loads, predictions), strict=True)
+        return score(gold, [s | {"opinions": opinions} for s, opinions in pairs], **options)
