@@ -45,6 +45,17 @@ class Method:
         """Which of word vectors, an encoder and a parser it is made with."""
         return [n for n in ("vectors", "encoder", "parser") if n in self.model.setting_types()]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process may have to run the plugin's file before it has the model's class."""
+        file = None if self.plugin_source is None else inspect.getfile(self.model)
+        return _unpickled, (self.id, self.plugin_source, file)
+
+
+def _unpickled(id: str, source: str | None, file: str | None) -> Method:
+    if file and (id, source) not in {(m.id, m.plugin_source) for m in list_methods()}:
+        load_plugin(file)
+    return get_method(id)
+
 
 _methods: dict[str, Method] = {}
 

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedTokenizerFast
 
 from absahub.errors import AbsahubError
-from absahub.modeling.sources import load_encoder, load_spacy, load_tokenizer
+from absahub.modeling.sources import load_encoder, load_spacy, load_tokenizer, portable_name
 from absahub.modeling.vector_files import read_vector_file
 
 FREQUENT_WORDS = 100_000
@@ -32,6 +32,11 @@ _MEAN_LENGTH = 6.0  # about that of GloVe's vectors, for which the methods were 
 class Vectors(NamedTuple):
     tokenizer: Any
     table: Tensor
+
+
+class _WordTable(NamedTuple):
+    rows: dict[str, int]  # of each lower-case word, the most frequent first
+    table: NDArray
 
 
 class WordEmbedding(nn.Module):
@@ -60,17 +65,24 @@ def word_pieces(tokenizer: Any, words: Iterable[str]) -> dict[str, list[int]]:
 
 def load_vectors(source: str, training_words: Iterable[str]) -> Vectors:
     """`source` is `glove`, `spacy:PIPELINE`, a vector file, or an encoder's Hub id or folder."""
+    loaded = _load_once(source, portable_name(source))
+    return loaded if isinstance(loaded, Vectors) else _keep(loaded, training_words)
+
+
+@lru_cache(maxsize=1)  # a sweep gives every run the same vectors
+def _load_once(source: str, content: str) -> Vectors | _WordTable:
+    """`content` changes when a local file does."""
+    if source.startswith("spacy:"):
+        return _spacy_table(source.removeprefix("spacy:"))
     if source in _GLOVE:
         words, table = read_vector_file(_download_glove(source), _GLOVE[source][1])
-        return _keep(zip(words, range(len(words)), strict=True), table, training_words)
-    if source.startswith("spacy:"):
-        return _keep(*_spacy_table(source.removeprefix("spacy:")), training_words)
-    if Path(source).is_file():
+    elif Path(source).is_file():
         words, table = read_vector_file(Path(source))
-        return _keep(zip(words, range(len(words)), strict=True), table, training_words)
-    if source.lower().endswith(_FILE_ENDINGS):
+    elif source.lower().endswith(_FILE_ENDINGS):
         raise AbsahubError(f"The vector file {source} does not exist. Check the path.")
-    return _from_encoder(source)
+    else:
+        return _from_encoder(source)
+    return _in_lower_case(zip(words, range(len(words)), strict=True), table)
 
 
 def _download_glove(source: str) -> Path:
@@ -85,7 +97,8 @@ def _download_glove(source: str) -> Path:
 
 def _from_encoder(name: str) -> Vectors:
     """The encoder's input table: centred, cut to its principal components, and rescaled."""
-    table = load_encoder(name).get_input_embeddings().weight.detach().double()
+    with torch.random.fork_rng(devices=[]):  # else a run would differ once this is cached
+        table = load_encoder(name).get_input_embeddings().weight.detach().double()
     table = table - table.mean(0)
     if table.shape[1] > _MAX_SIZE:
         axes = torch.linalg.eigh(table.T @ table).eigenvectors[:, -_MAX_SIZE:].flip(1)
@@ -93,23 +106,26 @@ def _from_encoder(name: str) -> Vectors:
     return Vectors(load_tokenizer(name), (table * _MEAN_LENGTH / table.norm(dim=1).mean()).float())
 
 
-@lru_cache(maxsize=1)
-def _spacy_table(name: str) -> tuple[list[tuple[str, int]], NDArray]:
+def _spacy_table(name: str) -> _WordTable:
     vocab = load_spacy(name).vocab
     if not vocab.vectors.key2row:
         raise AbsahubError(f"The spaCy pipeline {name!r} has no word vectors. Try en_core_web_lg.")
     rows = sorted(vocab.vectors.key2row.items(), key=lambda entry: entry[1])
-    return [(vocab.strings[key], row) for key, row in rows], np.asarray(vocab.vectors.data)
+    entries = ((vocab.strings[key], row) for key, row in rows)
+    return _in_lower_case(entries, np.asarray(vocab.vectors.data))
 
 
-def _keep(
-    entries: Iterable[tuple[str, int]], table: NDArray, training_words: Iterable[str]
-) -> Vectors:
-    """The table's first (most frequent) words and the training words, in lower case."""
+def _in_lower_case(entries: Iterable[tuple[str, int]], table: NDArray) -> _WordTable:
     rows: dict[str, int] = {}
     for word, row in entries:
         if word == word.lower() or word.lower() not in rows:
             rows[word.lower()] = row
+    return _WordTable(rows, table)
+
+
+def _keep(whole: _WordTable, training_words: Iterable[str]) -> Vectors:
+    """The table's most frequent words, and the training words."""
+    rows, table = whole
     counts = Counter(word.lower() for word in training_words)
     known = [word for rank, word in enumerate(rows) if rank < FREQUENT_WORDS or word in counts]
     vectors = torch.from_numpy(np.array(table[[rows[word] for word in known]]))

@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 import absahub
 from absahub.cli import options
+from absahub.cli.hub import Private
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 
@@ -39,6 +40,10 @@ def train(
     trust_remote_code: options.TrustRemoteCode = False,
     resume: Annotated[bool, Option("--resume", help="Finish a run that was stopped.")] = False,
     overwrite: options.Overwrite = False,
+    push_to_hub: Annotated[
+        str | None, Option(metavar="OWNER/NAME", help="Upload the finished checkpoint.")
+    ] = None,
+    private: Private = False,
 ) -> None:
     """Train one method on one data set, and score it on the test split."""
     settings = options.settings(
@@ -59,6 +64,8 @@ def train(
         resume=resume,
         overwrite=overwrite,
         trackers=tracker or (),
+        push_to_hub=push_to_hub,
+        private=private,
     )
     _print_scores(result, output_dir)
 
@@ -103,6 +110,7 @@ def benchmark(
         bool, Option("--keep-checkpoints", help="Save the models, and not only their results.")
     ] = False,
     shard: Annotated[str, Option(metavar="I/N", help="Do only this share: 1/N to N/N.")] = "1/1",
+    jobs: Annotated[int, Option(help="Runs at once. They share the cores equally.")] = 1,
     preset: options.Preset = None,
     epochs: options.Epochs = None,
     batch_size: options.BatchSize = None,
@@ -115,6 +123,14 @@ def benchmark(
     column: options.Column = None,
     resume: Annotated[bool, Option("--resume", hidden=True)] = True,  # a sweep always resumes
     overwrite: options.Overwrite = False,
+    push_to_hub: Annotated[
+        str | None,
+        Option(
+            metavar="OWNER/NAME",
+            help="Upload the results there, and each checkpoint as NAME-DATASET-METHOD-seed-N.",
+        ),
+    ] = None,
+    private: Private = False,
 ) -> None:
     """Train methods on data sets, and rank them. Run it again to go on where it stopped."""
     if not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", seeds):
@@ -134,16 +150,19 @@ def benchmark(
         settings=settings,
         columns=options.assignments("--column", column),
         shard=(int(share[1]), int(share[2])),
+        jobs=jobs,
         keep_checkpoints=keep_checkpoints,
         overwrite=overwrite,
         trackers=tracker or (),
+        push_to_hub=push_to_hub,
+        private=private,
     )
     if options.is_main_process():
         if int(share[2]) == 1:
             _print_rankings(sweep, output_dir)
         else:
             stderr.print(f"Once every shard is done, run: absahub rank {output_dir}")
-        kept = "Results and checkpoints" if keep_checkpoints else "Results"
+        kept = "Results and checkpoints" if keep_checkpoints or push_to_hub else "Results"
         stderr.print(f"{kept}: {output_dir / 'DATASET' / 'METHOD' / 'seed-N'}")
         for folder, cause in sweep.failures.items():
             stderr.print(f"Failed: {folder}: {cause}")

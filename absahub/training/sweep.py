@@ -1,26 +1,23 @@
 """Methods x data sets x seeds, each run in its own folder."""
 
-import logging
-import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from accelerate import PartialState
+
 from absahub.dataset_scripts import CORPORA, corpus_name
 from absahub.errors import AbsahubError, unknown_name
+from absahub.hub.publishing import check_destination, push_sweep
 from absahub.modeling import Method, get_method, list_methods
 from absahub.records import Task
 from absahub.results import RunResult
-from absahub.storage import write_text
 from absahub.training.data import Data
+from absahub.training.jobs import attempt_all
 from absahub.training.run import Run, check_seed
 from absahub.training.settings import SOURCES, Settings, resolve_settings, setting_types
-
-FAILURE_FILE = "failure.txt"
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -41,18 +38,26 @@ def benchmark(
     settings: Mapping[str, Any] | None = None,
     columns: Mapping[str, str] | None = None,
     shard: tuple[int, int] = (1, 1),
+    jobs: int = 1,
     keep_checkpoints: bool = False,
     overwrite: bool = False,
     trackers: Sequence[Any] = (),
+    push_to_hub: str | None = None,
+    private: bool = False,
 ) -> Sweep:
     """Train each method on each data set that serves its task, into DIR/dataset/method/seed-N.
 
     By default that is every aspect classifier on the eight corpora. Finished runs are skipped,
     stopped ones are resumed, and one that fails is recorded while the rest go on. A setting
     applies to the methods that have it. `shard=(i, n)` takes every n-th run, from the i-th.
+    `jobs` runs are done at once, each in a process with an equal share of the threads.
+    `push_to_hub` names a data set for the results; each checkpoint goes to a model named after it.
     """
+    check_destination(push_to_hub, "dataset", private=private)
     if not 1 <= shard[0] <= shard[1]:
         raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
+    if jobs < 1:
+        raise AbsahubError(f"--jobs is {jobs}, but must be 1 or more.")
     everything = [method for method in list_methods() if method.model.task == "aspect"]
     methods = [get_method(id) for id in dict.fromkeys(models)] if models else everything
     resolved = _resolve_each(methods, preset, settings or {})
@@ -63,26 +68,26 @@ def benchmark(
         for seed in dict.fromkeys(seeds)
     ][shard[0] - 1 :: shard[1]]
 
-    sweep = Sweep()
-    for number, run in enumerate(runs, 1):
-        id, name = run.settings.method.id, run.data.name
-        folder = Path(output_dir, name.replace("/", "--"), id, f"seed-{run.seed}")
-        logger.info(f"[{number}/{len(runs)}] {id} on {name}, seed {run.seed}")
-        try:
-            sweep.results[folder] = run.carry_out(
-                folder,
-                resume=not overwrite,
-                overwrite=overwrite,
-                trackers=trackers,
-                keep_checkpoint=keep_checkpoints,
-            )
-            (folder / FAILURE_FILE).unlink(missing_ok=True)
-        except Exception as error:  # whatever broke this run, the others may still succeed
-            expected = isinstance(error, AbsahubError)
-            sweep.failures[folder] = str(error) if expected else repr(error)
-            write_text(folder / FAILURE_FILE, f"{error}\n" if expected else traceback.format_exc())
-            logger.warning(f"{id} failed on {name}: {sweep.failures[folder]}")
+    outcomes = attempt_all(
+        {_folder(output_dir, run): run for run in runs},
+        jobs,
+        resume=not overwrite,
+        overwrite=overwrite,
+        trackers=trackers,
+        keep_checkpoint=keep_checkpoints or bool(push_to_hub),
+    )
+    sweep = Sweep(
+        {folder: result for folder, result in outcomes.items() if not isinstance(result, str)},
+        {folder: cause for folder, cause in outcomes.items() if isinstance(cause, str)},
+    )
+    if push_to_hub and sweep.results and PartialState().is_main_process:
+        push_sweep(Path(output_dir), list(sweep.results), push_to_hub, private=private)
     return sweep
+
+
+def _folder(output_dir: str | Path, run: Run) -> Path:
+    dataset = run.data.name.replace("/", "--")
+    return Path(output_dir, dataset, run.settings.method.id, f"seed-{run.seed}")
 
 
 def _resolve_each(

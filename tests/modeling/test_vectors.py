@@ -13,6 +13,12 @@ from absahub.modeling.sources import load_encoder
 GLOVE = "the 1 0\nSoup 9 9\n. . . 3 3\nsoup 0 2\nParis 4 4\nrare 5 5\n"
 
 
+@pytest.fixture(autouse=True)
+def _nothing_loaded():
+    yield
+    vectors._load_once.cache_clear()
+
+
 def look_up(loaded, *words):
     pieces = vectors.word_pieces(loaded.tokenizer, words)
     return [loaded.table[pieces[word]].mean(0).tolist() for word in words]
@@ -60,6 +66,8 @@ def test_a_file_is_converted_once_and_again_when_it_changes(tmp_path, caplog, mo
     converted = []
     monkeypatch.setattr("absahub.modeling.vector_files.logger.info", converted.append)
     for text in ("once 1 1", "once 1 1", "once 2 22"):
+        if text == "once 1 1":
+            vectors._load_once.cache_clear()  # as in a new process
         loaded = vectors.load_vectors(write(tmp_path / "a.txt", text), [])
     assert (len(converted), look_up(loaded, "once")) == (2, [[2, 22]])
 
@@ -106,6 +114,7 @@ def test_an_encoder_gives_any_word_the_mean_of_its_pieces(tiny_encoder):
 def test_a_wide_encoder_is_cut_to_its_principal_components(tiny_encoder, monkeypatch):
     whole = vectors.load_vectors(str(tiny_encoder), []).table
     monkeypatch.setattr(vectors, "_MAX_SIZE", 4)
+    vectors._load_once.cache_clear()
     spreads = vectors.load_vectors(str(tiny_encoder), []).table.norm(dim=0)
     singular = torch.linalg.svdvals(whole)[:4]
     torch.testing.assert_close(spreads / spreads[0], singular / singular[0])

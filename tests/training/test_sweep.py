@@ -1,11 +1,15 @@
 import json
+import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from processes import ROOT, python
 
 import absahub
 from absahub import AbsahubError
 from absahub.modeling import get_method
 from absahub.ranking import compare, rank
+from absahub.training.jobs import TimeLeft
 
 
 @pytest.fixture
@@ -44,13 +48,48 @@ def test_a_sweep_goes_on_past_a_failure_and_later_does_only_what_is_left(
     assert "epochs was 1, now 2" in errors
 
 
-def test_shards_share_the_runs(command, cli, tmp_path):
-    counts = []
-    for shard in ("1/2", "2/2"):
-        assert cli(*command, 1, "--seeds", "3,4", "--shard", shard, "--set", "hops=1")[0] == 0
-        counts.append(len(written(tmp_path)))
-    assert counts == [6, 12]
+def test_two_shards_at_once_fill_one_folder(command, tmp_path):
+    sweep = [ROOT / "evaluate_all.py", *command[1:], 1, "--seeds", "3,4", "--set", "hops=1"]
+    with ThreadPoolExecutor(2) as threads:
+        shards = list(threads.map(lambda part: python(*sweep, "--shard", part), ("1/2", "2/2")))
+    done = [set(re.findall(r"\] (.*) is done", shard.stderr)) for shard in shards]
+    assert [len(done[0]), len(done[1]), len(done[0] | done[1])] == [6, 6, 12]
+    assert len(written(tmp_path)) == 12
     assert absahub.read_result(tmp_path / "sample-cafes/memnet/seed-4").settings["hops"] == 1
+
+
+def test_jobs_share_the_threads_and_change_no_result(tiny_settings, checkpoint, tmp_path):
+    plugin = tmp_path / "broken.py"
+    example = (ROOT / "examples/nearby_words.py").read_text()
+    plugin.write_text(example.replace("return Scores", "return 1 / 0, Scores"))
+    code = (
+        "import absahub.modeling, torch\n"
+        f"absahub.modeling.load_plugin({str(plugin)!r})\n"
+        "torch.set_num_threads(2)\n"
+        "sweep = absahub.benchmark(\n"
+        "    ['nearby-words', 'atae-lstm', 'lstm'], ['sample-cafes'], '.',\n"
+        f"    settings={tiny_settings!r}, jobs=2\n"
+        ")\n"
+        "print([result.method for result in sweep.results.values()], *sweep.failures.values())"
+    )
+    printed = python("-c", code, cwd=tmp_path).stdout
+    assert printed == "['atae-lstm', 'lstm'] ZeroDivisionError('division by zero')\n"
+    alone, shared = map(
+        absahub.read_result, (checkpoint, tmp_path / "sample-cafes/atae-lstm/seed-1")
+    )
+    assert shared.hardware.threads == 1
+    assert shared.predictions == alone.predictions
+    assert shared.history[-1].loss == pytest.approx(alone.history[-1].loss, rel=1e-5)
+
+
+def test_the_time_left_follows_each_methods_own_rate():
+    runs = {"a": ("slow", 100), "b": ("fast", 100), "c": ("slow", 1200), "d": ("new", 50)}
+    left = TimeLeft(runs | {"e": ("fast", 999)}, jobs=2)
+    assert str(left) == ""
+    for run, seconds in (("a", 600), ("finished earlier", 0.1), ("b", 200), ("e", None)):
+        left.record(run, seconds)
+    assert left.seconds() == (1200 * 6 + 50 * 4) / 2
+    assert str(left) == " About 1 h 2 min left."
 
 
 @pytest.mark.parametrize(
@@ -64,6 +103,7 @@ def test_shards_share_the_runs(command, cli, tmp_path):
         (["--set", "epochs=3"], "Keep one"),
         (["--seeds", "1,x"], "whole numbers"),
         (["--shard", "3/2"], "none of 1/N to N/N"),
+        (["--jobs", "0"], "1 or more"),
         (["--preset", "cpus"], "Did you mean 'cpu'"),
     ],
 )
