@@ -1,0 +1,48 @@
+"""The docs, against the code that they describe."""
+
+import re
+
+import pytest
+from processes import ROOT
+
+from absahub.catalogue import describe_methods
+from absahub.training.settings import Recipe
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def read(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def catalogue_rows():
+    return [
+        f"| `{m['id']}` | {m['summary']} | {m['sees']} | {', '.join(m['needs'])} | {m['paper']} |"
+        for m in sorted(describe_methods(), key=lambda m: (m["family"], m["id"]))
+        if m["task"] == "aspect"
+    ]
+
+
+def test_the_catalogue_is_the_registry():
+    section = read("methods.md").split("## Catalogue")[1].split("\n## ")[0]
+    assert [line for line in section.splitlines() if line.startswith("| `")] == catalogue_rows()
+
+
+def test_every_training_setting_is_explained():
+    assert [name for name in Recipe.model_fields if f"`{name}`" not in read("training.md")] == []
+
+
+def test_the_plugin_shown_is_the_one_that_is_tested():
+    example = (ROOT / "examples/nearby_words.py").read_text()
+    assert example[example.index("from torch") :] in read("own-method.md")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
