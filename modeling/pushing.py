@@ -45,7 +45,7 @@ class PushesWhole:
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         """With `push_to_hub=True`, transformers would send the weights without the processor."""
-        pushing = {}
+        pushing: dict[str, Any] = {}
         if kwargs.pop("push_to_hub", False):
             names = ("repo_id", "commit_message", "private", "token", "create_pr")
             pushing = {"repo_id": Path(save_directory).resolve().name}

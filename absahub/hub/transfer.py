@@ -107,7 +107,7 @@ class Hub:
                 if not revision.startswith("refs/pr/"):
                     self._api.create_branch(repo, repo_type=kind, branch=revision, exist_ok=True)
                 existing = self._existing_files(repo, kind, private, revision)
-            operations = [
+            operations: list[Any] = [
                 *(CommitOperationAdd(name, content) for name, content in upload.files.items()),
                 *(
                     CommitOperationDelete(name)
@@ -127,7 +127,7 @@ class Hub:
     ) -> list[str] | None:
         """None if there is no such repository yet."""
         try:
-            info = self._api.repo_info(repo, repo_type=repo_type, revision=revision)
+            info: Any = self._api.repo_info(repo, repo_type=repo_type, revision=revision)
         except HfHubHTTPError as error:
             if error.response.status_code == 404:
                 return None

@@ -1,0 +1,10 @@
+"""What a Hugging Face Space runs. `absahub demo` serves the same app."""
+
+from pathlib import Path
+
+from absahub.spaces.serving import build_app, launch
+from absahub.spaces.showing import read_settings
+
+if __name__ == "__main__":
+    demo = build_app(**read_settings(Path(__file__).parent))
+    launch(demo)  # a Space sets the address, which is loopback anywhere else

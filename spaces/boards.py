@@ -1,0 +1,110 @@
+"""The results that can be browsed, read once, and a visitor's own scores among them."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from absahub.dataset_scripts.tables import open_table
+from absahub.errors import AbsahubError
+from absahub.ranking import Cell, build_cells, load_scores, rank_cells
+from absahub.ranking.measures import TASK_SCORES, TIME
+from absahub.ranking.score_tables import read_scores
+from absahub.ranking.scores import LEADERBOARD, PAPER, Score
+from absahub.ranking.sources import SHIPPED
+
+logger = logging.getLogger(__name__)
+
+OURS, PAPERS, BOTH = "Ours", "The paper's", "Both"
+UPLOADED = "yours"  # the source of a visitor's scores
+UPLOAD_SUFFIXES = (".csv", ".tsv")  # a packed format could unpack to any size
+MAX_UPLOAD_BYTES = 64_000
+_MOST = {"columns": 64, "rows": 1000, "methods": 20, "data sets": 30, "characters in a name": 80}
+
+
+class Boards:
+    """`scores` holds those of each choice of results, with the opening one first."""
+
+    def __init__(self, results: Sequence[str | Path], families: Mapping[str, str]) -> None:
+        own, paper = load_scores(results) if results else _shipped(), load_scores([PAPER])
+        self.scores = {PAPERS: paper}
+        if ours := [score for score in own if score.source != PAPER]:
+            choices = {OURS: ours, PAPERS: paper, BOTH: ours + paper}
+            self.scores = ({BOTH: ours + paper} if ours != own else {}) | choices
+        self._families = families
+        self.cells = cache(lambda source, task: build_cells(self.scores[source], task))
+        for task in self.tasks(OURS) if ours else ():
+            self.cells(OURS, task)  # so that the owner, not a visitor, hears of a fault
+
+    def tasks(self, source: str) -> list[str]:
+        present = {score.task for score in self.scores[source]}
+        return [task for task in TASK_SCORES if task in present]
+
+    def metrics(self, source: str, task: str) -> list[str]:
+        cells = self.cells(source, task)
+        known = (*TASK_SCORES[cells[0].task], TIME)
+        return [name for name in known if any(name in cell.means for cell in cells)]
+
+    def family(self, cell: Cell) -> str:
+        return self._families.get(cell.method, "other")
+
+    def filtered(
+        self, source: str, task: str, corpora: Collection[str], families: Collection[str]
+    ) -> list[Cell]:
+        """An empty filter lets all through."""
+        return [
+            cell
+            for cell in self.cells(source, task)
+            if (not corpora or cell.dataset in corpora)
+            and (not families or self.family(cell) in families)
+        ]
+
+    def with_uploaded(self, source: str, task: str, uploaded: Sequence[Score]) -> list[Cell]:
+        """Nothing of `uploaded` is kept here, where other visitors could meet it."""
+        if not any(score.task == task for score in uploaded):
+            return self.cells(source, task)
+        # The intervals take seconds, so they come from the cells that were built before.
+        plain = [replace(score, counts=None) for score in self.scores[source]]
+        built = {(cell.variant, cell.dataset): cell for cell in self.cells(source, task)}
+        return [
+            cell if UPLOADED in cell.sources else built.get((cell.variant, cell.dataset), cell)
+            for cell in build_cells([*plain, *uploaded], task)
+        ]
+
+
+def _shipped() -> list[Score]:
+    """The leaderboard, if this copy has one that can be ranked."""
+    if not SHIPPED[LEADERBOARD].exists():
+        return []
+    try:
+        scores = load_scores([LEADERBOARD])
+        cells = build_cells([replace(score, counts=None) for score in scores])
+        return scores if rank_cells(cells, complete_only=True).methods[1:] else []
+    except AbsahubError as error:
+        logger.warning(f"The leaderboard is not shown: {error}")
+        return []
+
+
+def read_upload(file: Path) -> list[Score]:
+    """A visitor's table, with no word of where the server keeps it."""
+
+    def check(what: str, count: int) -> None:
+        if count > _MOST[what]:
+            raise AbsahubError(
+                f"{file.name} has {count:,} {what}, but this page takes {_MOST[what]:,} at most. "
+                "Cut it down, or run `absahub rank` on your own machine."
+            )
+
+    if file.suffix.lower() not in UPLOAD_SUFFIXES:
+        raise AbsahubError(f"{file.name} is not a CSV or TSV file. Save it as one.")
+    try:
+        check("columns", len(open_table(file, expect=("method", "dataset")).columns))
+        scores = read_scores(file, UPLOADED)
+    except AbsahubError as error:
+        raise AbsahubError(str(error).replace(str(file), file.name)) from None
+    check("rows", len(scores))
+    check("methods", len({score.method for score in scores}))
+    check("data sets", len({score.dataset for score in scores}))
+    check("characters in a name", max(len(n) for s in scores for n in (s.method, s.dataset)))
+    return [replace(score, place=score.place.replace(str(file), file.name)) for score in scores]

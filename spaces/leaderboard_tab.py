@@ -1,0 +1,161 @@
+"""The Leaderboard tab."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
+
+import gradio as gr
+
+from absahub.ranking import Cell, Ranking, rank_cells
+from absahub.ranking.exports import to_csv, to_latex
+from absahub.ranking.figures import critical_difference_figure, figure_bytes
+from absahub.ranking.measures import number
+from absahub.ranking.tables import Table, scores_table, significance_tables
+from absahub.ranking.wording import PAPER_NOTE, headline, notes, verdict
+from absahub.spaces.boards import OURS, PAPERS, Boards
+from absahub.spaces.time_plot import time_plot
+from absahub.spaces.widgets import (
+    RANKING_EVENT,
+    board_choices,
+    board_pickers,
+    notice,
+    panel,
+    render,
+)
+
+View = tuple[str, Any, str]  # the verdict and table, the plot, and the diagram and tests
+_VIEWS_KEPT = 32
+
+
+def build(boards: Boards) -> None:
+    kept_view = lru_cache(_VIEWS_KEPT)(partial(view, boards))
+
+    def show(source: str, task: str, metric: str, corpora: Any, families: Any, beside: bool) -> Any:
+        filters = frozenset(corpora or ()), frozenset(families or ())
+        table, plot, tests = kept_view(source, task, metric, *filters, beside)
+        return table, gr.update(value=plot, visible=plot is not None), tests
+
+    def filter_choices(source: str, task: str, corpora: Any, families: Any) -> list[dict[str, Any]]:
+        cells = boards.cells(source, task)
+        return [
+            _some_of((cell.dataset for cell in cells), corpora),
+            _some_of(map(boards.family, cells), families),
+        ]
+
+    def switch(
+        source: str, task: str, metric: str, corpora: Any, families: Any, beside: bool
+    ) -> Any:
+        tasks, metrics = board_choices(boards, source, task, metric)
+        offers = [tasks, metrics, *filter_choices(source, tasks["value"], corpora, families)]
+        task, metric, corpora, families = (offer["value"] for offer in offers)
+        shown = show(source, task, metric, corpora, families, beside)
+        paired = gr.update(visible=_has_counterpart(source, task))
+        return *(gr.update(**offer) for offer in offers), paired, *shown
+
+    with gr.Row():
+        source, task, metric = board_pickers(boards)
+    with gr.Row():
+        corpora, families = (
+            gr.Dropdown(**offer, multiselect=True, label=label, info="All, if none is chosen")
+            for label, offer in zip(
+                ("Corpora", "Families"),
+                filter_choices(source.value, task.value, (), ()),
+                strict=True,
+            )
+        )
+    beside = gr.Checkbox(
+        label="Show the paper's figures beside ours",
+        visible=_has_counterpart(source.value, task.value),
+        container=False,
+    )
+    table, plot, tests = show(source.value, task.value, metric.value, (), (), False)
+    outputs = [
+        panel(table, "leaderboard"),
+        gr.Plot(plot["value"], visible=plot["visible"], show_label=False, elem_id="time-plot"),
+        panel(tests, "tests"),
+    ]
+    inputs = [source, task, metric, corpora, families, beside]
+    gr.on([source.input, task.input], switch, inputs, inputs[1:] + outputs, **RANKING_EVENT)
+    # A dropdown's button that clears it sends `change`, but not `input`.
+    changes = [metric.input, corpora.change, families.change, beside.input]
+    gr.on(changes, show, inputs, outputs, **RANKING_EVENT)
+
+
+def _some_of(names: Iterable[str], wanted: Sequence[str] | None) -> dict[str, Any]:
+    choices = sorted(set(names))
+    return {"choices": choices, "value": [name for name in wanted or () if name in choices]}
+
+
+def _has_counterpart(source: str, task: str) -> bool:
+    return source == OURS and task == "aspect"
+
+
+def view(
+    boards: Boards,
+    source: str,
+    task: str,
+    metric: str,
+    corpora: frozenset[str],
+    families: frozenset[str],
+    beside: bool,
+) -> View:
+    cells = boards.filtered(source, task, corpora, families)
+    if not any(metric in cell.means for cell in cells):
+        return notice("No result fits these filters. Choose more corpora or families."), None, ""
+    ranking = rank_cells(cells, complete_only=True)
+    metric = ranked_metric(ranking, metric)
+    table = scores_table(ranking, metric)
+    if beside and _has_counterpart(source, task):
+        table = _with_papers(table, ranking, metric, boards.cells(PAPERS, task))
+    else:
+        table = with_interval_note(table)
+    diagram = ranking.testable and figure_bytes(critical_difference_figure(ranking, metric), "svg")
+    tests = render(
+        "tests",
+        diagram=diagram,
+        tables=significance_tables(ranking),
+        notes=notes(ranking.cells),
+    )
+    return ranking_html(ranking, metric, table), time_plot(ranking, metric), tests
+
+
+def ranked_metric(ranking: Ranking, wanted: str) -> str:
+    """The ranking's warnings say why a metric is left out."""
+    return wanted if wanted in ranking.metrics else ranking.scores[0]
+
+
+def ranking_html(ranking: Ranking, metric: str, table: Table, marked: Iterable[str] = ()) -> str:
+    """`marked` names the methods whose rows stand out."""
+    order = list(ranking.rows(metric))
+    return render(
+        "ranking",
+        ranking=ranking,
+        headline=headline(ranking),
+        verdict=verdict(ranking),
+        table=table,
+        marked=[order.index(name) for name in marked if name in order],
+        csv=to_csv(ranking),
+        latex=to_latex(ranking),
+    )
+
+
+def with_interval_note(table: Table) -> Table:
+    if not any(entry.detail for row in table.rows for entry in row):
+        return table
+    note = "Under a score is its 95% bootstrap interval over test sentences."
+    return replace(table, caption=f"{table.caption} {note}")
+
+
+def _with_papers(table: Table, ranking: Ranking, metric: str, paper: Sequence[Cell]) -> Table:
+    """Each published figure under ours, in place of its interval."""
+    published = {(c.method, c.dataset): f"paper {number(metric, c.means[metric])}" for c in paper}
+    rows = []
+    for (name, *entries), cells in zip(table.rows, ranking.rows(metric).values(), strict=True):
+        paired = [
+            replace(entry, detail=published.get((cell.method, cell.dataset), ""))
+            for entry, cell in zip(entries, cells, strict=False)
+        ]
+        rows.append([name, *paired, *entries[len(cells) :]])
+    caveat = "Its splits, encoders, word vectors and hardware may differ from ours."
+    return replace(table, rows=rows, caption=f"{table.caption} {PAPER_NOTE} {caveat}")

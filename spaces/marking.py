@@ -1,0 +1,79 @@
+"""Where predictions go on the page: runs of marked text, and the grid of a sentence's arcs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, pairwise
+from typing import Any
+
+from absahub.opinion_graphs import ROLES
+from absahub.sentences import sentence_words
+from absahub.words import Word, covering_words
+
+Found = Mapping[str, Any]  # an aspect, an opinion or a word's weight, as a pipeline gives it
+
+
+def runs(text: str, spans: Sequence[Found]) -> list[tuple[str, Found | None]]:
+    """The whole text in pieces, each with the shortest span that covers it."""
+    cuts = sorted({0, len(text), *(span[edge] for span in spans for edge in ("start", "end"))})
+    ordered = sorted(spans, key=lambda span: span["end"] - span["start"])
+    return [
+        (text[start:end], next((s for s in ordered if s["start"] <= start < s["end"]), None))
+        for start, end in pairwise(cuts)
+    ]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A span's bar or an arc. Word i lies between the grid lines 2i + 1 and 2i + 3."""
+
+    left: int
+    right: int
+    label: str
+    tone: str  # the role, or for an expression its polarity
+    points_left: bool = False
+
+
+@dataclass(frozen=True)
+class Diagram:
+    words: list[str]
+    bars: list[tuple[Mark, int]]  # each with its lane, from 0 next to the words
+    arcs: list[tuple[Mark, int]]
+    opinions: list[Found]
+
+
+def diagrams(text: str, opinions: Sequence[Found]) -> list[Diagram]:
+    """One for each sentence."""
+    drawn = []
+    for words in sentence_words(text):
+        own = [o for o in opinions if any(covering_words(words, s) for r in ROLES for s in o[r])]
+        marks = [_marks(words, opinion) for opinion in own]
+        bars, arcs = (_in_lanes([mark for pair in marks for mark in pair[i]]) for i in (0, 1))
+        drawn.append(Diagram([text[word.start : word.end] for word in words], bars, arcs, own))
+    return drawn
+
+
+def _marks(words: Sequence[Word], opinion: Found) -> tuple[list[Mark], list[Mark]]:
+    """Arcs lead from the expression to the other roles, and join the pieces of a broken span."""
+    bars, arcs, middles = [], [], {}
+    polarity = (opinion["polarity"] or "expression").lower()
+    for role in ROLES:
+        pieces = [covered for span in opinion[role] if (covered := covering_words(words, span))]
+        tone = polarity if role == "expression" else role
+        bars += [Mark(2 * piece.start + 1, 2 * piece.stop + 1, tone, tone) for piece in pieces]
+        middles[role] = [piece.start + piece.stop + 1 for piece in pieces]
+        arcs += [Mark(*pair, "", "continued") for pair in pairwise(sorted(middles[role]))]
+    for role in ("holder", "target"):
+        links = [(start, end) for start in middles["expression"] for end in middles[role]]
+        start, end = min(links, key=lambda link: abs(link[0] - link[1]), default=(0, 0))
+        if start != end:
+            arcs.append(Mark(min(start, end), max(start, end), role, role, end < start))
+    return bars, arcs
+
+
+def _in_lanes(marks: Sequence[Mark]) -> list[tuple[Mark, int]]:
+    """Each once, in the first lane where it meets no other. Short ones come first."""
+    placed: list[tuple[Mark, int]] = []
+    for mark in sorted(dict.fromkeys(marks), key=lambda mark: mark.right - mark.left):
+        taken = {lane for m, lane in placed if m.left < mark.right and mark.left < m.right}
+        placed.append((mark, next(lane for lane in count() if lane not in taken)))
+    return placed

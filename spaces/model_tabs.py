@@ -1,0 +1,132 @@
+"""The tabs that run a model: Try it, and Opinions."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import gradio as gr
+
+from absahub.errors import AbsahubError
+from absahub.spaces.marking import diagrams, runs
+from absahub.spaces.shelf import Shelf
+from absahub.spaces.widgets import MODEL_EVENT, render, showing_mistakes
+
+MAX_CHARACTERS = 1000
+MAX_ASPECTS = 8
+MAX_SIDE_BY_SIDE = 3
+
+_REVIEWS = [
+    [
+        "The pasta was wonderful, but the waiter was rude and the music far too loud.",
+        "pasta, waiter, music",
+    ],
+    ["I love the screen, although the battery barely lasts two hours.", "screen, battery"],
+    ["Not a bad view, and the breakfast is served on the terrace.", "view, breakfast"],
+]
+_REVIEW_TO_TAG = "Great coffee and friendly staff, but the cake was dry and overpriced."
+_OPINIONS = [
+    "We loved the rooftop pool, but the room was very noisy.",
+    "The staff were friendly and helpful. I would not recommend the breakfast.",
+    "My wife hated the tiny bathroom.",
+]
+
+
+def build_try_it(shelf: Shelf) -> None:
+    classifiers, taggers = shelf.names("aspect"), shelf.names("tagging")
+    if not classifiers and not taggers:
+        gr.HTML(render("no_model", what="classifier or tagger", method="bert-spc"))
+        return
+    text = _text_box("Review")
+    with gr.Row():
+        aspects = gr.Textbox(
+            label="Aspects",
+            info="With commas between them." + " Leave it empty for the tagger." * bool(taggers),
+            max_length=MAX_CHARACTERS,
+            visible=bool(classifiers),
+            min_width=260,
+        )
+        models = gr.Dropdown(
+            classifiers,
+            value=classifiers[:MAX_SIDE_BY_SIDE],
+            multiselect=True,
+            max_choices=MAX_SIDE_BY_SIDE,
+            label="Classifiers",
+            info=f"Up to {MAX_SIDE_BY_SIDE}, side by side.",
+            visible=bool(classifiers),
+            scale=2,
+        )
+        tagger = gr.Dropdown(
+            taggers, label="Tagger", info="It finds the aspects.", visible=len(taggers) > 1
+        )
+    examples = [[review, named * bool(classifiers)] for review, named in _REVIEWS]
+    examples += [[_REVIEW_TO_TAG, ""]] * bool(taggers)
+    inputs = [text, aspects, models, tagger]
+    _wire(partial(classify, shelf), "Classify", inputs, examples, "findings")
+
+
+def build_opinions(shelf: Shelf) -> None:
+    if not (parsers := shelf.names("structured")):
+        gr.HTML(render("no_model", what="parser of opinions", method="opinion-slots"))
+        return
+    with gr.Row():
+        inputs = [_text_box("Sentence"), gr.Dropdown(parsers, label="Parser", min_width=260)]
+    examples = [[text] for text in _OPINIONS]
+    _wire(partial(find_opinions, shelf), "Find opinions", inputs, examples, "opinions")
+
+
+def _text_box(label: str) -> gr.Textbox:
+    return gr.Textbox(label=label, max_length=MAX_CHARACTERS, max_lines=6, scale=3, min_width=260)
+
+
+def _wire(view: Any, action: str, inputs: list[Any], examples: list[list[str]], id: str) -> None:
+    """A button, examples that run when clicked, and the place for the answer."""
+    typed = inputs[: len(examples[0])]
+    samples = gr.Dataset(
+        label="Examples", components=typed, samples=examples, sample_labels=[e[0] for e in examples]
+    )
+    button = gr.Button(action, variant="primary")
+    answer = gr.HTML(elem_id=id)
+    gr.on([button.click, *(box.submit for box in typed)], view, inputs, answer, **MODEL_EVENT)
+    filled = samples.click(lambda row: row if row[1:] else row[0], samples, typed, **MODEL_EVENT)
+    filled.success(view, inputs, answer, **MODEL_EVENT)
+
+
+def _check_text(text: str | None) -> str:
+    if not text or not text.strip():
+        raise AbsahubError("Type a text, or click an example.")
+    if len(text) > MAX_CHARACTERS:
+        raise AbsahubError(f"The text is over {MAX_CHARACTERS:,} characters long. Shorten it.")
+    return text
+
+
+@showing_mistakes
+def classify(
+    shelf: Shelf, text: str, named: str | None, models: Sequence[str] | None, tagger: str | None
+) -> str:
+    text, named, models = _check_text(text), named or "", list(dict.fromkeys(models or ()))
+    aspects: list[Any] = list(dict.fromkeys(filter(None, map(str.strip, named.split(",")))))
+    if len(aspects) > MAX_ASPECTS or len(named) > MAX_CHARACTERS:
+        raise AbsahubError(f"Name at most {MAX_ASPECTS} aspects, each as it stands in the text.")
+    if len(models) > MAX_SIDE_BY_SIDE or (aspects and not models):
+        raise AbsahubError(f"Choose from 1 to {MAX_SIDE_BY_SIDE} classifiers.")
+    findings, remark = {}, None
+    if not aspects:
+        if not tagger:
+            raise AbsahubError("Name an aspect, as it stands in the text. There is no tagger here.")
+        found = shelf.run("tagging", tagger, text)
+        if not found:
+            raise AbsahubError(f"{tagger} finds no aspect in this text.")
+        if len(found) > MAX_ASPECTS:
+            remark = f"These are the first {MAX_ASPECTS} of the {len(found)} aspects found."
+        findings[tagger] = found[:MAX_ASPECTS]
+        aspects = [{"start": f["start"], "end": f["end"]} for f in findings[tagger]]
+    for name in models:
+        request = {"text": text, "aspects": aspects}
+        findings[name] = shelf.run("aspect", name, request, return_attention=True)
+    return render("findings", text=text, findings=findings, remark=remark, runs=runs)
+
+
+@showing_mistakes
+def find_opinions(shelf: Shelf, text: str, parser: str) -> str:
+    opinions = shelf.run("structured", parser, _check_text(text))
+    return render("opinions", diagrams=diagrams(text, opinions))

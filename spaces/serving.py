@@ -1,0 +1,102 @@
+"""The whole page, and the server with its limits."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from starlette.middleware import Middleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from absahub.catalogue import describe_methods
+from absahub.errors import AbsahubError
+from absahub.hub.checkpoints import find_checkpoints
+from absahub.hub.fetching import is_on_hub
+from absahub.ranking.sources import SHIPPED
+from absahub.spaces import compare_tab, leaderboard_tab, model_tabs
+from absahub.spaces.boards import MAX_UPLOAD_BYTES, Boards
+from absahub.spaces.shelf import Shelf
+from absahub.spaces.widgets import TEMPLATES, render
+
+logger = logging.getLogger(__name__)
+
+MAX_WAITING = 32
+_MAX_VISITORS = 500  # whose filters and uploaded scores are remembered
+_UPLOAD_SECONDS = 600
+
+
+def demo(
+    results: Sequence[str | Path] = (),
+    *,
+    checkpoints: Sequence[str | Path] | None = None,
+    port: int | None = None,
+    trust_remote_code: bool = False,
+) -> None:
+    """Serve the Space's app on loopback, until interrupted.
+
+    `results` are sources as for `rank`. `checkpoints` are folders or Hub ids, and by default those
+    in the folders among `results`.
+    """
+    results = [results] if isinstance(results, str | Path) else results
+    if checkpoints is None:
+        folders = [Path(r).expanduser() for r in results if not (r in SHIPPED or is_on_hub(r))]
+        checkpoints = [found for folder in folders for found in find_checkpoints(folder)]
+    app = build_app(results, checkpoints, trust_remote_code=trust_remote_code)
+    try:
+        url = launch(
+            app, server_name="127.0.0.1", server_port=port, prevent_thread_lock=True, quiet=True
+        )
+    except OSError as error:
+        busy = f"Port {port} is" if port else "The ports from 7860 are"
+        raise AbsahubError(f"{busy} in use or not allowed. Choose another --port.") from error
+    print(url, flush=True)
+    logger.info("Open that address in a browser. Ctrl-C stops the demo.")
+    app.block_thread()
+
+
+def build_app(
+    results: Sequence[str | Path] = (),
+    checkpoints: Sequence[str | Path] = (),
+    *,
+    trust_remote_code: bool = False,
+) -> gr.Blocks:
+    shelf = Shelf(checkpoints, trust_remote_code=trust_remote_code)
+    methods = describe_methods()
+    boards = Boards(results, {method["id"]: method["family"] for method in methods})
+    with gr.Blocks(
+        title="absahub", analytics_enabled=False, delete_cache=(_UPLOAD_SECONDS, _UPLOAD_SECONDS)
+    ) as app:
+        gr.HTML(render("header"))
+        with gr.Tab("Leaderboard"):
+            leaderboard_tab.build(boards)
+        with gr.Tab("Compare"):
+            compare_tab.build(boards)
+        with gr.Tab("Try it"):
+            model_tabs.build_try_it(shelf)
+        with gr.Tab("Opinions"):
+            model_tabs.build_opinions(shelf)
+        with gr.Tab("Methods"):
+            gr.HTML(render("methods", methods=methods), elem_id="methods")
+    return app.queue(max_size=MAX_WAITING, api_open=False)
+
+
+def launch(app: gr.Blocks, **options: Any) -> str:
+    """Serve the app, and return its address."""
+    body_limit = Middleware(RequestBodyLimitMiddleware, max_body_size=4 * MAX_UPLOAD_BYTES)
+    fonts = [gr.themes.LocalFont("IBM Plex Sans"), "system-ui", "sans-serif"]
+    _, url, _ = app.launch(
+        theme=gr.themes.Default(primary_hue="blue", neutral_hue="slate", font=fonts),
+        css_paths=TEMPLATES / "space.css",
+        footer_links=["gradio", "settings"],
+        max_file_size=MAX_UPLOAD_BYTES,
+        app_kwargs={"middleware": [body_limit]},
+        state_session_capacity=_MAX_VISITORS,
+        share=False,
+        ssr_mode=False,
+        mcp_server=False,
+        run_history=False,
+        enable_monitoring=False,
+        **options,
+    )
+    return url

@@ -1,0 +1,89 @@
+"""What the tabs share. All that a visitor sees of anyone's text passes through `render`."""
+
+import base64
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+import jinja2
+
+from absahub.errors import AbsahubError
+from absahub.ranking.measures import heading
+from absahub.spaces.boards import Boards
+
+TEMPLATES = Path(__file__).parent / "templates"
+TASKS = {"aspect": "Aspect sentiment", "structured": "Opinion graphs", "tagging": "Aspect tagging"}
+
+# Each kind of work serves one visitor at a time: neither matplotlib nor a model is thread-safe.
+_EVENT = {"api_visibility": "private", "concurrency_limit": 1, "show_progress": "minimal"}
+RANKING_EVENT = _EVENT | {"concurrency_id": "ranking", "trigger_mode": "always_last"}
+MODEL_EVENT = _EVENT | {"concurrency_id": "models"}
+
+
+def _data_url(content: str | bytes, media_type: str) -> str:
+    encoded = base64.b64encode(content.encode() if isinstance(content, str) else content)
+    return f"data:{media_type};base64,{encoded.decode()}"
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(TEMPLATES),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {"data_url": _data_url, "percent": lambda share: f"{share:.0%}"}
+_templates.globals["tasks"] = TASKS
+
+
+def render(template: str, **facts: Any) -> str:
+    return _templates.get_template(f"{template}.html.jinja").render(facts)
+
+
+def notice(message: object) -> str:
+    """In place of `gr.Error`, which would show markup as markup."""
+    return render("notice", message=message)
+
+
+def showing_mistakes(view: Callable[..., str]) -> Callable[..., str]:
+    @wraps(view)
+    def guarded(*arguments: Any) -> str:
+        try:
+            return view(*arguments)
+        except AbsahubError as error:
+            return notice(error)
+
+    return guarded
+
+
+def panel(content: str, id: str) -> gr.HTML:
+    """Rendered HTML whose tables can be sorted."""
+    return gr.HTML(content, elem_id=id, js_on_load=(TEMPLATES / "sorting.js").read_text("utf-8"))
+
+
+def board_pickers(boards: Boards) -> tuple[gr.Radio, gr.Radio, gr.Radio]:
+    """The results, task and metric."""
+    names = list(boards.scores)
+    source = gr.Radio(names, value=names[0], label="Results", min_width=260)
+    task, metric = board_choices(boards, names[0], None, None)
+    return (
+        source,
+        gr.Radio(**task, label="Task", min_width=260),
+        gr.Radio(**metric, label="Metric", min_width=260),
+    )
+
+
+def board_choices(
+    boards: Boards, source: str, task: str | None, metric: str | None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The tasks and metrics on offer. Each stays as it was chosen, if it still can."""
+    tasks = one_of([(TASKS[name], name) for name in boards.tasks(source)], task)
+    metrics = boards.metrics(source, tasks["value"])
+    return tasks, one_of([(heading(name), name) for name in metrics], metric)
+
+
+def one_of(choices: list[tuple[str, str]], wanted: str | None) -> dict[str, Any]:
+    values = [value for _, value in choices]
+    return {"choices": choices, "value": wanted if wanted in values else values[0]}

@@ -1,0 +1,63 @@
+import json
+import tomllib
+
+import pytest
+from huggingface_hub import SpaceCard
+from packaging.requirements import Requirement
+from processes import ROOT
+
+import absahub
+from absahub.errors import AbsahubError
+from absahub.spaces.showing import read_settings
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+
+
+def test_the_space_carries_the_whole_package(hub, cli):
+    assert cli("push", "space", "owner/demo")[0] == 0
+    space = hub.repos["space", "owner/demo"]
+    assert (space.sdk, len(space.commits)) == ("gradio", 1)
+    for package in PROJECT["tool"]["setuptools"]["packages"]:
+        folder = package.replace(".", "/")
+        for pattern in ("*.py", "templates/*", "data/**/*.*"):
+            for file in (ROOT / folder).glob(pattern):
+                assert space.files[file.relative_to(ROOT).as_posix()] == file.read_bytes()
+    assert not any("__pycache__" in name for name in space.files)
+
+    header = SpaceCard(space.files["README.md"].decode()).data
+    assert header.app_file in space.files
+    needed = space.files["requirements.txt"].decode().splitlines()[1:]
+    assert needed == PROJECT["project"]["dependencies"], "Update spaces/requirements.txt"
+    (gradio,) = (r for r in map(Requirement, needed) if r.name == "gradio")
+    assert header.sdk_version in gradio.specifier
+
+
+def test_it_shows_what_the_owner_chose_from_here_and_from_the_hub(hub, run, tmp_path):
+    from absahub.spaces.serving import build_app
+
+    absahub.push(run, "owner/model")
+    (tmp_path / "mine.csv").write_text("method,dataset,accuracy,macro_f1\nmine,sample-cafes,1,1\n")
+    (run / "customers.csv").write_text("not for the Hub")
+    shown = {"results": ["owner/model", "mine.csv"], "checkpoints": [run, "owner/model"]}
+    pushed = absahub.push("space", "owner/demo", output_dir="folder", **shown)
+    assert not any("customers" in name for name in pushed.files)
+    run.rename(tmp_path / "gone")
+    (tmp_path / "mine.csv").unlink()
+
+    page = str(build_app(**read_settings(tmp_path / "folder")).get_config_file())
+    for text in ("2 methods on 1 data set", "atae-lstm · sample-cafes (2)"):
+        assert text in page
+
+    absahub.push("space", "owner/demo")
+    left = hub.repos["space", "owner/demo"].files
+    assert not any(name.startswith(("checkpoints/", "results/")) for name in left)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(json.dumps({"format_version": 2}), "Upgrade absahub"), ("[", "damaged"), ("[]", "damaged")],
+)
+def test_settings_that_cannot_be_read(tmp_path, content, message):
+    (tmp_path / "space.json").write_text(content)
+    with pytest.raises(AbsahubError, match=message):
+        read_settings(tmp_path)

@@ -1,0 +1,246 @@
+"""The real app in headless Chromium. Two pages are opened, since each load costs seconds."""
+
+import csv
+import re
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+from playwright.sync_api import expect, sync_playwright
+
+import absahub
+from absahub.spaces.marking import diagrams
+from absahub.spaces.serving import build_app, launch
+from absahub.spaces.widgets import TEMPLATES, render
+
+MARKUP = "<img src=x onerror=window.ran=1>"
+PATIENCE = 120_000  # milliseconds, for a busy machine
+REVIEW = "The coffee was great, but the staff were rude."
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on PATH")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def url(results, checkpoint, models):
+    app = build_app([results], [checkpoint, models])
+    yield launch(app, server_name="127.0.0.1", prevent_thread_lock=True)
+    app.close()
+
+
+@contextmanager
+def visit(browser, url, **screen):
+    """A visitor's page, which must raise no error, run no markup and call no other host."""
+    page, faults = browser.new_page(reduced_motion="reduce", **screen), []
+    page.set_default_timeout(PATIENCE)
+    page.on("pageerror", faults.append)
+    page.route(
+        re.compile(rf"^https?://(?!{re.escape(urlsplit(url).netloc)}/)"),
+        lambda route: (faults.append(route.request.url), route.abort()),
+    )
+    page.goto(url)
+    yield page
+    assert page.evaluate("window.ran") is None
+    assert not faults
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def page(browser, url):
+    with visit(browser, url) as page:
+        yield page
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    return page.get_by_role("tabpanel").filter(visible=True)
+
+
+def choose(panel, label, option):
+    box = panel.get_by_label(label, exact=True)
+    box.click()
+    panel.page.get_by_role("option", name=option).click()
+    box.blur()
+
+
+def column(panel, number):
+    return panel.locator("table").first.locator(f"td:nth-child({number})")
+
+
+def upload(panel, content, name="mine.csv"):
+    if (clear := panel.get_by_label("Clear")).count():
+        clear.click()
+    file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
+    panel.locator("input[type=file]").set_input_files(file)
+
+
+def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
+    panel = tab(page, "Leaderboard")
+    board, dots = (
+        page.locator("#leaderboard"),
+        page.locator("#time-plot .mark-symbol.role-mark path"),
+    )
+    diagram = page.get_by_alt_text("Critical-difference diagram")
+    expect(column(board, 1)).to_have_text(["ian †", "lstm †", "cnn"])
+    expect(board).to_contain_text("On macro-F1, ian has the best mean rank (1.00).")
+    expect(dots).to_have_count(3)
+    dots.first.hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text("4.00")
+    drawn = diagram.get_attribute("src")
+
+    for order in (["cnn", "lstm †", "ian †"], ["ian †", "lstm †", "cnn"]):
+        board.get_by_role("button", name="Mean rank").click()
+        expect(column(board, 1)).to_have_text(order)
+    board.get_by_role("button", name="Method").click()
+    expect(column(board, 1)).to_have_text(["cnn", "ian †", "lstm †"])
+
+    panel.get_by_label("Accuracy").check()
+    expect(column(board, 2)).to_contain_text(["90.00", "70.00", "50.00"])
+    expect(board.locator("[aria-sort]")).to_have_count(0)
+    choose(panel, "Families", "recurrent")
+    choose(panel, "Families", "convolution")
+    expect(column(board, 1)).to_contain_text(["lstm", "cnn"])
+    expect(dots).to_have_count(2)
+    expect(diagram).not_to_have_attribute("src", drawn)
+    choose(panel, "Corpora", "lap14")
+    expect(board).to_contain_text("2 methods on 1 data set")
+    expect(diagram).to_have_count(0)
+
+    with page.expect_download() as download:
+        board.get_by_role("link", name="CSV").click()
+    rows = csv.DictReader(download.value.path().read_text().splitlines())
+    assert [(row["method"], row["accuracy"]) for row in rows] == [("cnn", "0.5"), ("lstm", "0.7")]
+    with page.expect_download() as download:
+        board.get_by_role("link", name="LaTeX").click()
+    assert r"lstm & \textbf{70.00}" in download.value.path().read_text()
+
+    panel.get_by_label("Show the paper's figures").check()
+    expect(board).to_contain_text(re.compile(r"70\.00paper \d\d\.\d\d"))
+    panel.locator(".remove-all").first.click()
+    expect(board).to_contain_text("2 methods on 3 data sets")
+    panel.get_by_label("The paper's", exact=True).check()
+    expect(board).to_contain_text("on 8 data sets")
+
+
+def test_two_methods_are_compared(page):
+    panel, pair = tab(page, "Compare"), page.locator("#comparison")
+    panel.get_by_label("Accuracy").check()
+    expect(column(pair, 4)).to_have_text(["+20.00"] * 3)
+    choose(panel, "Method B", "cnn")
+    expect(column(pair, 4)).to_have_text(["+40.00"] * 3)
+    # They differ on 12 sentences of 30, whose binomial interval is from 7 to 17 or 18.
+    expect(column(pair, 5).first).to_have_text(re.compile(r"\+23\.33 to \+(56\.67|60\.00)"))
+    # Three wins of three have the two-sided chance 2 / 8.
+    expect(pair).to_contain_text("ahead on 3 and cnn on 0 (Wilcoxon signed-rank test, p = 0.2500)")
+
+
+def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, browser, url):
+    panel, standing = tab(page, "Compare"), page.locator("#standing")
+    upload(panel, f"method,dataset,accuracy\nmine,rest14,{MARKUP}")
+    expect(standing).to_contain_text(f"mine.csv, row 2, column 'accuracy': '{MARKUP}' is not a")
+    rows = [f"{MARKUP},{corpus},0.8,0.8" for corpus in ("lap14", "mams", "rest14")]
+    upload(panel, "\n".join(["method,dataset,accuracy,macro_f1", *rows]))
+    expect(column(standing, 1)).to_contain_text(["ian", MARKUP, "lstm", "cnn"])
+    expect(standing.locator(".marked")).to_contain_text(MARKUP)
+    expect(page.locator("#comparison")).to_contain_text(f"A is {MARKUP} and B is ian.")
+    expect(page.locator("img[src=x]")).to_have_count(0)
+
+    phone = {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark"}
+    with visit(browser, url, **phone) as other:
+        tab(other, "Compare").get_by_label("Accuracy").check()
+        expect(other.locator("#comparison")).to_contain_text("Accuracy (%) by corpus")
+        assert "onerror" not in other.content()
+        for name in ("Leaderboard", "Compare", "Try it", "Opinions", "Methods"):
+            expect(tab(other, name)).to_be_visible()
+            assert other.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_review_is_classified_side_by_side_and_stays_text(page, checkpoint):
+    panel, cards = tab(page, "Try it"), page.locator("#findings .card")
+    text = f"{REVIEW} {MARKUP} ${{window.ran=1}} {{{{x}}}} `"
+    panel.get_by_label("Review").fill(text)
+    panel.get_by_label("Aspects").fill(f"coffee, staff, <b>absent</b>, {MARKUP}")
+    panel.get_by_role("button", name="Classify").click()
+    expect(cards.locator("h3")).to_have_text(["atae-lstm · sample-cafes", "lstm · sample-cafes"])
+    expect(cards.locator(".review")).to_have_text([text, text])
+    expect(cards.first.locator("mark")).to_have_text(["coffee", "staff", MARKUP])
+    expect(cards.first).to_contain_text("<b>absent</b> These words are not in the text.")
+    expect(page.locator("img[src=x]")).to_have_count(0)
+
+    request = {"text": text, "aspects": ["coffee"]}
+    (coffee,) = absahub.pipeline(checkpoint)(request, return_attention=True)
+    expect(cards.first.locator("mark").first).to_have_attribute("data-tone", coffee["label"])
+    shown = cards.first.locator(".finding").first
+    expect(shown).to_contain_text(f"positive {coffee['scores']['positive']:.0%}")
+    expect(shown.locator(".attention span")).to_have_count(len(coffee["attention"]))
+    expect(cards.last.locator(".attention")).to_have_count(0)
+
+
+def test_an_example_runs_on_a_click_and_the_tagger_finds_aspects(page, models):
+    panel, cards = tab(page, "Try it"), page.locator("#findings .card")
+    panel.get_by_role("button", name="I love the screen").click()
+    expect(cards.first.locator("mark")).to_have_text(["screen", "battery"])
+    found = [f["aspect"] for f in absahub.pipeline(models / "aspect-tagger")(REVIEW)]
+    assert found
+    panel.get_by_label("Review").fill(REVIEW)
+    panel.get_by_label("Aspects").fill("")
+    panel.get_by_label("Review").press("Enter")
+    expect(cards.first).to_contain_text("aspect-tagger")
+    expect(cards.locator("mark")).to_have_text(found * 3)
+
+
+def test_opinions_and_methods(page):
+    panel = tab(page, "Opinions")
+    panel.get_by_role("button", name="My wife").click()
+    words = page.locator("#opinions .word")
+    expect(words).to_have_text(["My", "wife", "hated", "the", "tiny", "bathroom", "."])
+    panel.get_by_label("Sentence").fill(MARKUP)
+    panel.get_by_role("button", name="Find opinions").click()
+    expect(words).to_contain_text(["<", "img", "src", "onerror", ">"])
+    card = tab(page, "Methods").locator(".card", has=page.get_by_role("heading", name="asgcn"))
+    expect(card).to_contain_text("Needs word vectors and a dependency parser")
+    expect(card.locator("cite")).to_contain_text("2019")
+
+
+def test_arcs_end_over_the_middles_of_their_spans(browser):
+    text = "We adored the extraordinarily big pool"
+    spans = {"holder": "We", "expression": "adored", "target": "the extraordinarily big pool"}
+    opinion = {"polarity": "Positive", "score": 1} | {
+        role: [{"start": text.index(part), "end": text.index(part) + len(part), "text": part}]
+        for role, part in spans.items()
+    }
+    page = browser.new_page()
+    page.set_content(render("opinions", diagrams=diagrams(text, [opinion])))
+    page.add_style_tag(path=TEMPLATES / "space.css")
+
+    def edges(selector):
+        box = page.locator(selector).bounding_box()
+        return box["x"], box["x"] + box["width"]
+
+    we, adored, the, long, _, pool = (edges(f".word >> nth={index}") for index in range(6))
+    assert edges(".span[data-tone=target]") == pytest.approx((the[0], pool[1]), abs=3)
+    assert edges(".span[data-tone=positive]") == pytest.approx(adored, abs=3)
+    assert edges(".arc.leftward") == pytest.approx((sum(we) / 2, sum(adored) / 2), abs=3)
+    assert edges(".arc[data-tone=target]") == pytest.approx((sum(adored) / 2, long[1]), abs=3)
+    page.close()
+
+
+def test_the_servers_limits(url, checkpoint):
+    config = requests.get(f"{url}config")
+    assert config.json()["analytics_enabled"] is False
+    assert str(checkpoint.parent.parent) not in config.text
+    assert requests.get(f"{url}gradio_api/info").json()["named_endpoints"] == {}
+    large = {"files": ("large.csv", b"x" * 70_000)}
+    assert requests.post(f"{url}gradio_api/upload", files=large).status_code == 413
+    long = {"data": ["x" * 300_000], "fn_index": 0}
+    assert requests.post(f"{url}gradio_api/queue/join", json=long).status_code == 413

@@ -1,0 +1,206 @@
+import html
+import json
+import re
+import shutil
+import socket
+
+import gradio as gr
+import pytest
+import requests
+from hypothesis import given
+from hypothesis import strategies as st
+
+from absahub.errors import AbsahubError
+from absahub.ranking.sources import SHIPPED
+from absahub.spaces import shelf as shelving
+from absahub.spaces.boards import BOTH, OURS, PAPERS, Boards, read_upload
+from absahub.spaces.compare_tab import comparison, standing
+from absahub.spaces.leaderboard_tab import view
+from absahub.spaces.marking import Mark, diagrams, runs
+from absahub.spaces.model_tabs import classify, find_opinions
+from absahub.spaces.shelf import Shelf
+
+ALL = frozenset()
+LSTM = "lstm · sample-cafes"
+
+
+def words_of(page):
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", page)).split())
+
+
+def test_it_opens_on_the_leaderboard_only_if_that_can_be_ranked(results, tmp_path, monkeypatch):
+    def opening(leaderboard, given=()):
+        monkeypatch.setitem(SHIPPED, "leaderboard", leaderboard)
+        return next(iter(Boards(given, {}).scores))
+
+    (tmp_path / "result.json").write_text("{")
+    assert opening(results) == OURS
+    assert opening(results, ["paper"]) == PAPERS
+    assert opening(results, ["leaderboard", "paper"]) == BOTH
+    for unfit in (tmp_path / "absent", tmp_path, results / "mams/cnn"):
+        assert opening(unfit) == PAPERS
+
+
+def test_our_figures_stand_beside_the_published_ones(results):
+    boards = Boards([results], {})
+    row = next(r for r in SHIPPED["paper"].read_text().split() if r.startswith("lstm,lap14,"))
+    published = f"{100 * float(row.split(',')[2]):.2f}"
+    table, plot, _ = view(boards, OURS, "aspect", "accuracy", frozenset(["lap14"]), ALL, True)
+    assert f"lstm 70.00 paper {published}" in words_of(table)
+    points = json.loads(plot.plot)["data"]["values"]
+    assert {(p["method"], p["score"], p["seconds"]) for p in points} == {
+        ("ian", 90, 4),
+        ("lstm", 70, 2),
+        ("cnn", 50, 1),
+    }
+    both = boards.cells(BOTH, "aspect")
+    assert f"lap14 70.00 {published}" in words_of(
+        comparison(both, "lstm", "lstm (paper)", "accuracy")
+    )
+    assert "no comparable time" in comparison(both, "lstm", "lstm (paper)", "seconds_per_epoch")
+
+
+def test_the_faster_method_is_ahead_on_time(results):
+    page = comparison(
+        Boards([results], {}).cells(OURS, "aspect"), "cnn", "ian", "seconds_per_epoch"
+    )
+    assert "cnn is ahead on 3" in page
+    assert page.count('class="ahead"') == 3
+
+
+def test_filters_that_leave_nothing_say_so():
+    table, plot, _ = view(Boards([], {}), PAPERS, "aspect", "accuracy", ALL, frozenset("x"), False)
+    assert "No result fits" in table
+    assert plot is None
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "message"),
+    [
+        ("a.xlsx", ["PK"], "not a CSV or TSV"),
+        ("a.csv", [""], "a.csv"),
+        ("a.csv", ["method,rest14", *(f"m{n},0.5" for n in range(21))], "21 methods"),
+        ("a.csv", ["method,dataset,acc", *(f"m,d{n},0.5" for n in range(31))], "31 data sets"),
+        ("a.csv", ["method,seed,d", *(f"m,{n},0.5" for n in range(1001))], "1,001 rows"),
+        ("a.csv", ["method" + "".join(f",d{n}" for n in range(64)), "m" + ",1" * 64], "65 columns"),
+        ("a.csv", ["method,rest14", "m" * 81 + ",0.5"], "81 characters"),
+    ],
+)
+def test_uploads_are_bounded_and_errors_tell_no_path(tmp_path, name, lines, message):
+    (tmp_path / name).write_text("\n".join(lines))
+    with pytest.raises(AbsahubError, match=message) as caught:
+        read_upload(tmp_path / name)
+    assert str(tmp_path) not in str(caught.value)
+
+
+def test_an_upload_leaves_the_shared_results_and_their_intervals_alone(results, tmp_path):
+    boards = Boards([results], {})
+    before = list(boards.cells(OURS, "aspect"))
+    (tmp_path / "a.csv").write_text("accuracy;rest14\nlstm;99,5\n")
+    cells = boards.with_uploaded(OURS, "aspect", read_upload(tmp_path / "a.csv"))
+    assert "lstm (yours) 99.50" in words_of(standing(cells, "accuracy"))
+    assert [cell for cell in cells if cell.intervals] == before == boards.cells(OURS, "aspect")
+    assert "no scores of this task" in standing(before, "accuracy")
+
+
+@pytest.fixture(scope="module")
+def shelf(models):
+    return Shelf([models], trust_remote_code=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "aspects", "chosen", "message"),
+    [
+        (" ", "tea", [LSTM], "Type a text"),
+        ("tea " * 251, "tea", [LSTM], "over 1,000 characters"),
+        ("tea", "a,b,c,d,e,f,g,h,i", [LSTM], "at most 8 aspects"),
+        ("tea", "tea", [], "from 1 to 3"),
+        ("tea", "tea", list("abcd"), "from 1 to 3"),
+        ("tea", " , ", [LSTM], "no tagger"),
+        ("tea", "tea", ["<i>"], "&lt;i&gt;&#39; is not on offer"),
+        ("tea", "tea", ["opinion-slots · sample-cafes"], "not on offer"),
+    ],
+)
+def test_a_visitors_input_is_bounded(shelf, text, aspects, chosen, message):
+    assert message in classify(shelf, text, aspects, chosen, None)
+
+
+def test_a_visitor_cannot_name_a_checkpoint(shelf, checkpoint, models):
+    assert "not on offer" in classify(shelf, "tea", "tea", [str(checkpoint)], None)
+    assert "not on offer" in find_opinions(shelf, "tea", str(models / "opinion-slots"))
+
+
+def test_models_load_on_first_use_and_few_are_kept(checkpoint, tmp_path, monkeypatch):
+    loaded, load = [], shelving.pipeline
+    monkeypatch.setattr(shelving, "MAX_LOADED", 2)
+    monkeypatch.setattr(shelving, "pipeline", lambda c, **k: loaded.append(c.name) or load(c, **k))
+    shelf = Shelf(
+        [shutil.copytree(checkpoint, tmp_path / n) for n in "abc"], trust_remote_code=False
+    )
+    names = dict(zip("abc", shelf.names("aspect"), strict=True))
+    assert not loaded
+    for key in "abacab":
+        shelf.run("aspect", names[key], {"text": "tea", "aspects": ["tea"]})
+    assert loaded == list("abcb")
+
+    (tmp_path / "c/model.safetensors").write_text("cut")
+    page = classify(shelf, "tea", "tea", [names["c"]], None)
+    assert "could not be run" in page
+    assert str(tmp_path) not in page
+
+
+@given(st.text(max_size=20), st.lists(st.tuples(st.integers(0, 20), st.integers(1, 20))))
+def test_marking_keeps_every_character_and_marks_the_covered_ones(text, pairs):
+    spans = [{"start": a, "end": a + n} for a, n in pairs if a + n <= len(text)]
+    marked = [(c, span is not None) for piece, span in runs(text, spans) for c in piece]
+    covered = {index for span in spans for index in range(span["start"], span["end"])}
+    assert marked == [(c, index in covered) for index, c in enumerate(text)]
+
+
+def test_shared_broken_and_nested_spans_in_a_second_sentence():
+    text = "Hello there. Tea not so hot"
+
+    def at(*parts):
+        return [{"start": text.index(part), "end": text.index(part) + len(part)} for part in parts]
+
+    shared = {"holder": [], "target": at("Tea")}
+    broken = shared | {"expression": at("not", "hot"), "polarity": "Negative"}
+    nested = shared | {"expression": at("so hot"), "polarity": "Positive"}
+    first, second = diagrams(text, [broken, nested])
+    assert (first.opinions, first.arcs, second.words) == ([], [], ["Tea", "not", "so", "hot"])
+    assert [(bar.left, bar.right, bar.label, lane) for bar, lane in second.bars] == [
+        (1, 3, "target", 0),
+        (3, 5, "negative", 0),
+        (7, 9, "negative", 0),
+        (5, 9, "positive", 1),
+    ]
+    assert second.arcs == [
+        (Mark(2, 4, "target", "target", points_left=True), 0),
+        (Mark(4, 8, "", "continued"), 0),
+        (Mark(2, 7, "target", "target", points_left=True), 1),
+    ]
+
+
+def test_the_demo_serves_a_folders_results_and_models_on_loopback(cli, checkpoint, monkeypatch):
+    seen = {}
+
+    def look_and_stop(app):
+        seen.update(host=app.server_name, page=requests.get(f"{app.local_url}config").json())
+        app.close()
+
+    monkeypatch.setenv("GRADIO_SERVER_NAME", "localhost")  # only a Space may heed this
+    monkeypatch.setattr(gr.Blocks, "block_thread", look_and_stop)
+    status, out, _ = cli("demo", checkpoint)
+    assert (status, seen["host"]) == (0, "127.0.0.1")
+    assert out.startswith("http://127.0.0.1:")
+    for text in ("atae-lstm · sample-cafes", "is the only method", "No parser of opinions"):
+        assert text in str(seen["page"])
+
+
+def test_the_demos_mistakes(cli, results, checkpoint):
+    assert "no checkpoint in or under" in cli("demo", "--checkpoint", results)[2]
+    assert "no file or folder 'absent'" in cli("demo", "absent")[2]
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        status, _, err = cli("demo", checkpoint, "--port", taken.getsockname()[1])
+    assert status == 2
+    assert "Choose another --port" in err
