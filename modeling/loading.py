@@ -9,6 +9,7 @@ from transformers.utils import cached_file
 
 from absahub.errors import AbsahubError, check_format_version
 from absahub.modeling.base import FORMAT_VERSION, AbsaModel
+from absahub.modeling.int8 import use_int8
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.registry import (
     MODEL_TYPE_PREFIX,
@@ -83,8 +84,15 @@ def pipeline(
     *,
     trust_remote_code: bool = False,
     parser: str | None = None,
+    int8: bool = False,
     **options: Any,
 ) -> AbsaPipeline:
-    """The pipeline for a checkpoint's own task. `options` are such as `device` and `batch_size`."""
+    """The pipeline for a checkpoint's own task. `options` are such as `device` and `batch_size`.
+
+    `int8` runs the encoder in 8-bit integers, which is faster on a CPU and slightly less exact.
+    """
     model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
-    return model.pipeline_class(model, task=model.pipeline_class.task_name, **options)
+    made = model.pipeline_class(model, task=model.pipeline_class.task_name, **options)
+    if int8:
+        use_int8(model)
+    return made
