@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,7 +26,8 @@ def pad(arrays: Sequence[ArrayLike], fill: int = 0) -> torch.Tensor:
     shape = [max(sizes) for sizes in zip(*(part.shape for part in parts), strict=True)]
     stacked = np.full((len(parts), *shape), fill, parts[0].dtype)
     for index, part in enumerate(parts):
-        stacked[(index, *map(slice, part.shape))] = part
+        corner: tuple[Any, ...] = (index, *map(slice, part.shape))
+        stacked[corner] = part
     return torch.from_numpy(stacked)
 
 

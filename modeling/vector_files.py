@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 from filelock import FileLock
@@ -43,9 +43,9 @@ def read_vector_file(path: Path, member: str | None = None) -> tuple[list[str], 
     return words, np.memmap(table_file, np.float32, mode="r").reshape(len(words), -1)
 
 
-def _open(path: Path, member: str | None, stack: ExitStack) -> IO[bytes] | gzip.GzipFile:
+def _open(path: Path, member: str | None, stack: ExitStack) -> IO[bytes]:
     if path.suffix.lower() == ".gz":
-        return gzip.open(path)
+        return cast(IO[bytes], gzip.open(path))
     if path.suffix.lower() != ".zip":
         return path.open("rb")
     archive = stack.enter_context(zipfile.ZipFile(path))

@@ -21,9 +21,9 @@ def list_(
 
     if what == "models":
         options.load_plugins(plugin)
-        entries, columns = describe_methods(), ("id", "task", "family", "sees", "needs")
+        entries, columns = describe_methods(), ["id", "task", "family", "sees", "needs"]
     else:
-        entries, columns = describe_corpora(), ("id", "tasks", "language", "title")
+        entries, columns = describe_corpora(), ["id", "tasks", "language", "title"]
     if as_json:
         print(json.dumps(entries, indent=2, ensure_ascii=False))
         return

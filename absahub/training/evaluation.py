@@ -56,9 +56,7 @@ def result_on_test(
         test_fingerprint=data.fingerprint("test"),
         versions=versions(),
         hardware=hardware(accelerator),
-        **vars(scored),
-        **model.sources(),
-        **run,
+        **vars(scored) | model.sources() | run,
     )
 
 

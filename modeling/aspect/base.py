@@ -118,7 +118,7 @@ class AspectClassifier(AbsaModel):
 
     @classmethod
     def _with_processor(
-        cls, config: AspectConfig, sentences: Sequence[Sentence], tokenizer: Any, **limits: int
+        cls, config: AspectConfig, sentences: Sequence[Sentence], tokenizer: Any, **limits: Any
     ) -> Self:
         processor = AspectProcessor(tokenizer, cls.inputs, config.max_words, **limits)
         if "parse" in cls.inputs:

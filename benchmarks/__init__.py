@@ -1,0 +1,1 @@
+"""Speed and memory measurements. They are run from a clone, and not installed."""
