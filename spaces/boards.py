@@ -17,7 +17,7 @@ from absahub.ranking.sources import SHIPPED
 logger = logging.getLogger(__name__)
 
 OURS, PAPERS, BOTH = "Ours", "The paper's", "Both"
-UPLOADED = "yours"  # the source of a visitor's scores
+UPLOADED = "your table"  # the source of a visitor's scores
 UPLOAD_SUFFIXES = (".csv", ".tsv")  # a packed format could unpack to any size
 MAX_UPLOAD_BYTES = 64_000
 _MOST = {"columns": 64, "rows": 1000, "methods": 20, "data sets": 30, "characters in a name": 80}

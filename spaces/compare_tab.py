@@ -55,9 +55,11 @@ def build(boards: Boards) -> None:
     with gr.Row():
         a, b = gr.Dropdown(**first, label="Method A"), gr.Dropdown(**second, label="Method B")
     pair = panel(show(source.value, task.value, metric.value, a.value, b.value, []), "comparison")
-    with gr.Row(equal_height=True):
-        gr.HTML(render("upload", kilobytes=MAX_UPLOAD_BYTES // 1000), min_width=300, scale=1)
-        file = gr.File(label="Your scores", file_types=list(UPLOAD_SUFFIXES), min_width=300)
+    with gr.Row():
+        with gr.Column():
+            gr.HTML(render("upload", kilobytes=MAX_UPLOAD_BYTES // 1000))
+        with gr.Column():
+            file = gr.File(label="Your scores", file_types=list(UPLOAD_SUFFIXES))
     uploaded = gr.State([])  # each visitor has their own
     inputs = [source, task, metric, a, b, uploaded]
     outputs = [task, metric, a, b, pair, panel("", "standing")]

@@ -84,7 +84,8 @@ def build_app(
 def launch(app: gr.Blocks, **options: Any) -> str:
     """Serve the app, and return its address."""
     body_limit = Middleware(RequestBodyLimitMiddleware, max_body_size=4 * MAX_UPLOAD_BYTES)
-    fonts = [gr.themes.LocalFont("IBM Plex Sans"), "system-ui", "sans-serif"]
+    # The semi-bold that Gradio ships lacks most letters.
+    fonts = [gr.themes.LocalFont("IBM Plex Sans", (400, 700)), "system-ui", "sans-serif"]
     _, url, _ = app.launch(
         theme=gr.themes.Default(primary_hue="blue", neutral_hue="slate", font=fonts),
         css_paths=TEMPLATES / "space.css",

@@ -78,7 +78,7 @@ def _chart(points: list[dict], metric: str, hardware: str, logarithmic: bool) ->
             "text": f"{heading(metric)} against time",
             "subtitle": [
                 f"Timed on {hardware}.",
-                "Hover for names. Drag to pan, shift-scroll to zoom.",
+                "Hover, drag, or shift-scroll to zoom.",
             ],
             "anchor": "start",
             "fontSize": 16,
@@ -89,7 +89,7 @@ def _chart(points: list[dict], metric: str, hardware: str, logarithmic: bool) ->
                 "field": "seconds",
                 "type": "quantitative",
                 "title": seconds + ", log scale" * logarithmic,
-                "scale": across | {"padding": 70},
+                "scale": across | {"padding": 55},
             },
             "y": {"field": "score", "type": "quantitative", "title": score, "scale": scale},
         },

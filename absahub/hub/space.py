@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import absahub
+from absahub.errors import AbsahubError
 from absahub.hub.checkpoints import checkpoint_upload, visible_files
 from absahub.hub.fetching import is_on_hub
 from absahub.hub.runs import name_part
@@ -52,6 +53,11 @@ def space_upload(
         place = f"checkpoints/{number}/{name_part(checkpoint.resolve().name)}"
         models.append(f"./{place}")
         parts = checkpoint_upload(checkpoint, ".", trust_remote_code=trust_remote_code).files
+        if "absahub_plugin.py" in parts and not trust_remote_code:
+            raise AbsahubError(
+                f"The Space would have to run the code in {checkpoint / 'absahub_plugin.py'}. "
+                "Read that file, then pass --trust-remote-code."
+            )
         files |= {f"{place}/{name}": content for name, content in parts.items()}
         _warn_of_spacy(checkpoint)
     files[showing.SETTINGS_FILE] = showing.to_json(sources, models, trust_remote_code).encode()

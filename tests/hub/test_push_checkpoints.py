@@ -112,6 +112,8 @@ def test_two_processes_make_one_commit_which_holds_the_plugins_code(hub, tiny_op
     assert len(hub.repos["model", "owner/model"].commits) == 1
     assert "absahub_plugin.py" in hub.repos["model", "owner/model"].files
     assert "absahub.pipeline(checkpoint, trust_remote_code=True)" in card_of(hub)
+    with pytest.raises(ValueError, match="--trust-remote-code"):
+        absahub.push("space", "owner/demo", checkpoints=["run"])
 
 
 def test_a_live_model_keeps_its_scores_only_while_it_is_unchanged(hub, run):

@@ -98,7 +98,7 @@ def test_an_upload_leaves_the_shared_results_and_their_intervals_alone(results, 
     before = list(boards.cells(OURS, "aspect"))
     (tmp_path / "a.csv").write_text("accuracy;rest14\nlstm;99,5\n")
     cells = boards.with_uploaded(OURS, "aspect", read_upload(tmp_path / "a.csv"))
-    assert "lstm (yours) 99.50" in words_of(standing(cells, "accuracy"))
+    assert "lstm (your table) 99.50" in words_of(standing(cells, "accuracy"))
     assert [cell for cell in cells if cell.intervals] == before == boards.cells(OURS, "aspect")
     assert "no scores of this task" in standing(before, "accuracy")
 
