@@ -51,7 +51,7 @@ def _recognise(table: Table, role: str, taken: set[str]) -> str | None:
     if len(found) > 1:
         raise AbsahubError(
             f"{table.path}: the columns {found[0]!r} and {found[1]!r} could both be the {role}. "
-            f"Rename one to {role!r}, or name it as the {role} column."
+            f"Rename one to {role!r}, or name it with --column {role}=NAME."
         )
     return found[0] if found else None
 
@@ -61,7 +61,7 @@ def require(table: Table, roles: Mapping[str, str], *needed: str) -> None:
         if role not in roles:
             raise AbsahubError(
                 f"{table.path} has no {role} column. Its columns are: {', '.join(table.columns)}. "
-                f"Rename one to {role!r}, or name it as the {role} column."
+                f"Rename one to {role!r}, or name it with --column {role}=NAME."
             )
 
 

@@ -1,6 +1,6 @@
 """Rows in chunks, and an outcome for every row of a chunk, however bad the row is."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from absahub.bulk.outputs import Outcome
@@ -38,9 +38,13 @@ def chunks(rows: Iterable[Row], text_column: str) -> Iterator[list[Row]]:
             yield chunk
             chunk, characters = [], 0
         chunk.append(row)
-        characters += sum(len(cell) for cell in row.values.values() if isinstance(cell, str))
+        characters += count_characters(row.values)
     if chunk:
         yield chunk
+
+
+def count_characters(cells: Mapping[str, Any]) -> int:
+    return sum(len(cell) for cell in cells.values() if isinstance(cell, str))
 
 
 def fault(status: str, problem: object) -> Outcome:

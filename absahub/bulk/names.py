@@ -52,8 +52,9 @@ def _singular_keys(key: Key) -> list[Key]:
 
 
 def spelling(mention: str) -> str:
-    """A mention on one line, with no article before it and no stop or comma round it."""
+    """A mention on one line, with no quotation marks, no article before it and no stop after."""
     words = split_words(mention)
+    words = [word for word in words if word.form != '"'] or words
     while len(words) > 1 and words[-1].form in ".,;:!?":
         words.pop()
     if len(words) > 1 and _ARTICLES.fullmatch(words[0].form.lower()):

@@ -8,20 +8,20 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
 import pyarrow as pa
 from pyarrow import parquet
 
+from absahub.bulk.chunks import count_characters
 from absahub.dataset_scripts import InputRows
 from absahub.dataset_scripts.table_rows import fold
 from absahub.dataset_scripts.tables import spreadsheet_safe
 
 Record = Mapping[str, Any]
 
-_ROW_GROUP = 2048
+_GROUP_ROWS, _GROUP_CHARACTERS = 2048, 4_000_000  # a Parquet row group ends at either
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # to `splitlines`
 _EXACT_INTEGER = 2**53
 _ARROW_TYPES = {
@@ -121,11 +121,23 @@ def _kind(cell: object) -> object:
 
 
 def write_parquet(path: Path, types: Mapping[str, pa.DataType], records: Iterable[Record]) -> None:
-    schema, waiting = pa.schema(types), iter(records)
+    schema = pa.schema(types)
     with parquet.ParquetWriter(path, schema) as writer:
-        while group := list(islice(waiting, _ROW_GROUP)):
+        for group in _row_groups(records):
             arrays = [_array([record[f.name] for record in group], f.type) for f in schema]
             writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
+
+
+def _row_groups(records: Iterable[Record]) -> Iterator[list[Record]]:
+    group, characters = [], 0
+    for record in records:
+        group.append(record)
+        characters += count_characters(record)
+        if len(group) >= _GROUP_ROWS or characters >= _GROUP_CHARACTERS:
+            yield group
+            group, characters = [], 0
+    if group:
+        yield group
 
 
 def _array(cells: list[Any], kind: pa.DataType) -> pa.Array:

@@ -36,8 +36,8 @@ def test_a_group_takes_its_commonest_spelling():
 
 
 def test_spelling_drops_articles_and_stops():
-    names = ["The\n room.", "the", "A/C", "C++", "our waiter"]
-    assert list(map(spelling, names)) == ["room", "the", "A/C", "C++", "waiter"]
+    names = ["The\n room.", "the", "A/C", "C++", "our “fresh” bread"]
+    assert list(map(spelling, names)) == ["room", "the", "A/C", "C++", "fresh bread"]
 
 
 def test_the_longest_wanted_name_wins():
