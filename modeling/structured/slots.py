@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -33,10 +33,31 @@ from absahub.opinion_graphs import ROLES, TokenOpinion
 from absahub.records import Sentence
 
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
+_NEGLIGIBLE = 0.03
+_LEAST_MEMBERSHIP = (0.35, 0.35, 0.5)  # by role: a missed holder or target forfeits the opinion
+_MEASURED = 32  # sentences
 _FARTHEST = 16  # greater distances share a bias
 _DISTANCE_GAIN = 10  # so that so few weights keep up with the rest
 
 logger = logging.getLogger(__name__)
+
+
+class _Guess(NamedTuple):
+    """What one slot says. The tensors are probabilities."""
+
+    opinion: TokenOpinion
+    anchor: int
+    filled: Tensor
+    members: Tensor  # (roles, words)
+    polarity: Tensor
+
+    def doubts(self, surer: "_Guess") -> bool:
+        """Whether this is only a second guess at the same opinion."""
+        if self.filled >= 0.5:
+            return False
+        if self.anchor == surer.anchor:
+            return self.opinion.touches(surer.opinion)
+        return bool(self.opinion.expression & surer.opinion.expression)
 
 
 class SlotProcessor(StructuredProcessor):
@@ -74,22 +95,39 @@ class SlotProcessor(StructuredProcessor):
     def find(
         self, example: StructuredExample, scores: Mapping[str, Tensor]
     ) -> Iterator[tuple[TokenOpinion, float]]:
+        """Doubt about where an expression starts spreads it over several slots, so those pool."""
         size = len(example.words)
         logits, spans = scores["logits"][:size], to_table(scores["span_logits"], size)
-        filled, (shares, polarities) = logits[..., 0].sigmoid(), logits[..., 1:].softmax(-1).max(-1)
-        slots = (filled > self.threshold).nonzero().tolist()
-        kept: list[TokenOpinion] = []
+        filled, polarities = logits[..., 0].sigmoid(), logits[..., 1:].softmax(-1)
+        slots = (filled > min(_NEGLIGIBLE, self.threshold)).nonzero().tolist()
+        pools: list[list[_Guess]] = []
         for anchor, slot in sorted(slots, key=lambda place: -float(filled[*place])):
-            members = spans[anchor, :, slot].T > 0
-            holder, target, rest = (frozenset(row.nonzero()[:, 0].tolist()) for row in members)
-            expression = frozenset([anchor, *(word for word in rest if word > anchor)])
-            polarity = self.polarities[int(polarities[anchor, slot])]
-            opinion = TokenOpinion(holder, target, expression, polarity)
-            # A doubtful opinion that overlaps a surer one is a second guess at its boundaries.
-            guess = filled[anchor, slot] < 0.5 and any(map(opinion.touches, kept))
-            if not guess and opinion not in kept:
-                kept.append(opinion)
-                yield opinion, float(filled[anchor, slot] * shares[anchor, slot])
+            members = spans[anchor, :, slot].T.sigmoid()
+            members[-1, :anchor], members[-1, anchor] = 0, 1
+            polarity = polarities[anchor, slot]
+            opinion = self._opinion(anchor, members, polarity)
+            guess = _Guess(opinion, anchor, filled[anchor, slot], members, polarity)
+            if pool := next((pool for pool in pools if guess.doubts(pool[0])), None):
+                pool.append(guess)
+            else:
+                pools.append([guess])
+
+        found: dict[TokenOpinion, float] = {}
+        for pool in pools:
+            if (total := sum(float(guess.filled) for guess in pool)) > self.threshold:
+                members = torch.stack([g.filled * g.members for g in pool]).sum(0) / total
+                polarity = torch.stack([g.filled * g.polarity for g in pool]).sum(0) / total
+                opinion = self._opinion(pool[0].anchor, members, polarity)
+                found.setdefault(opinion, min(total, 1) * min(float(polarity.max()), 1))
+        yield from found.items()
+
+    def _opinion(self, anchor: int, members: Tensor, polarity: Tensor) -> TokenOpinion:
+        holder, target, expression = (
+            frozenset((row > least).nonzero()[:, 0].tolist())
+            for row, least in zip(members, _LEAST_MEMBERSHIP, strict=True)
+        )
+        name = self.polarities[int(polarity.argmax())]
+        return TokenOpinion(holder, target, expression | {anchor}, name)
 
 
 class SlotConfig(StructuredConfig):
@@ -101,7 +139,8 @@ class SlotConfig(StructuredConfig):
     slot_size: Count = 192
     key_size: Count = 64
     threshold: Annotated[float, Field(gt=0, lt=1)] = 0.35
-    dropout: Share = 0.3
+    dropout: Share = 0.5
+    word_dropout: Share = 0.1
 
 
 @register("opinion-slots", paper="absahub", family="slots")
@@ -131,7 +170,9 @@ class OpinionSlots(StructuredModel):
 
     def __init__(self, config: SlotConfig) -> None:
         super().__init__(config)
-        self.norm, self.dropout = nn.LayerNorm(self.width), nn.Dropout(config.dropout)
+        self.centre = nn.Buffer(torch.zeros(self.width))
+        self.spread = nn.Buffer(torch.ones(self.width))
+        self.dropout = nn.Sequential(nn.Dropout1d(config.word_dropout), nn.Dropout(config.dropout))
         self.lstm = StackedLstm(self.width, config.lstm_size, config.lstm_layers, config.dropout)
         size, keys = self.lstm.output_size, len(ROLES) * config.key_size
         self.anchor = nn.Linear(size, config.slot_size)
@@ -141,6 +182,7 @@ class OpinionSlots(StructuredModel):
         self.classifier = nn.Linear(config.slot_size, 1 + config.num_labels)
         self.query, self.key = nn.Linear(config.slot_size, keys), nn.Linear(size, keys)
         self.role = nn.Linear(size, len(ROLES))  # whether a word has that role in any opinion
+        self.barrier = nn.Linear(size, len(ROLES))  # how much a word parts those on its two sides
         self.offsets = nn.Parameter(torch.zeros(2 * _FARTHEST + 1, len(ROLES)))
         self.post_init()
 
@@ -150,11 +192,29 @@ class OpinionSlots(StructuredModel):
         model.processor = SlotProcessor(tokenizer, slots=config.slots, threshold=config.threshold)
         return model
 
+    @classmethod
+    def create(cls, config: SlotConfig, sentences: Sequence[Sentence]) -> Self:
+        model = super().create(config, sentences)
+        model._measure_features(sentences[:: max(len(sentences) // _MEASURED, 1)])
+        return model
+
+    @torch.no_grad()
+    def _measure_features(self, sentences: Sequence[Sentence]) -> None:
+        """A few of an encoder's features dwarf the rest, and under dropout would drown them."""
+        self.eval()
+        batches = (self.processor({"text": sentence["text"]}) for sentence in sentences)
+        words = torch.cat(
+            [self.read_words(**batch)[batch["piece_counts"] > 0] for batch in batches]
+        )
+        if len(words) > 1:
+            self.centre, self.spread = words.mean(0), words.std(0) + 1e-3
+        self.train()
+
     def forward(
         self, input_ids: Tensor, piece_counts: Tensor, labels: Tensor | None = None, **unused: Any
     ) -> StructuredOutput:
         mask = piece_counts > 0
-        words = self.norm(self.read_words(input_ids, piece_counts))
+        words = (self.read_words(input_ids, piece_counts) - self.centre) / self.spread
         states = self.lstm(self.dropout(words), mask)
         slots = nn.functional.gelu(self.anchor(states)[:, :, None] + self.slot)  # (B, T, K, size)
         filled, polarity = self.classifier(slots).tensor_split([1], -1)
@@ -166,6 +226,8 @@ class OpinionSlots(StructuredModel):
         position = torch.arange(mask.shape[1], device=mask.device)
         offset = (position - position[:, None]).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
         bias = _DISTANCE_GAIN * nn.functional.embedding(offset, self.offsets) + roles[:, None]
+        passed = nn.functional.softplus(self.barrier(states) - 1).cumsum(1)
+        bias = bias - (passed[:, None] - passed[:, :, None]).abs()
         spans = torch.einsum("bikrd,bjrd->bijkr", queries, keys) + bias[:, :, :, None]
         loss = None if labels is None else _loss(logits, spans, roles, mask, labels)
         return StructuredOutput(loss=loss, logits=logits, span_logits=to_cells(spans).float())
