@@ -26,6 +26,7 @@ _WORD = regex.compile(
     | [^\s\p{{Cc}}\p{{Cf}}\p{{Cs}}]\p{{M}}{{0,8}}""",
     regex.VERBOSE | regex.V1,
 )
+_REMEMBERED_LENGTH = 1_000
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -36,12 +37,22 @@ class Word(NamedTuple):
 
 
 def normalize(text: str) -> str:
-    return unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
+    return (
+        text if text.isascii() else unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
+    )
 
 
 def split_words(text: str) -> list[Word]:
     """Cut as treebanks do ("is", "n't"). Spaces and invisible characters belong to no word."""
+    return list(_remembered_words(text)) if len(text) <= _REMEMBERED_LENGTH else _words(text)
+
+
+def _words(text: str) -> list[Word]:
     return [Word(normalize(match[0]), *match.span()) for match in _WORD.finditer(text)]
+
+
+# On its way to a prediction a text is cut several times, a chunk of rows apart.
+_remembered_words = lru_cache(maxsize=1024)(_words)
 
 
 def join_words(words: Sequence[Word]) -> tuple[str, list[int]]:

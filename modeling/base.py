@@ -85,6 +85,10 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
         """Whether memory allows a batch of this total size, padded to this length."""
         return True
 
+    @property
+    def has_encoder(self) -> bool:
+        return isinstance(getattr(self, "encoder", None), nn.Module)
+
     def sources(self) -> dict[str, str]:
         """The `encoder`, `vectors` and `parser` that this model was made with."""
         names = {name: getattr(self.config, name, None) for name in ("encoder", "vectors")}
@@ -112,8 +116,12 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
                 nn.init.zeros_(parameter)
 
     @torch.no_grad()
-    def predict(self, examples: Sequence[Example], batch_size: int = 64, **options: Any) -> list:
+    def predict(
+        self, examples: Sequence[Example], batch_size: int | None = None, **options: Any
+    ) -> list:
         """The decoded output for each of the processor's examples, in their order."""
+        # A few rows keep a CPU busy with an encoder, and small batches need less padding.
+        batch_size = batch_size or (16 if self.device.type == "cpu" and self.has_encoder else 64)
         was_training = self.training
         self.eval()
         predictions: list[Any] = [None] * len(examples)

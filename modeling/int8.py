@@ -40,14 +40,13 @@ def _scales(rows: Tensor, steps: int) -> Tensor:
 
 def use_int8(model: AbsaModel) -> None:
     """For prediction only: the encoder can no longer be trained."""
-    encoder = getattr(model, "encoder", None)
-    if encoder is None:
+    if not model.has_encoder:
         raise AbsahubError(
             f"int8 speeds up an encoder, and {model.method.id} has none. Leave it out."
         )
     if model.device.type != "cpu" or "x86" not in torch.backends.quantized.supported_engines:
         raise AbsahubError("int8 is for models that run on an x86 CPU. Leave it out here.")
-    for module in list(encoder.modules()):
+    for module in list(model.encoder.modules()):
         for name, child in module.named_children():
             if isinstance(child, nn.Linear):
                 setattr(module, name, _Int8Linear(child))

@@ -40,9 +40,7 @@ class AbsaPipeline(Pipeline):
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:
         for name in options.keys() - set(self.options):
             raise unknown_name("option", name, ["batch_size", *self.options])
-        options = (
-            {"batch_size": batch_size or self._batch_size or 64} | self._forward_params | options
-        )
+        options = {"batch_size": batch_size or self._batch_size} | self._forward_params | options
         if isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable):
             return next(self._stream([inputs], options))
         outputs = self._stream(inputs, options)

@@ -66,7 +66,7 @@ class AspectPipeline(AbsaPipeline):
         return requests
 
     def _forward(
-        self, requests: list[Request], batch_size: int, return_attention: bool = False
+        self, requests: list[Request], batch_size: int | None, return_attention: bool = False
     ) -> list[list[Finding]]:
         found = [[f for f in findings if f["status"] == "ok"] for _, findings in requests]
         sentences = [

@@ -36,7 +36,7 @@ class StructuredPipeline(AbsaPipeline):
         return texts
 
     def _forward(
-        self, texts: list[str], batch_size: int, pretokenized: bool = False
+        self, texts: list[str], batch_size: int | None, pretokenized: bool = False
     ) -> list[tuple[str, list[Finding]]]:
         parts = [(_whole if pretokenized else split_sentences)(text) for text in texts]
         sentences = [

@@ -26,7 +26,7 @@ class ExtractionPipeline(AbsaPipeline):
                 raise AbsahubError(f'Expected a string or {{"text": "..."}}, but got {item!r:.80}.')
         return texts
 
-    def _forward(self, texts: list[str], batch_size: int) -> list[tuple[str, list[Finding]]]:
+    def _forward(self, texts: list[str], batch_size: int | None) -> list[tuple[str, list[Finding]]]:
         examples = self.processor.encode([{"text": text} for text in texts])
         # Apart from their texts, sentences can be batched with others of their length.
         sentences = [TaggingExample.of([w]) for example in examples for w in example.windows]
