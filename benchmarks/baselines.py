@@ -93,6 +93,7 @@ def stock_trainer(sentences: Sequence[Sentence], encoder: str, batch_size: int) 
             learning_rate=1e-4,
             save_strategy="no",
             disable_tqdm=True,
+            dataloader_pin_memory=torch.accelerator.is_available(),
         )
         model = AutoModelForSequenceClassification.from_pretrained(encoder, num_labels=3)
         collator = DataCollatorWithPadding(tokenizer)

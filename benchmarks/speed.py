@@ -13,19 +13,21 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import typer
 
 import absahub
 from absahub.modeling import get_method
-from absahub.modeling.sources import MINILM
+from absahub.modeling.sources import MINILM, quiet_transformers
 from absahub.records import Sentence
 from absahub.training.data import Data
 from absahub.training.runtime import hardware, make_accelerator
 from absahub.training.settings import resolve_settings
 from absahub.training.trainer import Trainer
 from benchmarks import baselines
+
+T = TypeVar("T")
 
 ENCODER_BATCH = 32
 PEER_SIZES = {"batch_size": 64, "hidden_size": 300}
@@ -42,9 +44,18 @@ def _with_memory(work: Callable[..., list[float]], *arguments: Any) -> Timing:
     return Timing(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def measure(work: Callable[..., list[float]], *arguments: Any) -> Timing:
+def _quietly(work: Callable[..., T], *arguments: Any) -> T:
+    with quiet_transformers():
+        return work(*arguments)
+
+
+def apart(work: Callable[..., T], *arguments: Any) -> T:
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_with_memory, work, *arguments).result()
+        return process.submit(_quietly, work, *arguments).result()
+
+
+def measure(work: Callable[..., list[float]], *arguments: Any) -> Timing:
+    return apart(_with_memory, work, *arguments)
 
 
 def _new_model(data: Data, id: str, settings: dict[str, Any]) -> tuple[Any, Any]:
@@ -61,22 +72,21 @@ def our_epochs(data: Data, id: str, settings: dict[str, Any], epochs: int) -> li
     return [epoch.seconds for epoch in trainer.history]
 
 
-def our_predictions(data: Data, id: str, repeats: int) -> list[float]:
-    """From a CSV with a row for each aspect to JSON Lines, the loading of the model included."""
-    with TemporaryDirectory() as scratch:
-        checkpoint, rows = Path(scratch, "model"), Path(scratch, "rows.csv")
-        _new_model(data, id, {})[0].save_pretrained(checkpoint)  # training would not change speed
-        with rows.open("w", encoding="utf-8", newline="") as file:
-            pairs = (pair[:2] for pair in baselines.pairs(data.splits["train"]))
-            csv.writer(file).writerows([("text", "aspect"), *pairs])
-        predict = absahub.predict
+def _save_untrained(data: Data, id: str, folder: Path) -> None:
+    """Training would not change its speed."""
+    _new_model(data, id, {})[0].save_pretrained(folder)
 
-        def once() -> float:
-            started = time.perf_counter()
-            predict(checkpoint, rows, Path(scratch, "out.jsonl"), overwrite=True)
-            return time.perf_counter() - started
 
-        return [once() for _ in range(repeats)]
+def our_predictions(checkpoint: Path, rows: Path, int8: bool, repeats: int) -> list[float]:
+    """From a CSV to JSON Lines, the loading of the model included."""
+    predict, output = absahub.predict, rows.with_suffix(".jsonl")
+
+    def once() -> float:
+        started = time.perf_counter()
+        predict(checkpoint, rows, output, int8=int8, overwrite=True)
+        return time.perf_counter() - started
+
+    return [once() for _ in range(repeats)]
 
 
 def _row(work: str, baseline: float, ours: Timing, baseline_memory: str = "") -> str:
@@ -103,9 +113,17 @@ def encoder_epoch(data: Data) -> Iterator[str]:
 
 def predictions(data: Data, repeats: int) -> Iterator[str]:
     stock = measure(baselines.stock_pipeline, data.splits["train"], MINILM, repeats)
-    for id in ("bert-spc", "td-lstm"):
-        ours = measure(our_predictions, data, id, repeats)
-        yield _row(f"`predict` with `{id}`", stock.seconds, ours, f"{stock.megabytes:.0f}")
+    with TemporaryDirectory() as scratch:
+        rows = Path(scratch, "rows.csv")
+        with rows.open("w", encoding="utf-8", newline="") as file:
+            pairs = (pair[:2] for pair in baselines.pairs(data.splits["train"]))
+            csv.writer(file).writerows([("text", "aspect"), *pairs])
+        for id, modes in {"bert-spc": (False, True), "td-lstm": (False,)}.items():
+            apart(_save_untrained, data, id, Path(scratch, id))
+            for int8 in modes:
+                ours = measure(our_predictions, Path(scratch, id), rows, int8, repeats)
+                work = f"`predict{' --int8' * int8}` with `{id}`"
+                yield _row(work, stock.seconds, ours, f"{stock.megabytes:.0f}")
 
 
 def main(

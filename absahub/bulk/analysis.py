@@ -50,6 +50,7 @@ def analyze(
     negative: Sequence[str] | None = None,
     columns: Mapping[str, str] | None = None,
     batch_size: int | None = None,
+    int8: bool = False,
     parser: str | None = None,
     trust_remote_code: bool = False,
     overwrite: bool = False,
@@ -69,6 +70,7 @@ def analyze(
         by_aspect=False,
         columns=columns,
         batch_size=batch_size,
+        int8=int8,
         parser=parser,
         trust_remote_code=trust_remote_code,
     )

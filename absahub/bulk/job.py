@@ -15,6 +15,7 @@ from absahub.console import progress_bar, stderr
 from absahub.dataset_scripts import open_rows
 from absahub.dataset_scripts.table_rows import Row, fold
 from absahub.errors import AbsahubError
+from absahub.modeling.int8 import use_int8
 from absahub.modeling.loading import checkpoint_file, load_model
 from absahub.modeling.parsing import load_parser
 from absahub.storage import file_sha256, fingerprint
@@ -36,12 +37,13 @@ class Job:
         by_aspect: bool,
         columns: Mapping[str, str] | None,
         batch_size: int | None,
+        int8: bool,
         parser: str | None,
         trust_remote_code: bool,
     ) -> None:
         if batch_size is not None and batch_size < 1:
             raise AbsahubError(f"The batch size is {batch_size}, but must be 1 or more.")
-        self.checkpoint, self.file = checkpoint, file
+        self.checkpoint, self.file, self.int8 = checkpoint, file, int8
         self.model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
         if self.model.processor.parser:
             load_parser(self.model.processor.parser)  # a missing one is no row's fault
@@ -61,6 +63,8 @@ class Job:
         self.pipeline = kind(
             self.model.to(device), task=kind.task_name, device=device, batch_size=batch_size
         )
+        if int8:
+            use_int8(self.model)
 
     def stream(self, work: Work, done: int = 0) -> Iterator[tuple[list[Row], list[Outcome]]]:
         """Each chunk after the first `done` rows. The processes take one each, in turn."""
@@ -82,10 +86,11 @@ class Job:
 
         `options` is whatever else, beside the checkpoint and the file, the outcomes depend on.
         """
+        reading = [dict(self.rows.roles), self.model.processor.parser, self.int8]
         plan = {
             "checkpoint": self._checkpoint_fingerprint(),
             "input file": file_sha256(self.file),
-            "options": fingerprint([dict(self.rows.roles), self.model.processor.parser, options]),
+            "options": fingerprint([*reading, options]),
         }
 
         def finish() -> T:

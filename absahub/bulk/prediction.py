@@ -30,6 +30,7 @@ def predict(
     *,
     columns: Mapping[str, str] | None = None,
     batch_size: int | None = None,
+    int8: bool = False,
     parser: str | None = None,
     trust_remote_code: bool = False,
     overwrite: bool = False,
@@ -47,6 +48,7 @@ def predict(
         by_aspect=True,
         columns=columns,
         batch_size=batch_size,
+        int8=int8,
         parser=parser,
         trust_remote_code=trust_remote_code,
     )

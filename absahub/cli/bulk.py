@@ -19,6 +19,9 @@ Checkpoint = Annotated[str, Argument(help="A checkpoint's folder or Hub id.")]
 BatchSize = Annotated[
     int | None, Option(help="Aspects or sentences in a batch; lower it to save memory.")
 ]
+Int8 = Annotated[
+    bool, Option("--int8", help="Run the encoder in 8 bits: faster on a CPU, a little less exact.")
+]
 Resume = Annotated[bool, Option("--resume", hidden=True)]  # these commands always resume
 
 
@@ -35,6 +38,7 @@ def predict(
     ] = None,
     column: options.Column = None,
     batch_size: BatchSize = None,
+    int8: Int8 = False,
     parser: options.Parser = None,
     plugin: options.Plugin = None,
     trust_remote_code: options.TrustRemoteCode = False,
@@ -51,6 +55,7 @@ def predict(
         output,
         columns=options.assignments("--column", column),
         batch_size=batch_size,
+        int8=int8,
         parser=parser,
         trust_remote_code=trust_remote_code,
         overwrite=overwrite,
@@ -74,6 +79,7 @@ def analyze(
     negative: Annotated[str | None, Option(help="A,B,... The labels that are complaints.")] = None,
     column: options.Column = None,
     batch_size: BatchSize = None,
+    int8: Int8 = False,
     parser: options.Parser = None,
     plugin: options.Plugin = None,
     trust_remote_code: options.TrustRemoteCode = False,
@@ -92,6 +98,7 @@ def analyze(
         negative=options.comma_separated("--negative", negative),
         columns=options.assignments("--column", column),
         batch_size=batch_size,
+        int8=int8,
         parser=parser,
         trust_remote_code=trust_remote_code,
         overwrite=overwrite,

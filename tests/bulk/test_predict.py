@@ -45,6 +45,13 @@ def test_a_row_keeps_its_columns_and_gains_the_pipelines_finding(predict, classi
     assert row == own | finding | {"window": None, "problem": None}
 
 
+def test_int8_finds_the_same_with_slightly_other_scores(predict, tagger, write_csv):
+    file = write_csv(["text"], ["The soup was great."])
+    [exact], [rounded] = (predict(tagger, file, *flag)[0]["aspects"] for flag in ([], ["--int8"]))
+    assert (rounded["aspect"], rounded["label"]) == ("soup", "positive")
+    assert 0 < abs(rounded["score"] - exact["score"]) < 0.05
+
+
 def test_bad_rows_get_a_status_and_are_counted(cli, classifier, tmp_path):
     text = "The soup was great."
     cases = [
