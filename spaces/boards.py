@@ -18,9 +18,16 @@ logger = logging.getLogger(__name__)
 
 OURS, PAPERS, BOTH = "Ours", "The paper's", "Both"
 UPLOADED = "your table"  # the source of a visitor's scores
-UPLOAD_SUFFIXES = (".csv", ".tsv")  # a packed format could unpack to any size
+_SUFFIXES = (".csv", ".tsv")  # a packed format could unpack to any size
 MAX_UPLOAD_BYTES = 64_000
-_MOST = {"columns": 64, "rows": 1000, "methods": 20, "data sets": 30, "characters in a name": 80}
+_MOST = {
+    "bytes": MAX_UPLOAD_BYTES,
+    "columns": 64,
+    "rows": 1000,
+    "methods": 20,
+    "data sets": 30,
+    "characters in a name": 80,
+}
 
 
 class Boards:
@@ -96,8 +103,9 @@ def read_upload(file: Path) -> list[Score]:
                 "Cut it down, or run `absahub rank` on your own machine."
             )
 
-    if file.suffix.lower() not in UPLOAD_SUFFIXES:
+    if file.suffix.lower() not in _SUFFIXES:
         raise AbsahubError(f"{file.name} is not a CSV or TSV file. Save it as one.")
+    check("bytes", file.stat().st_size)
     try:
         check("columns", len(open_table(file, expect=("method", "dataset")).columns))
         scores = read_scores(file, UPLOADED)

@@ -14,7 +14,7 @@ from absahub.ranking.outcome import PairTest
 from absahub.ranking.scores import Score
 from absahub.ranking.tables import Entry, Table, scores_table
 from absahub.ranking.wording import counted, notes, p_is, p_value
-from absahub.spaces.boards import MAX_UPLOAD_BYTES, UPLOAD_SUFFIXES, UPLOADED, Boards, read_upload
+from absahub.spaces.boards import MAX_UPLOAD_BYTES, UPLOADED, Boards, read_upload
 from absahub.spaces.leaderboard_tab import ranked_metric, ranking_html, with_interval_note
 from absahub.spaces.widgets import (
     RANKING_EVENT,
@@ -59,7 +59,8 @@ def build(boards: Boards) -> None:
         with gr.Column():
             gr.HTML(render("upload", kilobytes=MAX_UPLOAD_BYTES // 1000))
         with gr.Column():
-            file = gr.File(label="Your scores", file_types=list(UPLOAD_SUFFIXES))
+            # Gradio's own checks of type and size would show the file's name as markup.
+            file = gr.File(label="Your scores")
     uploaded = gr.State([])  # each visitor has their own
     inputs = [source, task, metric, a, b, uploaded]
     outputs = [task, metric, a, b, pair, panel("", "standing")]

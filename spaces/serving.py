@@ -90,7 +90,6 @@ def launch(app: gr.Blocks, **options: Any) -> str:
         theme=gr.themes.Default(primary_hue="blue", neutral_hue="slate", font=fonts),
         css_paths=TEMPLATES / "space.css",
         footer_links=["gradio", "settings"],
-        max_file_size=MAX_UPLOAD_BYTES,
         app_kwargs={"middleware": [body_limit]},
         state_session_capacity=_MAX_VISITORS,
         share=False,

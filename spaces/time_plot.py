@@ -89,7 +89,7 @@ def _chart(points: list[dict], metric: str, hardware: str, logarithmic: bool) ->
                 "field": "seconds",
                 "type": "quantitative",
                 "title": seconds + ", log scale" * logarithmic,
-                "scale": across | {"padding": 55},
+                "scale": across | {"padding": 85},
             },
             "y": {"field": "score", "type": "quantitative", "title": score, "scale": scale},
         },

@@ -66,12 +66,12 @@ def panel(content: str, id: str) -> gr.HTML:
 def board_pickers(boards: Boards) -> tuple[gr.Radio, gr.Radio, gr.Radio]:
     """The results, task and metric."""
     names = list(boards.scores)
-    source = gr.Radio(names, value=names[0], label="Results", min_width=260)
+    source = gr.Radio(names, value=names[0], label="Results", min_width=200)
     task, metric = board_choices(boards, names[0], None, None)
     return (
         source,
-        gr.Radio(**task, label="Task", min_width=260),
-        gr.Radio(**metric, label="Metric", min_width=260),
+        gr.Radio(**task, label="Task", min_width=200),
+        gr.Radio(**metric, label="Metric", min_width=200),
     )
 
 

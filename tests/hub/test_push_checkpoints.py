@@ -179,8 +179,15 @@ def test_a_broken_checkpoint_is_not_pushed(hub, run, cli, name, content, message
     assert message in err
 
 
-def test_commands_take_a_checkpoints_id(hub, run, cli):
+def test_commands_take_a_checkpoints_id(hub, run, cli, tmp_path):
     absahub.push(run, "owner/model")
+    (tmp_path / "texts.csv").write_text("text,aspect\nThe tea was cold,tea\n")
+    by_id, by_path = (cli("predict", name, "texts.csv")[:2] for name in ("owner/model", run))
+    assert by_id == by_path
+    assert json.loads(by_id[1])["status"] == "ok"
+    assert (
+        cli("analyze", "owner/model", "texts.csv", "--aspects", "tea", "--output-dir", "o")[0] == 0
+    )
     recorded = absahub.read_result(run).metrics
     assert absahub.evaluate("owner/model", "sample-cafes").metrics == recorded
     tuned = absahub.train(

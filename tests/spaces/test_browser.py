@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 import absahub
 from absahub.spaces.marking import diagrams
 from absahub.spaces.serving import build_app, launch
-from absahub.spaces.widgets import TEMPLATES, render
+from absahub.spaces.widgets import render
 
 MARKUP = "<img src=x onerror=window.ran=1>"
 PATIENCE = 120_000  # milliseconds, for a busy machine
@@ -146,6 +146,8 @@ def test_two_methods_are_compared(page):
 
 def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, browser, url):
     panel, standing = tab(page, "Compare"), page.locator("#standing")
+    upload(panel, "x" * 70_000, f"{MARKUP}.png")
+    expect(standing).to_contain_text("window.ran=1.png is not a CSV or TSV file")
     upload(panel, f"method,dataset,accuracy\nmine,rest14,{MARKUP}")
     expect(standing).to_contain_text(f"mine.csv, row 2, column 'accuracy': '{MARKUP}' is not a")
     rows = [f"{MARKUP},{corpus},0.8,0.8" for corpus in ("lap14", "mams", "rest14")]
@@ -212,16 +214,16 @@ def test_opinions_and_methods(page):
     expect(card.locator("cite")).to_contain_text("2019")
 
 
-def test_arcs_end_over_the_middles_of_their_spans(browser):
+def test_arcs_end_over_the_middles_of_their_spans(page):
     text = "We adored the extraordinarily big pool"
     spans = {"holder": "We", "expression": "adored", "target": "the extraordinarily big pool"}
     opinion = {"polarity": "Positive", "score": 1} | {
         role: [{"start": text.index(part), "end": text.index(part) + len(part), "text": part}]
         for role, part in spans.items()
     }
-    page = browser.new_page()
-    page.set_content(render("opinions", diagrams=diagrams(text, [opinion])))
-    page.add_style_tag(path=TEMPLATES / "space.css")
+    drawn = render("opinions", diagrams=diagrams(text, [opinion]))
+    tab(page, "Opinions").locator("#opinions").evaluate("(e, html) => e.innerHTML = html", drawn)
+    expect(page.locator(".arc").first).to_have_css("border-top-width", "2px")
 
     def edges(selector):
         box = page.locator(selector).bounding_box()
@@ -232,7 +234,6 @@ def test_arcs_end_over_the_middles_of_their_spans(browser):
     assert edges(".span[data-tone=positive]") == pytest.approx(adored, abs=3)
     assert edges(".arc.leftward") == pytest.approx((sum(we) / 2, sum(adored) / 2), abs=3)
     assert edges(".arc[data-tone=target]") == pytest.approx((sum(adored) / 2, long[1]), abs=3)
-    page.close()
 
 
 def test_the_servers_limits(url, checkpoint):
@@ -240,7 +241,7 @@ def test_the_servers_limits(url, checkpoint):
     assert config.json()["analytics_enabled"] is False
     assert str(checkpoint.parent.parent) not in config.text
     assert requests.get(f"{url}gradio_api/info").json()["named_endpoints"] == {}
-    large = {"files": ("large.csv", b"x" * 70_000)}
+    large = {"files": ("large.csv", b"x" * 300_000)}
     assert requests.post(f"{url}gradio_api/upload", files=large).status_code == 413
     long = {"data": ["x" * 300_000], "fn_index": 0}
     assert requests.post(f"{url}gradio_api/queue/join", json=long).status_code == 413

@@ -79,6 +79,7 @@ def test_filters_that_leave_nothing_say_so():
     [
         ("a.xlsx", ["PK"], "not a CSV or TSV"),
         ("a.csv", [""], "a.csv"),
+        ("a.csv", ["x" * 64_001], "64,001 bytes"),
         ("a.csv", ["method,rest14", *(f"m{n},0.5" for n in range(21))], "21 methods"),
         ("a.csv", ["method,dataset,acc", *(f"m,d{n},0.5" for n in range(31))], "31 data sets"),
         ("a.csv", ["method,seed,d", *(f"m,{n},0.5" for n in range(1001))], "1,001 rows"),
