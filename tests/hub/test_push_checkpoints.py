@@ -1,16 +1,17 @@
 import json
 import re
 import shlex
+from unittest.mock import Mock
 
 import pytest
 import torch
 from hub_stand_in import Repo
 from huggingface_hub import ModelCard
-from processes import ROOT, accelerate_launch, python
+from processes import ROOT, python
 
 import absahub
 from absahub.hub.markdown import code
-from absahub.modeling import load_model
+from absahub.modeling import load_model, load_plugin, registry
 
 WHOLE = {
     "README.md",
@@ -102,14 +103,17 @@ def test_the_cards_command_gives_the_same_weights(run, tiny_encoder, tmp_path, m
         assert (tmp_path / "rerun" / name).read_bytes() == (run / name).read_bytes()
 
 
-def test_two_processes_make_one_commit_which_holds_the_plugins_code(hub, tiny_options):
-    accelerate_launch(
-        *[ROOT / "train.py", "--plugin", ROOT / "examples/nearby_words.py", *tiny_options],
-        *["--model", "nearby-words", "--dataset", "sample-cafes", "--output-dir", "run"],
-        *["--push-to-hub", "owner/model"],
-    )
-    assert absahub.read_result("run").hardware.processes == 2
-    assert len(hub.repos["model", "owner/model"].commits) == 1
+def test_only_the_main_process_pushes(hub, run, tiny_settings, monkeypatch):
+    monkeypatch.setattr("absahub.training.run.PartialState", lambda: Mock(is_main_process=False))
+    options = {"settings": tiny_settings, "resume": True, "push_to_hub": "owner/model"}
+    absahub.train("atae-lstm", "sample-cafes", run, **options)
+    assert not hub.repos
+
+
+def test_a_plugins_code_goes_along_and_its_card_says_so(hub, tiny_settings, monkeypatch):
+    monkeypatch.setattr(registry, "_methods", dict(registry._methods))  # for this test alone
+    (method,) = load_plugin(ROOT / "examples/nearby_words.py")
+    absahub.train(method.id, "sample-cafes", "run", settings=tiny_settings, push_to_hub="model")
     assert "absahub_plugin.py" in hub.repos["model", "owner/model"].files
     assert "absahub.pipeline(checkpoint, trust_remote_code=True)" in card_of(hub)
     with pytest.raises(ValueError, match="--trust-remote-code"):

@@ -1,10 +1,8 @@
-"""The real app in headless Chromium. Two pages are opened, since each load costs seconds."""
+"""The real app in headless Chromium. The tests share one page, since a load costs seconds."""
 
 import csv
 import re
 import shutil
-from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import pytest
 import requests
@@ -21,44 +19,32 @@ REVIEW = "The coffee was great, but the staff were rude."
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("there is no chromium on PATH")
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture(scope="module")
 def url(results, checkpoint, models):
     app = build_app([results], [checkpoint, models])
     yield launch(app, server_name="127.0.0.1", prevent_thread_lock=True)
     app.close()
 
 
-@contextmanager
-def visit(browser, url, **screen):
-    """A visitor's page, which must raise no error, run no markup and call no other host."""
-    page, faults = browser.new_page(reduced_motion="reduce", **screen), []
-    page.set_default_timeout(PATIENCE)
-    page.on("pageerror", faults.append)
-    page.route(
-        re.compile(rf"^https?://(?!{re.escape(urlsplit(url).netloc)}/)"),
-        lambda route: (faults.append(route.request.url), route.abort()),
-    )
-    page.goto(url)
-    yield page
-    assert page.evaluate("window.ran") is None
-    assert not faults
-    page.close()
-
-
 @pytest.fixture(scope="module")
-def page(browser, url):
-    with visit(browser, url) as page:
+def page(url):
+    """A visitor's page, which must raise no error, run no markup and call no other host."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on PATH")
+    expect.set_options(timeout=PATIENCE)
+    flags = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+        page, errors, called = browser.new_page(reduced_motion="reduce"), [], []
+        page.set_default_timeout(PATIENCE)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: called.append(request.url))
+        page.goto(url)
+        page.add_style_tag(content="* { animation: none !important; transition: none !important }")
         yield page
+        assert page.evaluate("window.ran") is None
+        assert not errors
+        assert all(address.startswith((url, "data:", "blob:")) for address in called)
+        browser.close()
 
 
 def tab(page, name):
@@ -144,7 +130,7 @@ def test_two_methods_are_compared(page):
     expect(pair).to_contain_text("ahead on 3 and cnn on 0 (Wilcoxon signed-rank test, p = 0.2500)")
 
 
-def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, browser, url):
+def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, url):
     panel, standing = tab(page, "Compare"), page.locator("#standing")
     upload(panel, "x" * 70_000, f"{MARKUP}.png")
     expect(standing).to_contain_text("window.ran=1.png is not a CSV or TSV file")
@@ -157,14 +143,20 @@ def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, bro
     expect(page.locator("#comparison")).to_contain_text(f"A is {MARKUP} and B is ian.")
     expect(page.locator("img[src=x]")).to_have_count(0)
 
-    phone = {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark"}
-    with visit(browser, url, **phone) as other:
-        tab(other, "Compare").get_by_label("Accuracy").check()
-        expect(other.locator("#comparison")).to_contain_text("Accuracy (%) by corpus")
-        assert "onerror" not in other.content()
-        for name in ("Leaderboard", "Compare", "Try it", "Opinions", "Methods"):
-            expect(tab(other, name)).to_be_visible()
-            assert other.evaluate("document.documentElement.scrollWidth") <= 390
+    with page.expect_request("**/queue/join*") as sent:
+        panel.get_by_label("Macro-F1").check()
+    expect(standing).to_contain_text("Macro-F1 (%)")
+    event = sent.value.post_data_json
+    event["data"][3:5] = ["ian", "lstm"]
+    answer = answer_to(url, event | {"session_hash": "another visitor"})
+    assert "A is ian and B is lstm" in answer
+    assert "onerror" not in answer
+
+
+def answer_to(url, event):
+    requests.post(f"{url}gradio_api/queue/join", json=event).raise_for_status()
+    session = {"session_hash": event["session_hash"]}
+    return requests.get(f"{url}gradio_api/queue/data", params=session).text
 
 
 def test_a_review_is_classified_side_by_side_and_stays_text(page, checkpoint):
@@ -234,6 +226,13 @@ def test_arcs_end_over_the_middles_of_their_spans(page):
     assert edges(".span[data-tone=positive]") == pytest.approx(adored, abs=3)
     assert edges(".arc.leftward") == pytest.approx((sum(we) / 2, sum(adored) / 2), abs=3)
     assert edges(".arc[data-tone=target]") == pytest.approx((sum(adored) / 2, long[1]), abs=3)
+
+
+def test_every_tab_fits_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    for name in ("Leaderboard", "Compare", "Try it", "Opinions", "Methods"):
+        expect(tab(page, name)).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_the_servers_limits(url, checkpoint):
