@@ -14,6 +14,8 @@ from absahub.modeling.sources import content_hash, load_spacy
 from absahub.storage import cache_dir, fingerprint
 
 _BATCH = 256
+MAX_CACHED = 200_000  # sentences; the oldest make way
+_FORGET_OLDEST = "DELETE FROM parses WHERE rowid <= (SELECT MAX(rowid) FROM parses) - ?"
 
 
 class Parse(NamedTuple):
@@ -53,6 +55,7 @@ class Parser:
                 with cache:
                     rows = [(key, json.dumps(parse)) for key, parse in fresh.items()]
                     cache.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
+                    cache.execute(_FORGET_OLDEST, [MAX_CACHED])
         return [parses[key] for key in keys]
 
 

@@ -108,6 +108,11 @@ def test_spacy_parses_our_words_and_each_sentence_only_once(tmp_path, monkeypatc
     assert parsed == [SENTENCES[:2], SENTENCES[2:]]
     assert parser.name == "spacy:en_pipeline"
 
+    monkeypatch.setattr(parsing, "MAX_CACHED", 2)
+    parser.parse([["soup"]])
+    parser.parse(SENTENCES)
+    assert parsed[2:] == [[["soup"]], SENTENCES[:2]]
+
 
 @pytest.mark.parametrize(
     ("name", "message"),
