@@ -29,7 +29,7 @@ class _Int8Linear(nn.Module):
         scales = _scales(inputs, _INPUT_STEPS)
         steps = (inputs / scales).add_(_INPUT_ZERO + 0.5).to(torch.uint8)
         weights = self.packed, self.scales, self.zeros, None
-        as_floats = 1.0, 0, torch.float32, "none", [], ""
+        as_floats: tuple[object, ...] = 1.0, 0, torch.float32, "none", [], ""
         outputs = torch.ops.onednn.qlinear_pointwise(steps, 1.0, _INPUT_ZERO, *weights, *as_floats)
         return outputs.mul_(scales) if self.bias is None else self.bias.addcmul(outputs, scales)
 

@@ -47,6 +47,7 @@ def result_on_test(
     scored = score(accelerator, model, data.splits["test"], examples)
     if (windowed := scored.details.get("windowed")) and accelerator.is_main_process:
         logger.info(f"{windowed} test aspects are in long texts, and were read in a window.")
+    sources: dict[str, Any] = model.sources()
     return RunResult(
         task=model.task,
         method=model.method.id,
@@ -56,7 +57,7 @@ def result_on_test(
         test_fingerprint=data.fingerprint("test"),
         versions=versions(),
         hardware=hardware(accelerator),
-        **vars(scored) | model.sources() | run,
+        **run | vars(scored) | sources,
     )
 
 
