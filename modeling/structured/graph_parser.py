@@ -122,7 +122,8 @@ class GraphParser(StructuredModel):
         self.tables = nn.ModuleDict(
             {name: nn.Embedding(rows.get(name, FIRST_ID), size) for name, size in sizes.items()}
         )
-        self.vectors = nn.Embedding(*config.vector_shape) if config.vector_shape else None
+        shape = config.vector_shape
+        self.vectors = nn.Embedding(shape[0], shape[1]) if shape else None
         input_size = sum(sizes.values())
         if "characters" in sizes:
             self.spelling = Recurrent(config.character_size, config.character_size)
@@ -151,7 +152,7 @@ class GraphParser(StructuredModel):
         return None
 
     def frozen_parameters(self) -> list[nn.Parameter]:
-        return super().frozen_parameters() + ([self.vectors.weight] if self.vectors else [])
+        return super().frozen_parameters() + list(self.vectors.parameters() if self.vectors else [])
 
     def forward(
         self, input_ids: Tensor, piece_counts: Tensor, labels: Tensor | None = None, **ids: Any
@@ -175,7 +176,7 @@ class GraphParser(StructuredModel):
 
     def _embed(self, name: str, ids: Tensor, mask: Tensor) -> Tensor:
         """(B, N, symbols) -> (B, N, size)"""
-        table = self.tables[name]
+        table: Any = self.tables[name]
         if name == "characters":
             spellings = ids[mask]
             real = spellings >= 0

@@ -157,7 +157,8 @@ class Racl(StructuredModel):
         distance = (position[:, None] - position).abs()
         nearness = ((distance > 0) / torch.log2(2 + distance)).to(query.dtype)
 
-        inputs, by_hop = [query] * 3, []
+        inputs = [query] * 3
+        by_hop: list[Tensor] = []
         for hop in self.hops:
             if self.training and by_hop:
                 inputs = [_drop_blocks(states, self.config.dropout) for states in inputs]

@@ -134,12 +134,12 @@ class SlotConfig(StructuredConfig):
     encoder: str = XLM_ROBERTA
     tuned_layers: Size | None = None
     lstm_size: Count = 200
-    lstm_layers: Size = 1
+    lstm_layers: Size = 2
     slots: Count = 16
     slot_size: Count = 192
     key_size: Count = 64
-    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.35
-    dropout: Share = 0.5
+    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.4
+    dropout: Share = 0.3
     word_dropout: Share = 0.1
 
 
@@ -207,7 +207,8 @@ class OpinionSlots(StructuredModel):
             [self.read_words(**batch)[batch["piece_counts"] > 0] for batch in batches]
         )
         if len(words) > 1:
-            self.centre, self.spread = words.mean(0), words.std(0) + 1e-3
+            self.centre.copy_(words.mean(0))
+            self.spread.copy_(words.std(0) + 1e-3)
         self.train()
 
     def forward(
