@@ -118,6 +118,7 @@ def score(
             )
     if unlike := [id for id in expected if expected[id]["text"] != found[id]["text"]]:
         logger.warning(f"The gold and predicted texts differ in {_listed(unlike)}.")
+    _warn_of_polarities(expected.values(), found.values())
     if tokens == "spaces":
         _warn_of_strays("gold", expected)
         _warn_of_strays("predicted", found)
@@ -142,6 +143,13 @@ def _by_id(side: str, sentences: Sequence[Sentence]) -> dict[str, Sentence]:
     if repeated := [id for id, count in Counter(ids).items() if count > 1]:
         raise AbsahubError(f"The {side} sentences repeat {_listed(repeated)}. Give each its own.")
     return dict(zip(ids, sentences, strict=True))
+
+
+def _warn_of_polarities(*sides: Iterable[Sentence]) -> None:
+    gold, predicted = ({o["polarity"] for s in side for o in s["opinions"]} for side in sides)
+    if unknown := predicted - gold - {"negative", "neutral", "positive"}:
+        names = ", ".join(sorted(map(repr, unknown)))
+        logger.warning(f"No gold opinion has the predicted polarity {names}. Check the spelling.")
 
 
 def _warn_of_strays(side: str, sentences: dict[str, Sentence]) -> None:

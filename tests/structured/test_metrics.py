@@ -114,9 +114,11 @@ def test_sentences_that_do_not_pair_are_refused(cli, files, predicted, message):
 
 
 def test_doubtful_input_is_scored_with_a_warning(cli, files):
-    write_semeval_json([PREDICTED | {"text": "A" + TEXT}], files[1])
+    misspelt = sentence(TEXT, opinion([], [1], [3], "pos"))
+    write_semeval_json([misspelt | {"text": "A" + TEXT}], files[1])
     status, _, err = cli("score", *files)
     assert status == 0 and "texts differ in sentence '1'" in err and "--tokens words" in err
+    assert "predicted polarity 'pos'" in err
 
 
 @pytest.mark.parametrize(
