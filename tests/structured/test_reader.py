@@ -43,20 +43,20 @@ def test_a_long_sentence_is_read_in_windows(subject):
     assert_close(read(model, [{"text": first + second}]), torch.cat(apart, 1), atol=1e-5, rtol=0)
 
 
-def test_frozen_states_are_computed_once_for_each_encoder(subject, monkeypatch, tmp_path):
+def test_frozen_states_are_computed_once_for_each_encoder(subject, monkeypatch):
+    subject = subject(tuned_layers=1)
+    first, second, other = (subject.new_model() for _ in range(3))
     computed, compute = [], Reader._run_frozen
     monkeypatch.setattr(
         Reader,
         "_run_frozen",
         lambda self, windows: computed.extend(windows) or compute(self, windows),
     )
-    subject = subject(tuned_layers=1)
-    for model in (subject.new_model(), subject.new_model()):
+    for model in (first, second):
         read(model.train(), SENTENCES)
         read(model.eval(), SENTENCES[::-1])
     assert len(computed) == 2
 
-    other = subject.new_model()
     other.encoder.embeddings.word_embeddings.weight.data += 1
     read(other.train(), SENTENCES)
     assert len(computed) == 4
