@@ -1,1 +1,1 @@
-"""Metrics as plain functions. Each `*_module` wraps them for `evaluate`, which is slow to import."""
+"""Metrics as functions. Each `*_module` wraps them for `evaluate`, which is slow to import."""

@@ -18,7 +18,7 @@ class AspectSentiment(evaluate.Metric):
         return evaluate.MetricInfo(
             description=self.__doc__,
             citation="",
-            inputs_description="predictions, references: class indices. labels: the classes' names.",
+            inputs_description="predictions, references: class indices. labels: class names.",
             features=datasets.Features({"predictions": number, "references": number}),
         )
 
