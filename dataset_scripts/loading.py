@@ -122,7 +122,7 @@ def _dataset_dict(
     dataset = DatasetDict({split: _dataset(splits[split], task, labels) for split in splits})
     dropped = sum(map(Counter, dropped_counts(dataset).values()), Counter[str]())
     if dropped:
-        counts = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+        counts = ", ".join(f"{reason} ({count:,})" for reason, count in dropped.items())
         logger.info("%s: left out %s.", corpus_name(name), counts)
     return dataset
 
