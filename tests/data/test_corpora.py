@@ -90,7 +90,7 @@ def test_drops_are_counted_and_logged(corpora, caplog):
     with caplog.at_level(logging.INFO, "absahub"):
         test = dropped_counts(load_corpus("rest15"))["test"]
     assert (test["implicit (NULL) targets"], test["spans whose labels disagree"]) == (248, 17)
-    assert f"{375 + 248} implicit" in caplog.text
+    assert f"implicit (NULL) targets ({375 + 248})" in caplog.text
     assert dropped_counts(load("rest14"))["test"]["aspects labelled conflict"] == 14
 
 
