@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
-import jinja2
 
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import heading
 from absahub.spaces.boards import Boards
+from absahub.templating import load_templates
 
 TEMPLATES = Path(__file__).parent / "templates"
 TASKS = {"aspect": "Aspect sentiment", "structured": "Opinion graphs", "tagging": "Aspect tagging"}
@@ -27,13 +27,7 @@ def _data_url(content: str | bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{encoded.decode()}"
 
 
-_templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(TEMPLATES),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_templates = load_templates(TEMPLATES)
 _templates.filters |= {"data_url": _data_url, "percent": lambda share: f"{share:.0%}"}
 _templates.globals["tasks"] = TASKS
 

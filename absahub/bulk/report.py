@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from absahub.bulk.digest import Digest
 from absahub.bulk.tally import Tally
+from absahub.templating import load_templates
 
 _MAIN_GROUPS = 8
 _HIGHLIGHTS = 4
@@ -14,13 +13,7 @@ _FEW_REVIEWS = 5  # a cell of the group table with fewer is not coloured
 
 
 def to_html(digest: Digest, source: str, model: Any, group_column: str | None) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = load_templates(Path(__file__).parent / "templates")
     templates.filters |= {"number": "{:,}".format, "signed": _signed, "counted": _counted}
     templates.globals |= {"lean": _lean}
     return templates.get_template("report.html.jinja").render(

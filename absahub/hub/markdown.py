@@ -9,6 +9,7 @@ import jinja2
 import yaml
 
 from absahub.errors import AbsahubError
+from absahub.templating import load_templates
 
 CARD_FILE = "README.md"
 _HEADER = re.compile(r"\ufeff?\s*---\r?\n(.*?)\r?\n---\r?\n", re.DOTALL)
@@ -36,12 +37,7 @@ def code_block(text: str, language: str) -> str:
 
 @cache
 def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = load_templates(Path(__file__).parent / "templates", html=False)
     templates.filters |= {"code": code, "cell": code_cell, "block": code_block}
     return templates
 

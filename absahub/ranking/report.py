@@ -4,14 +4,13 @@ import base64
 from collections.abc import Mapping
 from pathlib import Path
 
-import jinja2
-
 from absahub.ranking.exports import to_csv, to_json, to_latex, to_markdown
 from absahub.ranking.measures import TITLES, heading
 from absahub.ranking.outcome import Ranking
 from absahub.ranking.tables import scores_table, significance_tables
 from absahub.ranking.wording import headline, notes, verdict
 from absahub.storage import atomic_path, write_text
+from absahub.templating import load_templates
 
 REPORT_FILE = "report.html"
 _FIGURES = {
@@ -62,13 +61,7 @@ def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], byte
 
 def to_html(ranking: Ranking, images: Mapping[tuple[str, str], bytes]) -> str:
     """One page that needs no other file. `images` holds SVG by kind of figure and metric."""
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = load_templates(Path(__file__).parent / "templates")
     sections = [
         {
             "id": name,
