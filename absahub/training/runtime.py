@@ -89,10 +89,18 @@ def _device_name(device: torch.device) -> str:
     if device.type != "cpu":
         return device.type
     with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
+        if name := cpu_name(Path("/proc/cpuinfo").read_text()):
+            return name
     return platform.processor() or platform.machine()
+
+
+def cpu_name(cpuinfo: str) -> str | None:
+    """With the family and model, since cloud hosts give one name to several generations."""
+    lines = (line.partition(":") for line in cpuinfo.splitlines())
+    fields = {key.strip(): value.strip() for key, _, value in lines}
+    if not {"model name", "cpu family", "model"} <= fields.keys():
+        return fields.get("model name")
+    return f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']})"
 
 
 def versions() -> dict[str, str]:

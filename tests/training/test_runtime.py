@@ -1,0 +1,16 @@
+import pytest
+
+from absahub.training.runtime import cpu_name
+
+
+@pytest.mark.parametrize(
+    ("cpuinfo", "name"),
+    [
+        ("cpu family\t: 25\nmodel\t\t: 1\nmodel name\t: EPYC\n\n", "EPYC (family 25, model 1)"),
+        ("cpu family\t: 26\nmodel\t\t: 2\nmodel name\t: EPYC\n\n", "EPYC (family 26, model 2)"),
+        ("processor\t: 0\nmodel name\t: ARMv7 Processor\n", "ARMv7 Processor"),
+        ("processor\t: 0\nBogoMIPS\t: 50.00\n", None),
+    ],
+)
+def test_generations_of_one_name_are_told_apart(cpuinfo, name):
+    assert cpu_name(cpuinfo) == name
