@@ -52,9 +52,7 @@ class AspectClassifier(AbsaModel):
     processor_class = AspectProcessor
     pipeline_class = AspectPipeline
     main_input_name = "present"
-    inputs: ClassVar[
-        tuple[str, ...]
-    ]  # of "words", "pair", "sentence", "aspect", "parse", "neighbours"
+    inputs: ClassVar[tuple[str, ...]]  # some of the processor's `INPUTS`
 
     def __init__(self, config: AspectConfig) -> None:
         super().__init__(config)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from transformers import BatchFeature
 
-from absahub.errors import AbsahubError
+from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling.batching import Example, pad
 from absahub.modeling.encoder import align
 from absahub.modeling.processor import AbsaProcessor
@@ -20,6 +20,7 @@ from absahub.words import Word, check_limits, covering_words, find_aspect, join_
 IGNORED = -100
 PUNCTUATION = 1  # the id of the relation "punct"; 0 is any relation or tag that training never saw
 _PIECE_INPUTS = ("pair", "sentence", "aspect")
+INPUTS = ("words", *_PIECE_INPUTS, "parse", "neighbours")
 _FILL = {"labels": IGNORED, "heads": -1, "piece_word": -1} | {
     f"{name}_ids": -1 for name in ("word", *_PIECE_INPUTS)
 }
@@ -74,6 +75,10 @@ class AspectProcessor(AbsaProcessor):
         tags: Sequence[str] = (),
     ) -> None:
         super().__init__(tokenizer)
+        if isinstance(inputs, str):
+            raise AbsahubError(f"inputs must be a tuple. Write ({inputs!r},), with the comma.")
+        for name in set(inputs) - set(INPUTS):
+            raise unknown_name("input", name, INPUTS)
         self.inputs, self.max_words, self.max_pieces = list(inputs), max_words, max_pieces
         self.parser, self.parser_version = parser, parser_version
         self.relations, self.tags = list(relations), list(tags)

@@ -107,3 +107,14 @@ def test_a_bad_plugin_is_refused(tmp_path, code, message):
     (tmp_path / "bad.py").write_text(code)
     with pytest.raises(AbsahubError, match=message):
         load_plugin(tmp_path / "bad.py")
+
+
+@pytest.mark.parametrize(
+    ("inputs", "advice"), [('("words", "prase")', "Did you mean 'parse'"), ('("words")', "comma")]
+)
+def test_mistaken_inputs_are_named(inputs, advice, tmp_path, tiny_settings):
+    plugin = tmp_path / "mistaken.py"
+    plugin.write_text(EXAMPLE.read_text().replace("recipe = ", f"inputs = {inputs}\n    recipe = "))
+    load_plugin(plugin)
+    with pytest.raises(AbsahubError, match=advice):
+        absahub.train("nearby-words", "sample-cafes", tmp_path / "run", settings=tiny_settings)
