@@ -111,12 +111,7 @@ def view(
     else:
         table = with_interval_note(table)
     diagram = ranking.testable and figure_bytes(critical_difference_figure(ranking, metric), "svg")
-    tests = render(
-        "tests",
-        diagram=diagram,
-        tables=significance_tables(ranking),
-        notes=notes(ranking.cells),
-    )
+    tests = render("tests", diagram=diagram, tables=significance_tables(ranking))
     return ranking_html(ranking, metric, table), time_plot(ranking, metric), tests
 
 
@@ -133,6 +128,7 @@ def ranking_html(ranking: Ranking, metric: str, table: Table, marked: Iterable[s
         ranking=ranking,
         headline=headline(ranking),
         verdict=verdict(ranking),
+        notes=notes(ranking.cells),
         table=table,
         marked=[order.index(name) for name in marked if name in order],
         csv=to_csv(ranking),

@@ -13,7 +13,7 @@ from absahub.catalogue import describe_methods
 from absahub.errors import AbsahubError
 from absahub.hub.checkpoints import find_checkpoints
 from absahub.hub.fetching import is_on_hub
-from absahub.ranking.sources import SHIPPED
+from absahub.ranking.sources import shipped_name
 from absahub.spaces import compare_tab, leaderboard_tab, model_tabs
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, Boards
 from absahub.spaces.shelf import Shelf
@@ -40,7 +40,7 @@ def demo(
     """
     results = [results] if isinstance(results, str | Path) else results
     if checkpoints is None:
-        folders = [Path(r).expanduser() for r in results if not (r in SHIPPED or is_on_hub(r))]
+        folders = [Path(r).expanduser() for r in results if not (shipped_name(r) or is_on_hub(r))]
         checkpoints = [found for folder in folders for found in find_checkpoints(folder)]
     app = build_app(results, checkpoints, trust_remote_code=trust_remote_code)
     try:

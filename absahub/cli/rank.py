@@ -100,7 +100,7 @@ def rank(
 
 def compare(
     a: Annotated[str, typer.Argument(help="A run's folder or Hub id, or a file of labels.")],
-    b: Annotated[str, typer.Argument(help="Another, on the same test set.")],
+    b: Annotated[str, typer.Argument(help="Another, such as leaderboard/rest14/asgcn.")],
     gold: Annotated[
         Path | None, typer.Option(help="The right labels, if neither A nor B has them.")
     ] = None,

@@ -14,7 +14,7 @@ from absahub.hub.fetching import is_on_hub
 from absahub.hub.runs import name_part
 from absahub.hub.transfer import Upload
 from absahub.ranking import load_scores
-from absahub.ranking.sources import SHIPPED
+from absahub.ranking.sources import shipped_name
 from absahub.results import RESULT_FILE
 from absahub.spaces import showing
 
@@ -39,7 +39,7 @@ def space_upload(
         load_scores(results)  # the Space would fail to start on what cannot be read here
     sources, models = [], []
     for number, source in enumerate(results, 1):
-        if source in SHIPPED or is_on_hub(source):
+        if shipped_name(source) or is_on_hub(source):
             sources.append(str(source))
             continue
         path = Path(source).expanduser().resolve()

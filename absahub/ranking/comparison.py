@@ -123,7 +123,11 @@ def compare(
         counts, test = _aspect_counts(sides, None if gold is None else read_predictions(gold))
     if len(counts[0].by_sentence) != len(counts[1].by_sentence):
         raise AbsahubError(f"{a} and {b} differ in their number of sentences. Run both again.")
-    cells = [replace(build_cells([replace(r, counts=None)])[0], variant=r.source) for r in runs]
+    cells = [
+        replace(build_cells([replace(side.run, counts=None)])[0], variant=side.name)
+        for side in sides
+        if side.run
+    ]
     return Comparison(
         a=sides[0].name,
         b=sides[1].name,

@@ -12,7 +12,7 @@ from absahub.dataset_scripts.tables import spreadsheet_safe
 from absahub.ranking.measures import TIME
 from absahub.ranking.outcome import Ranking
 from absahub.ranking.tables import Entry, Table, all_tables, scores_table
-from absahub.ranking.wording import SAMPLE_NOTE, headline, is_sample, notes, verdict
+from absahub.ranking.wording import caveat, headline, notes, verdict
 
 _LATEX_ROWS_ON_A_PAGE = 45
 _LATEX = {
@@ -61,7 +61,7 @@ def to_csv(ranking: Ranking) -> str:
                 row |= {f"{name}_low": low, f"{name}_high": high}
         row |= {kind: cell.components.get(kind) for kind in ("encoder", "vectors", "parser")}
         row |= {"hardware": "; ".join(cell.hardware), "source": "; ".join(cell.sources)}
-        rows.append(row | {"note": SAMPLE_NOTE if is_sample(cell.dataset) else None})
+        rows.append(row | {"note": caveat(cell)})
     columns = [column for column in rows[0] if any(row[column] not in (None, "") for row in rows)]
     text = io.StringIO()
     writer = csv.writer(text)

@@ -10,7 +10,7 @@ from absahub.dataset_scripts.tables import open_table, open_text
 from absahub.errors import AbsahubError
 from absahub.hub.fetching import fetch_results, is_on_hub
 from absahub.ranking.scores import Score, one_line, score_of_run
-from absahub.ranking.sources import is_result_file, result_files
+from absahub.ranking.sources import is_result_file, locate_shipped, result_files, shipped_name
 from absahub.results import RESULT_FILE, read_result
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,10 @@ class Predictions:
 
 
 def read_predictions(source: str | Path) -> Predictions:
-    path = fetch_results(str(source)) if is_on_hub(source) else Path(source).expanduser()
+    if shipped := shipped_name(source):
+        path = locate_shipped(str(source))
+    else:
+        path = fetch_results(str(source)) if is_on_hub(source) else Path(source).expanduser()
     if not path.exists():
         raise AbsahubError(f"There is no {str(source)!r}. Give a run's folder or a file of labels.")
     if path.is_dir():
@@ -45,13 +48,14 @@ def read_predictions(source: str | Path) -> Predictions:
                 f"{source} holds {len(files)} runs. Give one, such as {one}, or use `absahub rank`."
             )
         path = files[0]
-    read = _read_run if is_result_file(path) else _read_labels
-    return read(path, one_line(source))
+    if is_result_file(path):
+        return _read_run(path, one_line(source), shipped)
+    return _read_labels(path, one_line(source))
 
 
-def _read_run(path: Path, name: str) -> Predictions:
+def _read_run(path: Path, name: str, shipped: str | None) -> Predictions:
     result = read_result(path)
-    score = score_of_run(result, name, str(path))
+    score = score_of_run(result, shipped or name, str(path))
     if score.counts is None:
         raise AbsahubError(f"{path} holds no scored predictions. Run `absahub evaluate` again.")
     if result.task != "aspect" or not result.references:

@@ -24,7 +24,7 @@ from absahub.ranking.measures import TASK_SCORES, TIME, TITLES, merit, metric_na
 from absahub.ranking.outcome import Front, MetricRanking, PairTest, Ranking
 from absahub.ranking.scores import LEADERBOARD
 from absahub.ranking.significance import Test
-from absahub.ranking.sources import load_scores
+from absahub.ranking.sources import load_scores, shipped_name
 from absahub.ranking.wording import gaps, left_out, listed, power_warnings
 
 logger = logging.getLogger(__name__)
@@ -55,9 +55,11 @@ def rank(
     implied = {"structured": "sf1", "tagging": "span_f1"}.get(task or "aspect")
     scores = load_scores(sources, metric=metric or implied)
     cells = select(build_cells(scores, task), methods=methods, datasets=datasets)
+    if complete_only is None:
+        complete_only = LEADERBOARD in map(shipped_name, sources)
     ranking = rank_cells(
         cells,
-        complete_only=LEADERBOARD in sources if complete_only is None else complete_only,
+        complete_only=complete_only,
         alpha=alpha,
         test=test,
         priority=priority,

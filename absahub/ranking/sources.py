@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from absahub.errors import AbsahubError
+from absahub.errors import AbsahubError, unknown_name
 from absahub.hub.fetching import fetch_results, is_on_hub
 from absahub.ranking.score_tables import read_scores
 from absahub.ranking.scores import LEADERBOARD, PAPER, Score, one_line, score_of_run
@@ -14,15 +14,30 @@ _DATA = Path(__file__).parent / "data"
 SHIPPED = {PAPER: _DATA / "paper.csv", LEADERBOARD: _DATA / "leaderboard"}
 
 
+def shipped_name(source: str | Path) -> str | None:
+    """Which shipped results `source` is, or is a part of, as `leaderboard/rest14/lstm` is."""
+    if isinstance(source, str) and source.partition("/")[0] == LEADERBOARD:
+        return LEADERBOARD
+    return PAPER if source == PAPER else None
+
+
+def locate_shipped(source: str) -> Path:
+    name, *parts = filter(None, source.split("/"))
+    path = SHIPPED[name]
+    if not path.exists():
+        raise AbsahubError(f"This copy of absahub ships no {name!r} results. Install it again.")
+    for part in parts:
+        known = [child.name for child in path.glob("*")]
+        if part not in known:
+            raise unknown_name(f"part of the {name}", part, known)
+        path /= part
+    return path
+
+
 def locate(source: str | Path) -> Path:
     """The file or folder that a SOURCE stands for. A `Path` is no shipped name or Hub id."""
-    if isinstance(source, str) and source in SHIPPED:
-        if not SHIPPED[source].exists():
-            raise AbsahubError(
-                f"This copy of absahub ships no {source!r} results. "
-                f"Rank {PAPER!r}, or a folder that `absahub benchmark` wrote."
-            )
-        return SHIPPED[source]
+    if shipped_name(source):
+        return locate_shipped(str(source))
     if is_on_hub(source):
         return fetch_results(str(source))
     path = Path(source).expanduser()
@@ -77,14 +92,11 @@ def _read(file: Path, source: str, metric: str | None) -> list[Score]:
 
 def _short_names(sources: Sequence[str | Path], paths: Sequence[Path]) -> list[str]:
     """A source is called by its last part, unless another, or a shipped one, is called so too."""
-    shipped = {path: name for name, path in SHIPPED.items()}
-    last_parts = [
-        *SHIPPED,
-        *(path.name for path in {p.resolve() for p in paths if p not in shipped}),
-    ]
+    shipped = {path: shipped_name(source) for source, path in zip(sources, paths, strict=True)}
+    last_parts = [*SHIPPED, *(path.name for path in {p.resolve() for p in paths if not shipped[p]})]
     names = []
     for source, path in zip(sources, paths, strict=True):
         last = str(source) if is_on_hub(source) else path.resolve().name
         whole = f"./{source}" if str(source) in SHIPPED else source
-        names.append(shipped.get(path) or one_line(last if last_parts.count(last) == 1 else whole))
+        names.append(shipped[path] or one_line(last if last_parts.count(last) == 1 else whole))
     return names

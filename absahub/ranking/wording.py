@@ -7,7 +7,7 @@ from itertools import count
 from absahub.ranking.cells import Cell
 from absahub.ranking.measures import TITLES
 from absahub.ranking.outcome import PairTest, Ranking
-from absahub.ranking.scores import PAPER
+from absahub.ranking.scores import LEADERBOARD, PAPER
 from absahub.ranking.significance import smallest_friedman_p, smallest_wilcoxon_p
 
 SAMPLE_NOTE = "The sample is model-labelled, and scores on it only show that the tool runs."
@@ -15,6 +15,10 @@ PAPER_NOTE = (
     "The paper's figures are those published in \"Benchmarking Deep Learning Methods for Aspect "
     'Level Sentiment Classification" (2021).'
 )
+_STAND_INS = {
+    "aspect": "The leaderboard has stand-ins for the benchmark paper's parts: en_core_web_lg for "
+    "GloVe and the parsers, and all-MiniLM-L6-v2 for BERT-base.",
+}
 _COMPARE = '"absahub compare" tests two runs on one data set, example by example.'
 _MOST_NAMES = 6
 
@@ -180,8 +184,7 @@ def left_out(whole: Sequence[Cell], part: Sequence[Cell]) -> str:
 def notes(cells: Sequence[Cell]) -> list[str]:
     """What must be said wherever these cells are shown."""
     found = [note for kind in ("encoder", "vectors", "parser") if (note := _component(cells, kind))]
-    if any(is_sample(cell.dataset) for cell in cells):
-        found.append(SAMPLE_NOTE)
+    found += sorted(set(filter(None, map(caveat, cells))))
     published = sorted({cell.variant for cell in cells if PAPER in cell.sources})
     if published:
         found.append(PAPER_NOTE)
@@ -191,6 +194,13 @@ def notes(cells: Sequence[Cell]) -> list[str]:
             "by name alone, and their splits may differ."
         )
     return found
+
+
+def caveat(cell: Cell) -> str | None:
+    """What must go with this cell even into a row of its own."""
+    if LEADERBOARD in cell.sources:
+        return _STAND_INS.get(cell.task)
+    return SAMPLE_NOTE if is_sample(cell.dataset) else None
 
 
 def is_sample(dataset: str) -> bool:

@@ -5,7 +5,7 @@ from pytest import approx
 from scipy import stats
 
 from absahub.errors import AbsahubError
-from absahub.ranking import build_cells, load_scores, rank, sources
+from absahub.ranking import build_cells, compare, load_scores, rank, sources
 from absahub.ranking.exports import to_csv, to_latex, to_markdown
 from absahub.ranking.tables import scores_table
 from absahub.results import Hardware
@@ -101,6 +101,26 @@ def test_own_runs_with_the_leaderboard(run, tmp_path, monkeypatch):
     assert ranking.datasets == ["x", "y"]
     with pytest.raises(AbsahubError, match="8 cells are missing"):
         rank([tmp_path / "runs", "leaderboard"], complete_only=False)
+
+
+def test_a_part_of_the_leaderboard_is_a_source(run, tmp_path, monkeypatch):
+    monkeypatch.setitem(sources.SHIPPED, "leaderboard", tmp_path / "board")
+    for dataset in "xy":
+        run("lstm", dataset, 30, under="board")
+    mine = run("mine", "x", 42)
+    ranking = rank([mine, "leaderboard/x/"])
+    assert (ranking.methods, ranking.datasets) == (["mine", "lstm"], ["x"])
+    found = compare(mine, "leaderboard/x/lstm")
+    assert (found.b, found.mcnemar.only_a, found.mcnemar.only_b) == ("leaderboard/x/lstm", 12, 0)
+    for shown in (found.notes[0], to_csv(ranking), to_latex(ranking), to_markdown(ranking)):
+        assert "MiniLM-L6-v2 for BERT-base" in shown
+    assert "BERT-base" not in to_markdown(rank([mine]))
+    with pytest.raises(AbsahubError, match="Did you mean 'lstm'"):
+        compare(mine, "leaderboard/x/lsmt")
+    with pytest.raises(AbsahubError, match="Unknown part of the leaderboard"):
+        rank(["leaderboard/../runs"])
+    with pytest.raises(AbsahubError, match=r"holds 2 runs\. Give one, such as leaderboard/x/lstm/"):
+        compare(mine, "leaderboard")
 
 
 def test_tasks_are_ranked_apart(run, graph_run, tmp_path):
