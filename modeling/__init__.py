@@ -1,8 +1,5 @@
 """All that a checkpoint needs to turn text into predictions. Importing it registers the methods."""
 
-import absahub.modeling.aspect.methods
-import absahub.modeling.structured
-import absahub.modeling.tagging  # noqa: F401
 from absahub.modeling.aspect.base import (
     EncoderClassifier,
     EncoderClassifierConfig,
@@ -13,6 +10,12 @@ from absahub.modeling.aspect.base import (
 from absahub.modeling.aspect.batch import AspectBatch
 from absahub.modeling.loading import load_model
 from absahub.modeling.registry import Method, get_method, list_methods, load_plugin, register
+
+# isort: split
+# The methods come last, so that they can import the names above, just as a plugin does.
+import absahub.modeling.aspect.methods
+import absahub.modeling.structured
+import absahub.modeling.tagging  # noqa: F401
 
 __all__ = [
     "AspectBatch",

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from processes import ROOT, python
@@ -118,3 +119,12 @@ def test_mistaken_inputs_are_named(inputs, advice, tmp_path, tiny_settings):
     load_plugin(plugin)
     with pytest.raises(AbsahubError, match=advice):
         absahub.train("nearby-words", "sample-cafes", tmp_path / "run", settings=tiny_settings)
+
+
+def test_a_plugin_becomes_built_in_by_being_moved(tmp_path):
+    shutil.copytree(ROOT / "absahub", tmp_path / "absahub", ignore=shutil.ignore_patterns("data"))
+    shutil.copy(EXAMPLE, tmp_path / "absahub/modeling/aspect/methods")
+    code = (
+        "from absahub.modeling import get_method as get; print(get('nearby-words').plugin_source)"
+    )
+    assert python("-c", code, cwd=tmp_path).stdout == "None\n"
