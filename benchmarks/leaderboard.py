@@ -1,0 +1,103 @@
+"""Rerun the leaderboard: python -m benchmarks.leaderboard [STAGE...] [--preset paper]
+
+Each stage is a few sweeps of evaluate_all.py, so it goes on where it stopped.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+import typer
+
+from absahub.ranking import load_scores
+from absahub.ranking.scores import LEADERBOARD, PAPER
+from absahub.ranking.sources import SHIPPED
+from absahub.results import RESULT_FILE
+
+EVALUATE_ALL = Path(__file__).parents[1] / "evaluate_all.py"
+SPACY = "spacy:en_core_web_lg"
+CORPORA = "rest15,rest14,lap14,rest16,sentihood,mitchell,twitter,mams"
+GRAPH_PARSERS = "biaffine,sfa,sfa2o"
+ABLATIONS = {
+    "no-first-order-gates": "--models sfa,sfa2o --set first_order_gates=false",
+    "no-second-order-gates": "--models sfa2o --set second_order_gates=false",
+    "no-gates": "--models sfa2o --set first_order_gates=false --set second_order_gates=false",
+}
+# glibc then keeps freed memory, where it would map and zero it again for every large tensor.
+ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "2000000000"}
+
+Preset = Literal["cpu", "paper"]
+
+
+class Stage(StrEnum):
+    classifiers = "classifiers"
+    parsers = "parsers"
+    ablations = "ablations"
+
+
+class Sweep(NamedTuple):
+    options: str
+    folder: str = ""  # for runs that differ from others in their settings alone
+
+
+def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
+    on_eu = "--datasets multibooked_eu"
+    if stage is Stage.classifiers:
+        methods = ",".join(sorted({score.method for score in load_scores([PAPER])}))
+        stand_ins = f" --vectors {SPACY} --parser {SPACY}" if preset == "cpu" else ""
+        return [Sweep(f"--models {methods} --datasets {CORPORA}{stand_ins}")]
+    if stage is Stage.ablations:
+        return [Sweep(f"{own} {on_eu}", f"ablations/{name}") for name, own in ABLATIONS.items()]
+    corpora = ["multibooked_eu", "multibooked_ca", "darmstadt_unis"]
+    corpora += ["norec", "mpqa"] if preset == "paper" else []
+    # A sweep for each corpus, so that the want of a licensed one stops no other.
+    return [
+        *(Sweep(f"--models {GRAPH_PARSERS},racl,opinion-slots --datasets {c}") for c in corpora),
+        Sweep(f"--models {GRAPH_PARSERS} {on_eu} --seeds 2,3"),
+    ]
+
+
+def copy_new_results(source: Path, target: Path) -> None:
+    """No result is ever replaced, so none can be repeated for its score."""
+    for file in source.rglob(RESULT_FILE):
+        copy = target / file.relative_to(source)
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+
+
+def main(
+    stages: Annotated[list[Stage] | None, typer.Argument(help="By default, all.")] = None,
+    preset: Preset = "cpu",
+    output_dir: Path | None = None,
+    jobs: Annotated[int, typer.Option(help="The leaderboard has one thread for each job.")] = 1,
+    ship: Annotated[
+        bool, typer.Option("--ship", help="Run only what the leaderboard lacks, and add it.")
+    ] = False,
+) -> None:
+    if ship and preset != "cpu":
+        raise typer.BadParameter("The leaderboard holds runs of --preset cpu alone.")
+    folder = output_dir or Path("runs", f"leaderboard-{preset}")
+    environment = dict(os.environ)
+    if preset == "cpu":
+        environment |= ALLOCATOR | {"OMP_NUM_THREADS": str(jobs)}
+    if ship:
+        copy_new_results(SHIPPED[LEADERBOARD], folder)
+    failed = False
+    for stage in stages or Stage:
+        for sweep in sweeps(stage, preset):
+            options = [*sweep.options.split(), "--preset", preset, "--jobs", str(jobs)]
+            options += ["--output-dir", str(folder / sweep.folder)]
+            done = subprocess.run([sys.executable, EVALUATE_ALL, *options], env=environment)
+            failed |= done.returncode != 0
+            if ship:
+                copy_new_results(folder, SHIPPED[LEADERBOARD])
+    raise typer.Exit(failed)
+
+
+if __name__ == "__main__":
+    typer.run(main)

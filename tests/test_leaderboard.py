@@ -1,0 +1,74 @@
+"""The shipped results: whole, chosen on validation data, and of today's methods and corpora."""
+
+import itertools
+from collections import Counter
+
+import pytest
+from pytest import approx
+from sklearn.metrics import accuracy_score, f1_score
+
+from absahub.modeling import get_method
+from absahub.ranking.sources import SHIPPED
+from absahub.results import read_result
+from absahub.training.data import Data
+from absahub.training.settings import resolve_settings
+from absahub.training.tasks import get_task
+
+FILES = sorted(path for path in SHIPPED["leaderboard"].rglob("*") if path.is_file())
+SPACY = "spacy:en_core_web_lg"
+
+
+@pytest.fixture(scope="module")
+def runs():
+    found = [read_result(file) for file in FILES]
+    assert found
+    return found
+
+
+def classifiers(runs):
+    return [run for run in runs if run.task == "aspect"]
+
+
+def flat(lists):
+    return list(itertools.chain.from_iterable(lists))
+
+
+def test_it_is_small_and_holds_results_alone(runs):
+    assert sum(file.stat().st_size for file in FILES) < 5_000_000
+    for file, run in zip(FILES, runs, strict=True):
+        assert file.parts[-4:] == (run.dataset, run.method, f"seed-{run.seed}", "result.json")
+
+
+def test_the_scores_follow_from_the_predictions(runs):
+    for run in classifiers(runs):
+        gold, predicted = flat(run.references), flat(run.predictions)
+        macro_f1 = f1_score(gold, predicted, labels=sorted(set(gold)), average="macro")
+        assert run.metrics["accuracy"] == approx(accuracy_score(gold, predicted))
+        assert run.metrics["macro_f1"] == approx(macro_f1)
+
+
+def test_each_run_kept_its_best_validation_epoch_and_was_not_cut_short(runs):
+    for run in runs:
+        scores = [epoch.validation[get_task(run.task).main_metric] for epoch in run.history]
+        assert run.best_epoch == 1 + scores.index(max(scores))
+        assert run.validation_metrics == run.history[run.best_epoch - 1].validation
+        assert len(scores) == min(run.settings["epochs"], run.best_epoch + run.settings["patience"])
+
+
+def test_the_classifiers_ran_with_the_recipes_that_they_have_today(runs):
+    for run in classifiers(runs):
+        method = get_method(run.method)
+        given = {name: SPACY for name in method.needs if name != "encoder"}
+        if "encoder" in method.needs:
+            given["learning_rate"] = 1e-4  # MiniLM's, which saves fetching its config
+        assert run.settings == resolve_settings(method, "cpu", given).recorded(), run.method
+
+
+def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpora):
+    for dataset, task in {(run.dataset, run.task) for run in runs}:
+        data, group = Data.load(dataset, task, None), [r for r in runs if r.dataset == dataset]
+        assert {run.data_fingerprint for run in group} == {data.fingerprint()}
+        if task == "aspect":
+            counts = Counter(a["label"] for s in data.splits["validation"] for a in s["aspects"])
+            majority = max(counts.values()) / counts.total()
+            assert [r.method for r in group if r.validation_metrics["accuracy"] <= majority] == []
