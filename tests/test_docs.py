@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from processes import ROOT
+from processes import ROOT, python
 
 from absahub.catalogue import describe_methods
 from absahub.training.settings import Recipe
@@ -26,6 +26,11 @@ def catalogue_rows():
 def test_the_catalogue_is_the_registry():
     section = read("methods.md").split("## Catalogue")[1].split("\n## ")[0]
     assert [line for line in section.splitlines() if line.startswith("| `")] == catalogue_rows()
+
+
+def test_the_findings_tables_are_those_of_the_shipped_results():
+    code = "from benchmarks.findings import *; print(with_tables(PAGE.read_text(), *rankings()))"
+    assert python("-c", code, cwd=ROOT, PYTHONUTF8=1).stdout == read("leaderboard.md") + "\n"
 
 
 def test_every_training_setting_is_explained():
