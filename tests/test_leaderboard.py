@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 
 import pytest
+from processes import ROOT, python
 from pytest import approx
 from sklearn.metrics import accuracy_score, f1_score
 
@@ -72,3 +73,12 @@ def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpor
             counts = Counter(a["label"] for s in data.splits["validation"] for a in s["aspects"])
             majority = max(counts.values()) / counts.total()
             assert [r.method for r in group if r.validation_metrics["accuracy"] <= majority] == []
+
+
+def test_the_rerun_script_plans_the_papers_cells_and_those_that_are_shipped(runs):
+    plan = "from benchmarks.leaderboard import *; print(*sweeps(Stage.classifiers, 'cpu')[0])"
+    options = python("-c", plan, cwd=ROOT).stdout.split()
+    methods, datasets = (options[options.index(flag) + 1] for flag in ("--models", "--datasets"))
+    planned = set(itertools.product(methods.split(","), datasets.split(",")))
+    assert len(planned) == 280
+    assert {(run.method, run.dataset) for run in classifiers(runs)} <= planned
