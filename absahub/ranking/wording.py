@@ -200,11 +200,7 @@ def caveat(cell: Cell) -> str | None:
     """What must go with this cell even into a row of its own."""
     if LEADERBOARD in cell.sources:
         return _STAND_INS.get(cell.task)
-    return SAMPLE_NOTE if is_sample(cell.dataset) else None
-
-
-def is_sample(dataset: str) -> bool:
-    return dataset.startswith("sample-")
+    return SAMPLE_NOTE if cell.dataset.startswith("sample-") else None
 
 
 def _component(cells: Sequence[Cell], kind: str) -> str | None:
