@@ -12,6 +12,7 @@ from absahub.results import RESULT_FILE, read_result
 
 _DATA = Path(__file__).parent / "data"
 SHIPPED = {PAPER: _DATA / "paper.csv", LEADERBOARD: _DATA / "leaderboard"}
+ABLATIONS = "ablations"  # the part of the leaderboard that is ranked only when it is named
 
 
 def shipped_name(source: str | Path) -> str | None:
@@ -58,6 +59,8 @@ def is_result_file(path: Path) -> bool:
 
 def result_files(folder: Path) -> list[Path]:
     files = sorted(folder.rglob(RESULT_FILE))
+    if folder == SHIPPED[LEADERBOARD]:
+        files = [file for file in files if not file.is_relative_to(folder / ABLATIONS)]
     if not files:
         raise AbsahubError(
             f"There is no {RESULT_FILE} under {folder}. Give the --output-dir of a finished "

@@ -1,5 +1,7 @@
 """Ranking result files."""
 
+import shutil
+
 import pytest
 from pytest import approx
 from scipy import stats
@@ -101,6 +103,16 @@ def test_own_runs_with_the_leaderboard(run, tmp_path, monkeypatch):
     assert ranking.datasets == ["x", "y"]
     with pytest.raises(AbsahubError, match="8 cells are missing"):
         rank([tmp_path / "runs", "leaderboard"], complete_only=False)
+
+
+def test_the_leaderboards_ablations_are_ranked_only_when_named(run, tmp_path, monkeypatch):
+    monkeypatch.setitem(sources.SHIPPED, "leaderboard", tmp_path / "board")
+    run("whole", "x", 40, under="board")
+    run("ungated", "x", 30, under="board/ablations/no-gates")
+    assert rank(["leaderboard"]).methods == ["whole"]
+    assert rank(["leaderboard", "leaderboard/ablations"]).methods == ["whole", "ungated"]
+    shutil.copytree(tmp_path / "board", tmp_path / "mine")
+    assert rank([tmp_path / "mine"]).methods == ["whole", "ungated"]
 
 
 def test_a_part_of_the_leaderboard_is_a_source(run, tmp_path, monkeypatch):
