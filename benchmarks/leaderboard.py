@@ -15,14 +15,15 @@ import typer
 
 from absahub.ranking import load_scores
 from absahub.ranking.scores import LEADERBOARD, PAPER
-from absahub.ranking.sources import SHIPPED
+from absahub.ranking.sources import ABLATIONS, SHIPPED
 from absahub.results import RESULT_FILE
 
 EVALUATE_ALL = Path(__file__).parents[1] / "evaluate_all.py"
 SPACY = "spacy:en_core_web_lg"
+ROBERTA = "FacebookAI/roberta-base"
 CORPORA = "rest15,rest14,lap14,rest16,sentihood,mitchell,twitter,mams"
 GRAPH_PARSERS = "biaffine,sfa,sfa2o"
-ABLATIONS = {
+UNGATED = {
     "no-first-order-gates": "--models sfa,sfa2o --set first_order_gates=false",
     "no-second-order-gates": "--models sfa2o --set second_order_gates=false",
     "no-gates": "--models sfa2o --set first_order_gates=false --set second_order_gates=false",
@@ -37,6 +38,7 @@ class Stage(StrEnum):
     classifiers = "classifiers"
     parsers = "parsers"
     ablations = "ablations"
+    roberta = "roberta"
 
 
 class Sweep(NamedTuple):
@@ -51,7 +53,10 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
         stand_ins = f" --vectors {SPACY} --parser {SPACY}" if preset == "cpu" else ""
         return [Sweep(f"--models {methods} --datasets {CORPORA}{stand_ins}")]
     if stage is Stage.ablations:
-        return [Sweep(f"{own} {on_eu}", f"ablations/{name}") for name, own in ABLATIONS.items()]
+        return [Sweep(f"{own} {on_eu}", f"{ABLATIONS}/{name}") for name, own in UNGATED.items()]
+    if stage is Stage.roberta:
+        parser = f" --parser {SPACY}" if preset == "cpu" else ""
+        return [Sweep(f"--models rgat-bert --datasets rest14,lap14 --encoder {ROBERTA}{parser}")]
     corpora = ["multibooked_eu", "multibooked_ca", "darmstadt_unis"]
     corpora += ["norec", "mpqa"] if preset == "paper" else []
     # A sweep for each corpus, so that the want of a licensed one stops no other.
