@@ -7,6 +7,7 @@ from gradio.components.plot import PlotData
 
 from absahub.ranking import Ranking
 from absahub.ranking.measures import TIME, TITLES, heading
+from absahub.ranking.wording import timed_on
 
 _KINDS = {"Pareto front": "#3b82f6", "Candidate": "#ea7317", "Other": "#94a3b8"}
 _ALL_NAMED = 8  # with more points, the names would collide
@@ -30,11 +31,11 @@ def time_plot(ranking: Ranking, metric: str) -> PlotData | None:
         for name, score in ranking.metrics[metric].means.items()
     ]
     logarithmic = 0 < 10 * min(times.values()) < max(times.values())
-    chart = _chart(points, metric, ranking.cells[0].hardware[0], logarithmic)
+    chart = _chart(points, metric, timed_on(ranking), logarithmic)
     return PlotData(type="altair", plot=json.dumps(chart))
 
 
-def _chart(points: list[dict], metric: str, hardware: str, logarithmic: bool) -> dict[str, Any]:
+def _chart(points: list[dict], metric: str, timing: str, logarithmic: bool) -> dict[str, Any]:
     score, seconds = f"Mean {TITLES[metric]} (%)", "Mean seconds per epoch"
     scale = {"zero": False, "nice": False, "padding": 30}
     across = {"type": "log", "nice": False} if logarithmic else scale
@@ -76,10 +77,7 @@ def _chart(points: list[dict], metric: str, hardware: str, logarithmic: bool) ->
         "config": {"view": {"stroke": None}, "axis": {"titleFontWeight": "normal"}},
         "title": {
             "text": f"{heading(metric)} against time",
-            "subtitle": [
-                f"Timed on {hardware}.",
-                "Hover, drag, or shift-scroll to zoom.",
-            ],
+            "subtitle": [timing, "Hover, drag, or shift-scroll to zoom."],
             "anchor": "start",
             "fontSize": 16,
         },

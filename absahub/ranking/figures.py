@@ -21,7 +21,7 @@ from absahub.errors import AbsahubError
 from absahub.ranking.label_layout import NEAREST, place_labels
 from absahub.ranking.measures import TIME, TITLES, heading, merit, number, unit
 from absahub.ranking.outcome import Ranking
-from absahub.ranking.wording import headline, notes, p_is
+from absahub.ranking.wording import headline, notes, p_is, timed_on
 
 _BLUE, _ORANGE, _GREY, _INK, _FAINT = "#1f5fa8", "#c2500a", "#69727d", "#1c2530", "#e3e7ec"
 _FONT = 9
@@ -91,6 +91,8 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
     key += "Blue marks the best, and those that a bar joins to it."
     if not result.significant:
         key = "Friedman's test finds no difference, so one bar joins all the methods."
+    if metric == TIME:
+        key += f" {timed_on(ranking)}"
     test = f"Friedman {p_is(result.friedman.p)}, alpha {ranking.alpha:g}."
     return _finish(axes, ranking, f"Mean rank on {TITLES[metric]} (1 is best)", f"{test} {key}")
 
@@ -152,7 +154,7 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
         handletextpad=0.1,
     )
     _label_points(axes, names, np.array(list(spot.values())), colours, steps)
-    timed = f"Timed on {ranking.cells[0].hardware[0]}. Up and to the left is better."
+    timed = f"{timed_on(ranking)} Up and to the left is better."
     return _finish(axes, ranking, f"{heading(metric)} against time", timed)
 
 
@@ -216,7 +218,7 @@ def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
     axes.invert_yaxis()
     axes.xaxis.tick_top()
     axes.set_yticks(np.arange(count) + 0.5, list(rows), parse_math=False)
-    axes.set_xticks(np.arange(columns) + 0.5, ranking.datasets, parse_math=False)
+    axes.set_xticks(np.arange(columns) + 0.5, ranking.columns(metric), parse_math=False)
     if max(_size(label)[0] for label in axes.get_xticklabels()) > 0.68 * _DPI:
         for label in axes.get_xticklabels():
             label.set(rotation=35, ha="left", rotation_mode="anchor")

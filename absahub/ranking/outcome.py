@@ -69,6 +69,7 @@ class Ranking:
     priority: list[str]
     methods: list[str]  # best first, on the task's main score
     datasets: list[str]
+    timed_datasets: list[str]  # those that times are ranked on
     cells: list[Cell]
     metrics: Mapping[str, MetricRanking]  # the main score first, and time last
     fronts: Mapping[str, Front]  # by score; empty if times are not ranked
@@ -89,11 +90,15 @@ class Ranking:
     def testable(self) -> bool:
         return len(self.methods) > 1 and len(self.datasets) > 1
 
+    def columns(self, metric: str) -> list[str]:
+        """The data sets that `metric` is ranked on."""
+        return self.timed_datasets if metric == TIME else self.datasets
+
     def rows(self, metric: str) -> dict[str, list[Cell]]:
-        """Each method's cells in the order of `datasets`, with the best on `metric` first."""
+        """Each method's cells in the order of `columns`, with the best on `metric` first."""
         cells = {(cell.variant, cell.dataset): cell for cell in self.cells}
         return {
-            name: [cells[name, dataset] for dataset in self.datasets]
+            name: [cells[name, dataset] for dataset in self.columns(metric)]
             for name in self.metrics[metric].mean_ranks
         }
 
@@ -101,7 +106,16 @@ class Ranking:
         """Plain values, as in `absahub rank --json`."""
         from absahub.ranking.wording import notes, verdict  # which builds on this module
 
-        plain = ["task", "alpha", "test", "top", "priority", "methods", "datasets"]
+        plain = [
+            "task",
+            "alpha",
+            "test",
+            "top",
+            "priority",
+            "methods",
+            "datasets",
+            "timed_datasets",
+        ]
         return {
             "format_version": FORMAT_VERSION,
             **{name: getattr(self, name) for name in plain},

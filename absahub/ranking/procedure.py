@@ -92,10 +92,13 @@ def rank_cells(
     against = against and find_variant(cells, against)
     cells, names, missing, warnings = _rankable(cells, complete_only, against)
     datasets = sorted({cell.dataset for cell in cells})
+    timed, time_warnings = _timed_datasets(cells)
+    names, warnings = names + [TIME] * bool(timed), warnings + time_warnings
     rows: dict[str, dict[str, list[float]]] = {name: {} for name in names}
     for cell in cells:
         for name in names:
-            rows[name].setdefault(cell.variant, []).append(cell.means[name])
+            if name != TIME or cell.dataset in timed:
+                rows[name].setdefault(cell.variant, []).append(cell.means[name])
 
     metrics = {name: _rank_metric(name, rows[name], alpha) for name in names}
     methods = list(metrics[names[0]].mean_ranks)
@@ -133,6 +136,7 @@ def rank_cells(
         priority=order,
         methods=methods,
         datasets=datasets,
+        timed_datasets=timed,
         cells=cells,
         metrics=metrics,
         fronts=fronts,
@@ -159,7 +163,7 @@ def check_options(alpha: float, test: Test = "signed-rank") -> None:
 def _rankable(
     cells: Sequence[Cell], complete_only: bool, keep: str | None
 ) -> tuple[list[Cell], list[str], list[tuple[str, str]], list[str]]:
-    """A table with no gap, the metrics that it can be ranked on, the gaps, and warnings."""
+    """A table with no gap, the scores that it can be ranked on, the gaps, and warnings."""
     cells = sorted(cells, key=lambda cell: (cell.variant, cell.dataset))
     known = TASK_SCORES[cells[0].task]
     holders = {name: {cell.variant for cell in cells if name in cell.means} for name in known}
@@ -183,16 +187,25 @@ def _rankable(
         if not cells or (keep and keep not in {cell.variant for cell in cells}):
             raise AbsahubError(f"{gaps(missing)} No complete part is left. Add what is missing.")
         warnings.append(f"{gaps(missing)} {left_out(whole, cells)}")
-
-    untimed = sorted({cell.variant for cell in cells if TIME not in cell.means})
-    hardware = sorted({name for cell in cells for name in cell.hardware})
-    if len(hardware) > 1:
-        warnings.append(f"Times are not ranked: their hardware differs ({'; '.join(hardware)}).")
-    elif hardware and untimed:
-        warnings.append(f"Times are not ranked: some are missing for {listed(untimed)}.")
-    elif hardware:
-        names.append(TIME)
     return cells, names, missing, warnings
+
+
+def _timed_datasets(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:
+    """The data sets whose times can be compared, and warnings about the others."""
+    hardware = sorted({name for cell in cells for name in cell.hardware})
+    untimed = sorted({cell.variant for cell in cells if TIME not in cell.means})
+    if hardware and untimed:
+        return [], [f"Times are not ranked: some are missing for {listed(untimed)}."]
+    datasets = {cell.dataset for cell in cells}
+    differs = f"their hardware differs ({'; '.join(hardware)})"
+    for name in hardware:
+        others = {cell.dataset for cell in cells if cell.hardware != (name,)}
+        if not others:
+            return sorted(datasets), []
+        if 2 * len(others) < len(datasets):
+            warning = f"Times on {listed(sorted(others))} are not ranked: {differs}."
+            return sorted(datasets - others), [warning]
+    return [], [f"Times are not ranked: {differs}."] if hardware else []
 
 
 def _priority(wanted: Sequence[str] | None, ranked: list[str], known: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from absahub.ranking.cells import Cell
 from absahub.ranking.measures import TIME, TITLES, heading, merit, number, unit
 from absahub.ranking.outcome import PairTest, Ranking
-from absahub.ranking.wording import counted, p_value
+from absahub.ranking.wording import counted, p_value, timed_on
 
 TIE_MARK = "†"
 
@@ -65,8 +65,8 @@ def scores_table(ranking: Ranking, name: str) -> Table:
             f"(Friedman and Nemenyi, alpha {ranking.alpha:g})."
         )
     if name == TIME:
-        caption.append(f"Timed on {ranking.cells[0].hardware[0]}.")
-    header = ["Method", *ranking.datasets, "Mean", "Mean rank"]
+        caption.append(timed_on(ranking))
+    header = ["Method", *ranking.columns(name), "Mean", "Mean rank"]
     return Table(f"{heading(name)} ({unit(name)})", header, body, " ".join(caption))
 
 

@@ -48,6 +48,12 @@ def headline(ranking: Ranking) -> str:
     return "{} on {}".format(*size)
 
 
+def timed_on(ranking: Ranking) -> str:
+    hardware = next(c.hardware[0] for c in ranking.cells if c.dataset in ranking.timed_datasets)
+    others = [name for name in ranking.datasets if name not in ranking.timed_datasets]
+    return f"Timed on {hardware}{f', without {listed(others)}' if others else ''}."
+
+
 def verdict(ranking: Ranking) -> list[str]:
     """A few sentences, each about one step of the procedure."""
     if len(ranking.methods) == 1:

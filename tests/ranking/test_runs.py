@@ -78,6 +78,23 @@ def test_times_that_cannot_be_compared(run, tmp_path, fields, reason):
     assert reason in ranking.warnings[0]
 
 
+def test_times_are_ranked_on_the_data_sets_that_one_machine_timed_whole(run, tmp_path):
+    for dataset, seconds in {"x": 2, "y": 4}.items():
+        run("a", dataset, 40, seconds_per_epoch=seconds)
+        run("b", dataset, seconds_per_epoch=1)
+    run("a", "w", 40, seconds_per_epoch=0.1, hardware=GPU)
+    run("b", "w", seconds_per_epoch=50)
+    ranking = rank([tmp_path])
+    assert (ranking.datasets, ranking.to_dict()["timed_datasets"]) == (["w", "x", "y"], ["x", "y"])
+    assert ranking.metrics["seconds_per_epoch"].means == {"a": 3, "b": 1}
+    assert [(test.wins, test.losses) for test in ranking.pairwise] == [(3, 0), (3, 0), (0, 2)]
+    assert ranking.warnings[0].startswith("Times on w are not ranked: their hardware differs")
+    table = scores_table(ranking, "seconds_per_epoch")
+    assert table.header == ["Method", "x", "y", "Mean", "Mean rank"]
+    assert "Timed on cpu" in table.caption and table.caption.endswith("without w.")
+    assert rank([tmp_path], datasets=["w", "x"]).timed_datasets == []  # half is too few
+
+
 def test_a_run_counts_once(run, tmp_path):
     folder = run("a", "x")
     run("a", "x", under="rescored", seconds_per_epoch=None)
