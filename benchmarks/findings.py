@@ -1,22 +1,31 @@
 """Redo the tables and figures of docs/leaderboard.md: python -m benchmarks.findings"""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from math import nan
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 
 from scipy.stats import spearmanr
 
 from absahub.modeling import get_method
 from absahub.ranking import Ranking, figures, rank
 from absahub.ranking.measures import TIME
+from absahub.ranking.scores import LEADERBOARD
 from absahub.ranking.sources import locate
-from absahub.results import read_result
+from absahub.results import RESULT_FILE, read_result
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = DOCS / "leaderboard.md"
 F1, ACCURACY = SCORES = "macro_f1", "accuracy"
+_PARSER_SCORES = {
+    "sf1": "SF1",
+    "nsf1": "NSF1",
+    **{f"{name}_f1": name for name in ("holder", "target", "expression", "targeted")},
+    "uf1": "UF1",
+    "lf1": "LF1",
+}
 _WORDS = ("method", "methods", "sees", "corpus")  # the columns that are not of numbers
 
 
@@ -77,11 +86,36 @@ def correlation_table(ours: Ranking, paper: Ranking) -> str:
     return markdown(["methods", "macro-F1", "accuracy", "time"], rows)
 
 
+def parser_table() -> str:
+    board, seeds = locate(LEADERBOARD), defaultdict(list)
+    for file in sorted(board.rglob(RESULT_FILE)):
+        if (run := read_result(file)).task == "structured":
+            ablation = file.relative_to(board).parts[1:-4]
+            seeds[run.dataset, " ".join([f"`{run.method}`", *ablation])].append(run)
+
+    def row(key: tuple[str, str]) -> list[object]:
+        runs = seeds[key]
+        validation = fmean(100 * run.validation_metrics["sf1"] for run in runs)
+        sf1, *others = ([100 * run.metrics[name] for run in runs] for name in _PARSER_SCORES)
+        spread = f" ± {stdev(sf1):.1f}" if runs[1:] else ""
+        rest = [*map(fmean, others), fmean(run.seconds_per_epoch or nan for run in runs)]
+        shown = [f"{validation:.1f}", f"{fmean(sf1):.1f}{spread}", *(f"{x:.1f}" for x in rest)]
+        return [*key, len(runs), *shown]
+
+    header = ["corpus", "method", "seeds", "validation SF1", *_PARSER_SCORES.values()]
+    return markdown([*header, "s per epoch"], map(row, sorted(seeds)))
+
+
 def with_tables(page: str, ours: Ranking, paper: Ranking) -> str:
     """Each table follows a comment that names its function."""
-    for make in (method_table, corpus_table, correlation_table):
-        mark = f"<!-- {make.__name__} -->\n"
-        page, found = re.subn(rf"{mark}(\|.*\n)*", mark + make(ours, paper), page)
+    for name, table in {
+        "method_table": method_table(ours, paper),
+        "corpus_table": corpus_table(ours, paper),
+        "correlation_table": correlation_table(ours, paper),
+        "parser_table": parser_table(),
+    }.items():
+        mark = f"<!-- {name} -->\n"
+        page, found = re.subn(rf"{mark}(\|.*\n)*", mark + table, page)
         assert found == 1, f"{PAGE} lacks {mark}"
     return page
 

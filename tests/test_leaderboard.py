@@ -8,6 +8,7 @@ from processes import ROOT, python
 from pytest import approx
 from sklearn.metrics import accuracy_score, f1_score
 
+import absahub
 from absahub.modeling import get_method
 from absahub.ranking.sources import SHIPPED
 from absahub.results import read_result
@@ -17,6 +18,7 @@ from absahub.training.tasks import get_task
 
 FILES = sorted(path for path in SHIPPED["leaderboard"].rglob("*") if path.is_file())
 SPACY = "spacy:en_core_web_lg"
+ROLES = ("holder", "target", "expression")
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +30,12 @@ def runs():
 
 def classifiers(runs):
     return [run for run in runs if run.task == "aspect"]
+
+
+def parsers(runs):
+    found = [run for run in runs if run.task == "structured"]
+    assert found
+    return found
 
 
 def flat(lists):
@@ -48,6 +56,20 @@ def test_the_scores_follow_from_the_predictions(runs):
         assert run.metrics["macro_f1"] == approx(macro_f1)
 
 
+def test_the_parsers_predict_offsets_alone(runs):
+    opinions = flat(flat(run.predictions for run in parsers(runs)))
+    assert {key for opinion in opinions for key in opinion} == {*ROLES, "polarity"}
+    spans = flat(opinion[role] for opinion in opinions for role in ROLES)
+    assert {key for span in spans for key in span} == {"start", "end"}
+
+
+def test_the_parsers_scores_follow_from_their_offsets(runs, corpora):
+    for run in parsers(runs):
+        gold = list(Data.load(run.dataset, run.task, None).splits["test"])
+        predicted = [s | {"opinions": o} for s, o in zip(gold, run.predictions, strict=True)]
+        assert run.metrics == approx(absahub.score(gold, predicted, tokens=run.details["tokens"]))
+
+
 def test_each_run_kept_its_best_validation_epoch_and_was_not_cut_short(runs):
     for run in runs:
         scores = [epoch.validation[get_task(run.task).main_metric] for epoch in run.history]
@@ -63,6 +85,12 @@ def test_the_classifiers_ran_with_the_recipes_that_they_have_today(runs):
         if "encoder" in method.needs:
             given["learning_rate"] = 1e-4  # MiniLM's, which saves fetching its config
         assert run.settings == resolve_settings(method, "cpu", given).recorded(), run.method
+
+
+def test_the_parsers_ran_with_the_recipes_that_they_have_today(runs):
+    for run in parsers(runs):
+        ablated = {name: False for name, on in run.settings.items() if "gates" in name and not on}
+        assert run.settings == resolve_settings(get_method(run.method), "cpu", ablated).recorded()
 
 
 def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpora):
