@@ -26,16 +26,18 @@ from absahub.modeling.structured.processor import words_of
 from absahub.modeling.structured.reader import MULTILINGUAL_BERT, Size
 from absahub.modeling.structured.scorers import MakeGate, MeanField, valid_cells
 from absahub.modeling.vectors import load_vectors, word_pieces, word_tokenizer
-from absahub.opinion_graphs import Decoding, Encoding, edge_labels
+from absahub.opinion_graphs import Decoding, Encoding, edge_labels, encode_graph
+from absahub.opinion_tokens import by_overlap
 from absahub.records import Sentence
 
 _LABEL_SHARE = 0.1  # of the loss
+_LEAST_EDGE_SHARE = 0.015  # of the cells; from far fewer, a parser learns to predict no edge
 
 
 class GraphConfig(StructuredConfig):
     """A size of 0 leaves that feature out, as does `encoder=none`."""
 
-    derived: ClassVar[tuple[str, ...]] = ("table_rows", "vector_shape")
+    derived: ClassVar[tuple[str, ...]] = ("table_rows", "vector_shape", "edge_weight")
 
     encoding: Encoding = "head-first"
     decoding: Decoding = "strict"
@@ -57,6 +59,7 @@ class GraphConfig(StructuredConfig):
     dropout: Share = 0.33
     table_rows: dict[str, int] | None = None
     vector_shape: list[int] | None = None
+    edge_weight: float = 1.0  # of a gold edge in the loss, against an empty cell
 
     @property
     def table_sizes(self) -> dict[str, int]:
@@ -171,7 +174,7 @@ class GraphParser(StructuredModel):
             edges = self.mean_field(edges, states, mask)
         valid = valid_cells(mask)
         logits = torch.cat([edges[..., None], kinds], -1).masked_fill(~valid[..., None], 0)
-        loss = None if labels is None else _loss(logits, valid, labels)
+        loss = None if labels is None else _loss(logits, valid, labels, self.config.edge_weight)
         return StructuredOutput(loss=loss, logits=to_cells(logits).float())
 
     def _embed(self, name: str, ids: Tensor, mask: Tensor) -> Tensor:
@@ -206,6 +209,8 @@ class GraphParser(StructuredModel):
             table = _add_vectors(config.vectors, processor.vocabularies["words"], forms)
             config.vectors, config.vector_shape = portable_name(config.vectors), list(table.shape)
 
+        config.edge_weight = _edge_weight(sentences, config.encoding)
+
         model = cls(config)
         model.processor = processor
         if model.vectors:
@@ -215,11 +220,23 @@ class GraphParser(StructuredModel):
         return model
 
 
-def _loss(logits: Tensor, valid: Tensor, labels: Tensor) -> Tensor:
+def _edge_weight(sentences: Sequence[Sentence], encoding: Encoding) -> float:
+    """Rare edges count as if they filled the least share of the cells."""
+    edges = cells = 0
+    for sentence in sentences:
+        words = words_of(sentence)
+        opinions = (by_overlap(opinion, words) for opinion in sentence.get("opinions") or ())
+        edges += len(encode_graph(opinions, encoding))
+        cells += len(words) ** 2
+    return max(1.0, _LEAST_EDGE_SHARE * cells / edges) if edges else 1.0
+
+
+def _loss(logits: Tensor, valid: Tensor, labels: Tensor, edge_weight: float) -> Tensor:
     sentence, head, dependent, label = listed(labels)
     gold = torch.zeros_like(valid)
     gold[sentence, head, dependent] = True
-    of_edges = mean(binary_loss(logits[..., 0], gold)[valid])
+    weights = torch.where(gold, edge_weight, 1.0)
+    of_edges = mean((weights * binary_loss(logits[..., 0], gold))[valid])
     of_labels = mean(class_loss(logits[sentence, head, dependent, 1:], label))
     return (1 - _LABEL_SHARE) * of_edges + _LABEL_SHARE * of_labels
 

@@ -67,16 +67,27 @@ def test_vectors_give_a_word_that_training_never_saw(subject, tmp_path):
     assert torch.equal(unknown, other) and not torch.equal(known, unknown)
 
 
-def test_the_loss(subject):
+@pytest.mark.parametrize("weight", [1.0, 3.0])
+def test_the_loss(subject, weight):
     model = subject("biaffine").model
+    model.config.edge_weight = weight
     batch = [sentence("cold soup", opinion([], [1], [0], "negative")), sentence("table")]
     output = model(**model.processor(batch))
     first, second = to_table(output.logits[0], 3), to_table(output.logits[1], 2)
     present = [first[0, 1, 0].sigmoid(), first[1, 2, 0].sigmoid()]
     absent = [1 - cell[0].sigmoid() for cell in (first[0, 2], first[2, 1], second[0, 1])]
     labels = [first[0, 1, 1:].softmax(0)[2], first[1, 2, 1:].softmax(0)[1]]
-    of_edges, of_labels = (-torch.stack(p).log().mean() for p in (present + absent, labels))
-    assert_close(output.loss, 0.9 * of_edges + 0.1 * of_labels)
+    of_present, of_absent, of_labels = (-torch.stack(p).log() for p in (present, absent, labels))
+    of_edges = (weight * of_present.sum() + of_absent.sum()) / 5
+    assert_close(output.loss, 0.9 * of_edges + 0.1 * of_labels.mean())
+
+
+@pytest.mark.parametrize(("rated", "unrated", "weight"), [(1, 0, 1), (1, 7, 6), (0, 1, 1)])
+def test_rare_edges_weigh_as_if_they_filled_three_cells_in_200(subject, rated, unrated, weight):
+    model, text = subject("biaffine").model, "a b c d e f g h i j"  # 100 cells
+    two_edges = sentence(text, opinion([], [1], [0]))
+    built = type(model).build(model.config, [two_edges] * rated + [sentence(text)] * unrated, None)
+    assert built.config.edge_weight == pytest.approx(weight)
 
 
 def test_second_order_keeps_nothing_cubic_and_batches_few_long_sentences(subject):
