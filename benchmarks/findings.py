@@ -86,6 +86,25 @@ def correlation_table(ours: Ranking, paper: Ranking) -> str:
     return markdown(["methods", "macro-F1", "accuracy", "time"], rows)
 
 
+def later_table(ours: Ranking) -> str:
+    """The classifiers that are not among the paper's."""
+    runs = map(read_result, sorted(locate(LEADERBOARD).rglob(RESULT_FILE)))
+    rows = [
+        [
+            run.dataset,
+            f"`{run.method}`",
+            f"{run.best_epoch} of {len(run.history)}",
+            f"{100 * run.validation_metrics[ACCURACY]:.1f}",
+            *(f"{100 * run.metrics[name]:.1f}" for name in (ACCURACY, F1)),
+            f"{run.seconds_per_epoch:.0f}",
+        ]
+        for run in runs
+        if run.task == "aspect" and run.method not in ours.methods
+    ]
+    scores = ["validation accuracy", "accuracy", "macro-F1"]
+    return markdown(["corpus", "method", "epoch", *scores, "s per epoch"], rows)
+
+
 def parser_table() -> str:
     board, seeds = locate(LEADERBOARD), defaultdict(list)
     for file in sorted(board.rglob(RESULT_FILE)):
@@ -112,6 +131,7 @@ def with_tables(page: str, ours: Ranking, paper: Ranking) -> str:
         "method_table": method_table(ours, paper),
         "corpus_table": corpus_table(ours, paper),
         "correlation_table": correlation_table(ours, paper),
+        "later_table": later_table(ours),
         "parser_table": parser_table(),
     }.items():
         mark = f"<!-- {name} -->\n"

@@ -56,7 +56,8 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
         return [Sweep(f"{own} {on_eu}", f"{ABLATIONS}/{name}") for name, own in UNGATED.items()]
     if stage is Stage.roberta:
         parser = f" --parser {SPACY}" if preset == "cpu" else ""
-        return [Sweep(f"--models rgat-bert --datasets rest14,lap14 --encoder {ROBERTA}{parser}")]
+        options = f"--models rgat-bert,lsa --datasets rest14,lap14 --encoder {ROBERTA}"
+        return [Sweep(options + parser)]
     corpora = ["multibooked_eu", "multibooked_ca", "darmstadt_unis"]
     corpora += ["norec", "mpqa"] if preset == "paper" else []
     # A sweep for each corpus, so that the want of a licensed one stops no other.

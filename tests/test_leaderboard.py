@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from processes import ROOT, python
@@ -82,8 +83,11 @@ def test_the_classifiers_ran_with_the_recipes_that_they_have_today(runs):
     for run in classifiers(runs):
         method = get_method(run.method)
         given = {name: SPACY for name in method.needs if name != "encoder"}
-        if "encoder" in method.needs:
-            given["learning_rate"] = 1e-4  # MiniLM's, which saves fetching its config
+        # Each encoder's own rate is given, which saves fetching its config.
+        if run.method in ("rgat-bert", "lsa"):
+            given |= {"encoder": "FacebookAI/roberta-base", "learning_rate": 2e-5}
+        elif "encoder" in method.needs:
+            given["learning_rate"] = 1e-4
         assert run.settings == resolve_settings(method, "cpu", given).recorded(), run.method
 
 
@@ -103,10 +107,14 @@ def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpor
             assert [r.method for r in group if r.validation_metrics["accuracy"] <= majority] == []
 
 
-def test_the_rerun_script_plans_the_papers_cells_and_those_that_are_shipped(runs):
-    plan = "from benchmarks.leaderboard import *; print(*sweeps(Stage.classifiers, 'cpu')[0])"
-    options = python("-c", plan, cwd=ROOT).stdout.split()
-    methods, datasets = (options[options.index(flag) + 1] for flag in ("--models", "--datasets"))
-    planned = set(itertools.product(methods.split(","), datasets.split(",")))
-    assert len(planned) == 280
-    assert {(run.method, run.dataset) for run in classifiers(runs)} <= planned
+def test_it_holds_all_that_the_rerun_script_plans_and_nothing_else():
+    plan = "[print(*sweep) for stage in Stage for sweep in sweeps(stage, 'cpu')]"
+    lines = python("-c", f"from benchmarks.leaderboard import *; {plan}", cwd=ROOT).stdout
+    planned = set()
+    for words in map(str.split, lines.splitlines()):
+        folder = words.pop() if len(words) % 2 else ""
+        options = {"--seeds": "1"} | dict(zip(words[::2], words[1::2], strict=True))
+        axes = (options[flag].split(",") for flag in ("--datasets", "--models", "--seeds"))
+        planned |= {Path(folder, d, m, f"seed-{s}") for d, m, s in itertools.product(*axes)}
+    assert len(planned) == 35 * 8 + 5 * 3 + 3 * 2 + 4 + 4  # with further seeds, ablations, roberta
+    assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == planned

@@ -16,8 +16,8 @@ PAPER_NOTE = (
     'Level Sentiment Classification" (2021).'
 )
 _STAND_INS = {
-    "aspect": "The leaderboard has stand-ins for the benchmark paper's parts: en_core_web_lg for "
-    "GloVe and the parsers, and all-MiniLM-L6-v2 for BERT-base.",
+    "aspect": "The leaderboard runs the benchmark paper's methods with stand-ins: en_core_web_lg "
+    "for GloVe and the parsers, and all-MiniLM-L6-v2 for BERT-base.",
     "structured": "The leaderboard's parsers have the smaller sizes of --preset cpu. Its graph "
     "parsers lack the papers' POS, lemma and pretrained word vectors.",
 }
