@@ -96,13 +96,12 @@ def later_table(ours: Ranking) -> str:
             f"{run.best_epoch} of {len(run.history)}",
             f"{100 * run.validation_metrics[ACCURACY]:.1f}",
             *(f"{100 * run.metrics[name]:.1f}" for name in (ACCURACY, F1)),
-            f"{run.seconds_per_epoch:.0f}",
         ]
         for run in runs
         if run.task == "aspect" and run.method not in ours.methods
     ]
     scores = ["validation accuracy", "accuracy", "macro-F1"]
-    return markdown(["corpus", "method", "epoch", *scores, "s per epoch"], rows)
+    return markdown(["corpus", "method", "epoch", *scores], rows)
 
 
 def parser_table() -> str:
