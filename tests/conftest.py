@@ -1,3 +1,4 @@
+import logging
 import os
 import sys
 from pathlib import Path
@@ -44,7 +45,12 @@ def cli(monkeypatch, capsys):
             main()
         return (stop.value.code or 0, *capsys.readouterr())
 
-    return run
+    # The command line sets up logging for its process, which later tests must not inherit.
+    logger = logging.getLogger("absahub")
+    level, handlers, propagate = logger.level, logger.handlers, logger.propagate
+    yield run
+    logger.setLevel(level)
+    logger.handlers, logger.propagate = handlers, propagate
 
 
 @pytest.fixture(scope="session")
