@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from absahub.bulk.analysis import analyze as analyze
+    from absahub.analysis.reviews import analyze as analyze
     from absahub.bulk.prediction import predict as predict
     from absahub.errors import AbsahubError as AbsahubError
-    from absahub.hub.publishing import push as push
     from absahub.metrics.structured import score as score
-    from absahub.modeling.loading import pipeline as pipeline
+    from absahub.publishing.push import push as push
     from absahub.results import read_result as read_result
+    from absahub.runtime.pipelines import pipeline as pipeline
     from absahub.spaces.serving import demo as demo
     from absahub.training.evaluation import evaluate as evaluate
     from absahub.training.run import train as train
@@ -23,12 +23,12 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "AbsahubError": "absahub.errors",
-    "analyze": "absahub.bulk.analysis",
+    "analyze": "absahub.analysis.reviews",
     "benchmark": "absahub.training.sweep",
     "demo": "absahub.spaces.serving",
     "evaluate": "absahub.training.evaluation",
-    "pipeline": "absahub.modeling.loading",
-    "push": "absahub.hub.publishing",
+    "pipeline": "absahub.runtime.pipelines",
+    "push": "absahub.publishing.push",
     "predict": "absahub.bulk.prediction",
     "read_result": "absahub.results",
     "score": "absahub.metrics.structured",

@@ -6,6 +6,8 @@ Every `start` and `end` counts code points of the untouched `text`, and `end` is
 from typing import Literal, NotRequired, TypedDict
 
 Task = Literal["aspect", "tagging", "structured"]
+# What a corpus may leave unmarked. A model learns nothing from its absence there.
+Unlabelled = Literal["holder", "expression", "implicit_target", "implicit_expression"]
 
 
 class Span(TypedDict):
@@ -18,10 +20,13 @@ class Aspect(Span):
 
 
 class Opinion(TypedDict):
+    """An implicit target or expression has no span."""
+
     holder: list[Span]
     target: list[Span]
     expression: list[Span]
     polarity: str | None  # "positive", "negative" or "neutral"
+    category: NotRequired[str | None]
 
 
 class Sentence(TypedDict):
@@ -29,3 +34,4 @@ class Sentence(TypedDict):
     id: NotRequired[str]
     aspects: NotRequired[list[Aspect]]
     opinions: NotRequired[list[Opinion]]
+    unlabelled: NotRequired[list[Unlabelled]]

@@ -19,7 +19,7 @@ from transformers import (
 )
 
 from absahub.records import Sentence
-from absahub.words import split_words
+from absahub.text.words import split_words
 
 # An epoch of ABSA-PyTorch (commit 9a7c6c1) on Rest14, in epochs of `yardstick`. That code is not on
 # PyPI and does not import under transformers 5, so it was patched and timed once, on two cores.

@@ -10,10 +10,11 @@ from statistics import fmean, stdev
 from scipy.stats import spearmanr
 
 from absahub.modeling import get_method
-from absahub.ranking import Ranking, figures, rank
+from absahub.ranking import Ranking, rank
 from absahub.ranking.measures import TIME
-from absahub.ranking.scores import LEADERBOARD
-from absahub.ranking.sources import locate
+from absahub.ranking.report import figures
+from absahub.ranking.sources.loading import locate
+from absahub.ranking.sources.scores import LEADERBOARD
 from absahub.results import RESULT_FILE, read_result
 
 DOCS = Path(__file__).parents[1] / "docs"

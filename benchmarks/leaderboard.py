@@ -14,8 +14,8 @@ from typing import Annotated, Literal, NamedTuple
 import typer
 
 from absahub.ranking import load_scores
-from absahub.ranking.scores import LEADERBOARD, PAPER
-from absahub.ranking.sources import ABLATIONS, SHIPPED
+from absahub.ranking.sources.loading import ABLATIONS, SHIPPED
+from absahub.ranking.sources.scores import LEADERBOARD, PAPER
 from absahub.results import RESULT_FILE
 
 EVALUATE_ALL = Path(__file__).parents[1] / "evaluate_all.py"

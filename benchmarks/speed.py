@@ -19,10 +19,10 @@ import typer
 
 import absahub
 from absahub.modeling import get_method
-from absahub.modeling.sources import MINILM, quiet_transformers
+from absahub.modeling.external.pretrained import MINILM, quiet_transformers
 from absahub.records import Sentence
+from absahub.runtime.processes import hardware, make_accelerator
 from absahub.training.data import Data
-from absahub.training.runtime import hardware, make_accelerator
 from absahub.training.settings import resolve_settings
 from absahub.training.trainer import Trainer
 from benchmarks import baselines

@@ -3,7 +3,7 @@
 Importing this package is cheap: `datasets` is imported only when a corpus is loaded.
 """
 
-from absahub.dataset_scripts.corpora import CORPORA, Corpus
+from absahub.dataset_scripts.corpora.declared import CORPORA, Corpus
 from absahub.dataset_scripts.loading import (
     corpus_name,
     dropped_counts,
@@ -11,8 +11,8 @@ from absahub.dataset_scripts.loading import (
     load_corpus,
     load_test_set,
 )
-from absahub.dataset_scripts.semeval_json import read_semeval_json, write_semeval_json
-from absahub.dataset_scripts.streaming import InputRows, open_rows
+from absahub.dataset_scripts.readers.semeval_json import read_semeval_json, write_semeval_json
+from absahub.dataset_scripts.user.streaming import InputRows, open_rows
 
 __all__ = [
     "CORPORA",

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from absahub.records import Opinion
-from absahub.words import normalize
+from absahub.text.words import normalize
 
 SPLITS = ("train", "validation", "test")
 POLARITIES = ("negative", "neutral", "positive")

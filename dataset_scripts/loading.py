@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from absahub.dataset_scripts.builtin import read_corpus
-from absahub.dataset_scripts.corpora import CORPORA
+from absahub.dataset_scripts.corpora.declared import CORPORA
+from absahub.dataset_scripts.corpora.reading import read_corpus
 from absahub.dataset_scripts.examples import Example, Source
-from absahub.dataset_scripts.sources import is_hub_id
 from absahub.dataset_scripts.splits import complete_splits
-from absahub.dataset_scripts.user_data import read_user_data
+from absahub.dataset_scripts.user.reading import read_user_data
+from absahub.dataset_scripts.user.split_files import is_hub_id
 from absahub.errors import AbsahubError, unknown_name
 from absahub.records import Task
 

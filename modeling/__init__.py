@@ -8,7 +8,7 @@ from absahub.modeling.aspect.base import (
     WordVectorConfig,
 )
 from absahub.modeling.aspect.batch import AspectBatch
-from absahub.modeling.loading import load_model
+from absahub.modeling.checkpoint.loading import load_model
 from absahub.modeling.registry import Method, get_method, list_methods, load_plugin, register
 
 # isort: split

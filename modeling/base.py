@@ -14,10 +14,10 @@ from transformers import PreTrainedConfig, PreTrainedModel
 
 from absahub.errors import AbsahubError, check_format_version
 from absahub.modeling.batching import Example, prediction_batches
+from absahub.modeling.checkpoint.pushing import PushesWhole
+from absahub.modeling.checkpoint.shim import SHIM, NeverCopied, write_shim
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.processor import AbsaProcessor
-from absahub.modeling.pushing import PushesWhole
-from absahub.modeling.shim import SHIM, NeverCopied, write_shim
 from absahub.records import Sentence, Task
 
 FORMAT_VERSION = 1

@@ -9,7 +9,12 @@ from transformers import AutoConfig, AutoModel
 from transformers.configuration_utils import SubConfigSpec
 
 from absahub.modeling.base import AbsaConfig
-from absahub.modeling.sources import BERT_BASE, load_encoder, load_tokenizer, portable_name
+from absahub.modeling.external.pretrained import (
+    BERT_BASE,
+    load_encoder,
+    load_tokenizer,
+    portable_name,
+)
 
 
 class EncoderConfig(AbsaConfig):

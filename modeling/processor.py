@@ -7,8 +7,8 @@ from typing import Any, Self
 from transformers import BatchFeature, ProcessorMixin
 
 from absahub.errors import AbsahubError
-from absahub.modeling.parsing import Parse, load_parser
-from absahub.modeling.shim import SHIM, NeverCopied
+from absahub.modeling.checkpoint.shim import SHIM, NeverCopied
+from absahub.modeling.external.parsing import Parse, load_parser
 
 logger = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from absahub.dataset_scripts.tables import open_table
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell, build_cells, load_scores, rank_cells
 from absahub.ranking.measures import TASK_SCORES, TIME
-from absahub.ranking.score_tables import read_scores
-from absahub.ranking.scores import LEADERBOARD, PAPER, Score
-from absahub.ranking.sources import SHIPPED
+from absahub.ranking.sources.loading import SHIPPED
+from absahub.ranking.sources.score_tables import read_scores
+from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score
+from absahub.tables import open_table
 
 logger = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ import gradio as gr
 
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell, rank_cells
-from absahub.ranking.comparison import Difference, compare_cells, difference_row
 from absahub.ranking.measures import TITLES, heading, merit, number, unit
-from absahub.ranking.outcome import PairTest
-from absahub.ranking.scores import Score
-from absahub.ranking.tables import Entry, Table, scores_table
-from absahub.ranking.wording import counted, notes, p_is, p_value
+from absahub.ranking.report.tables import Entry, Table, scores_table
+from absahub.ranking.report.wording import counted, notes, p_is, p_value
+from absahub.ranking.sources.scores import Score
+from absahub.ranking.statistics.comparison import Difference, compare_cells, difference_row
+from absahub.ranking.statistics.outcome import PairTest
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, UPLOADED, Boards, read_upload
 from absahub.spaces.leaderboard_tab import ranked_metric, ranking_html, with_interval_note
 from absahub.spaces.widgets import (

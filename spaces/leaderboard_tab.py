@@ -8,11 +8,11 @@ from typing import Any
 import gradio as gr
 
 from absahub.ranking import Cell, Ranking, rank_cells
-from absahub.ranking.exports import to_csv, to_latex
-from absahub.ranking.figures import critical_difference_figure, figure_bytes
 from absahub.ranking.measures import number
-from absahub.ranking.tables import Table, scores_table, significance_tables
-from absahub.ranking.wording import PAPER_NOTE, headline, notes, verdict
+from absahub.ranking.report.exports import to_csv, to_latex
+from absahub.ranking.report.figures import critical_difference_figure, figure_bytes
+from absahub.ranking.report.tables import Table, scores_table, significance_tables
+from absahub.ranking.report.wording import PAPER_NOTE, headline, notes, verdict
 from absahub.spaces.boards import OURS, PAPERS, Boards
 from absahub.spaces.time_plot import time_plot
 from absahub.spaces.widgets import (

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import Any
 
-from absahub.opinion_graphs import ROLES
-from absahub.sentences import sentence_words
-from absahub.words import Word, covering_words
+from absahub.text.opinion_graphs import ROLES
+from absahub.text.sentences import sentence_words
+from absahub.text.words import Word, covering_words
 
 Found = Mapping[str, Any]  # an aspect, an opinion or a word's weight, as a pipeline gives it
 

@@ -11,9 +11,9 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from absahub.catalogue import describe_methods
 from absahub.errors import AbsahubError
-from absahub.hub.checkpoints import find_checkpoints
 from absahub.hub.fetching import is_on_hub
-from absahub.ranking.sources import shipped_name
+from absahub.publishing.checkpoints import find_checkpoints
+from absahub.ranking.sources.loading import shipped_name
 from absahub.spaces import compare_tab, leaderboard_tab, model_tabs
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, Boards
 from absahub.spaces.shelf import Shelf

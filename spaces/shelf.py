@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from absahub.errors import AbsahubError
-from absahub.modeling.loading import checkpoint_file, checkpoint_method, pipeline
+from absahub.modeling.checkpoint.loading import checkpoint_file, checkpoint_method
 from absahub.results import RESULT_FILE, read_result
+from absahub.runtime.pipelines import pipeline
 from absahub.spaces.showing import expand_checkpoints
 
 logger = logging.getLogger(__name__)

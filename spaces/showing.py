@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from absahub.dataset_scripts.sources import is_hub_id
+from absahub.dataset_scripts.user.split_files import is_hub_id
 from absahub.errors import AbsahubError, check_format_version
-from absahub.hub.checkpoints import find_checkpoints
+from absahub.publishing.checkpoints import find_checkpoints
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "space.json"

@@ -7,7 +7,7 @@ import torch
 
 from absahub.contract.subject import Subject
 from absahub.modeling import get_method
-from absahub.modeling.parsing import Parse, Parser, add_parser
+from absahub.modeling.external.parsing import Parse, Parser, add_parser
 
 TEXT = "we sat , the wine list was very good but the soup is cold"
 WORDS = TEXT.split()

@@ -11,11 +11,11 @@ from sklearn.metrics import accuracy_score, f1_score
 
 import absahub
 from absahub.modeling import get_method
-from absahub.ranking.sources import SHIPPED
+from absahub.ranking.sources.loading import SHIPPED
 from absahub.results import read_result
+from absahub.tasks import get_task
 from absahub.training.data import Data
 from absahub.training.settings import resolve_settings
-from absahub.training.tasks import get_task
 
 FILES = sorted(path for path in SHIPPED["leaderboard"].rglob("*") if path.is_file())
 SPACY = "spacy:en_core_web_lg"

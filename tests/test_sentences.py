@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from absahub.sentences import sentence_words, split_sentences
-from absahub.words import split_words
+from absahub.text.sentences import sentence_words, split_sentences
+from absahub.text.words import split_words
 
 PIECES = [". ", "! ", "\n", "\r\n\r\n", "Dr. ", "…", "。", '"', ", ", " The", " a", "<br>", "1"]
 TEXTS = st.lists(st.text(max_size=5) | st.sampled_from(PIECES), max_size=30).map("".join)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from absahub import AbsahubError
-from absahub.words import (
+from absahub.text.words import (
     check_limits,
     covering_words,
     find_aspect,

@@ -1,1 +1,1 @@
-"""Whole files through a checkpoint: predictions, and reports on reviews."""
+"""Whole files through a checkpoint, resumably."""

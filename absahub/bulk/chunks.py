@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from absahub.bulk.outputs import Outcome
-from absahub.dataset_scripts.columns import cell_text
-from absahub.dataset_scripts.tables import Row
 from absahub.errors import AbsahubError
-from absahub.words import check_limits, split_words
+from absahub.tables import Row
+from absahub.tables.columns import cell_text
+from absahub.text.words import check_limits, split_words
 
 CHUNK_ROWS = 512
 CHUNK_CHARACTERS = 100_000

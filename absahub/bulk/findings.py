@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from absahub.bulk.chunks import ROWS_TOGETHER, Text, fault
 from absahub.bulk.outputs import Outcome
-from absahub.dataset_scripts.columns import cell_offset, cell_text
 from absahub.dataset_scripts.entries import Mention
-from absahub.dataset_scripts.locating import place
+from absahub.dataset_scripts.user.locating import place
 from absahub.errors import AbsahubError
 from absahub.records import Task
-from absahub.words import find_aspect
+from absahub.tables.columns import cell_offset, cell_text
+from absahub.text.words import find_aspect
 
 Pipeline = Callable[..., Any]
 

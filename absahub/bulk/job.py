@@ -13,13 +13,13 @@ from absahub.bulk.chunks import Work, chunks, outcomes_of
 from absahub.bulk.outputs import Outcome, Outputs
 from absahub.console import progress_bar, stderr
 from absahub.dataset_scripts import open_rows
-from absahub.dataset_scripts.table_rows import Row, fold
 from absahub.errors import AbsahubError
-from absahub.modeling.int8 import use_int8
-from absahub.modeling.loading import checkpoint_file, load_model
-from absahub.modeling.parsing import load_parser
+from absahub.modeling.checkpoint.loading import checkpoint_file, load_model
+from absahub.modeling.external.parsing import load_parser
+from absahub.runtime.int8 import use_int8
+from absahub.runtime.processes import make_accelerator, on_main_process
 from absahub.storage import file_sha256, fingerprint
-from absahub.training.runtime import make_accelerator, on_main_process
+from absahub.tables.rows import Row, fold
 
 T = TypeVar("T")
 

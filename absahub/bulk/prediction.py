@@ -12,10 +12,10 @@ from absahub.bulk.chunks import Work
 from absahub.bulk.job import Job, log_statuses
 from absahub.bulk.outputs import Outcome, Outputs
 from absahub.dataset_scripts import write_semeval_json
-from absahub.dataset_scripts.formats import is_semeval_json
-from absahub.dataset_scripts.tables import Row
+from absahub.dataset_scripts.user.formats import is_semeval_json
 from absahub.errors import AbsahubError
 from absahub.records import Sentence
+from absahub.tables import Row
 
 _SUBMISSION = ".json"
 _SUFFIXES = (".jsonl", ".ndjson", ".csv", ".parquet", _SUBMISSION)

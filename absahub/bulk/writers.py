@@ -16,8 +16,8 @@ from pyarrow import parquet
 
 from absahub.bulk.chunks import count_characters
 from absahub.dataset_scripts import InputRows
-from absahub.dataset_scripts.table_rows import fold
-from absahub.dataset_scripts.tables import spreadsheet_safe
+from absahub.tables import spreadsheet_safe
+from absahub.tables.rows import fold
 
 Record = Mapping[str, Any]
 

@@ -44,7 +44,7 @@ def push(
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Publish a checkpoint, a corpus, results or the Space on the Hugging Face Hub."""
-    from absahub.hub import publishing
+    from absahub.publishing import push as publishing
 
     pushed = publishing.push(
         source,

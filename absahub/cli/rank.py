@@ -75,7 +75,7 @@ def rank(
 ) -> None:
     """Rank methods across data sets, and say which differences are significant."""
     from absahub import ranking
-    from absahub.ranking.exports import to_json
+    from absahub.ranking.report.exports import to_json
 
     result = ranking.rank(
         sources,
@@ -110,7 +110,7 @@ def compare(
 ) -> None:
     """Test whether two systems differ on one test set, example by example."""
     from absahub import ranking
-    from absahub.ranking.exports import to_json
+    from absahub.ranking.report.exports import to_json
 
     result = ranking.compare(a, b, gold=gold, alpha=alpha, resamples=resamples)
     if as_json:

@@ -4,8 +4,8 @@ import torch
 
 from absahub.contract.subject import Subject, require, require_close
 from absahub.modeling import load_model
-from absahub.modeling.sources import load_encoder, quiet_transformers
-from absahub.training.tasks import get_task
+from absahub.modeling.external.pretrained import load_encoder, quiet_transformers
+from absahub.tasks import get_task
 
 _OVERFITTING_STEPS = 300
 

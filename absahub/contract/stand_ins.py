@@ -8,8 +8,8 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
-from absahub.modeling.parsing import Parse, Parser, add_parser
-from absahub.modeling.sources import quiet_transformers
+from absahub.modeling.external.parsing import Parse, Parser, add_parser
+from absahub.modeling.external.pretrained import quiet_transformers
 
 ENCODER_FAMILIES = ("bert", "roberta", "deberta-v2", "modernbert")
 WIDTH = 16

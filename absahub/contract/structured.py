@@ -8,9 +8,9 @@ import torch
 from absahub.contract.subject import Subject, require
 from absahub.modeling import Method
 from absahub.modeling.base import AbsaModel
-from absahub.opinion_graphs import ROLES
-from absahub.opinion_tokens import strays
 from absahub.records import Opinion, Sentence, Span
+from absahub.text.opinion_graphs import ROLES
+from absahub.text.opinion_tokens import strays
 
 LABELS = ["negative", "positive"]
 _MOST_STEPS = 300

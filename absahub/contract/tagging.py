@@ -11,7 +11,7 @@ from absahub.contract.subject import Subject, require
 from absahub.modeling import Method
 from absahub.modeling.base import AbsaModel
 from absahub.records import Sentence
-from absahub.words import split_words
+from absahub.text.words import split_words
 
 LABELS = aspect.LABELS
 _NO_ASPECT: Sentence = {"text": "We came. It was late.", "aspects": []}

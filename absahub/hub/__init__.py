@@ -1,1 +1,1 @@
-"""Model cards, and publishing to the Hugging Face Hub."""
+"""The Hub client: fetching and committing files, whatever they hold."""

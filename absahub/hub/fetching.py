@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from absahub.dataset_scripts.formats import DATA_SUFFIXES
-from absahub.dataset_scripts.sources import is_hub_id
+from absahub.dataset_scripts.user.formats import DATA_SUFFIXES
+from absahub.dataset_scripts.user.split_files import is_hub_id
 from absahub.errors import AbsahubError
 from absahub.results import RESULT_FILE
 

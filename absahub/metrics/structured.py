@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple, get_args
 
 from absahub.dataset_scripts import read_semeval_json
 from absahub.errors import AbsahubError, unknown_name
-from absahub.opinion_graphs import ROLES, Encoding, TokenOpinion, encode_graph
-from absahub.opinion_tokens import by_official_rule, by_overlap, space_tokens, strays
 from absahub.records import Sentence
-from absahub.words import split_words
+from absahub.text.opinion_graphs import ROLES, Encoding, TokenOpinion, encode_graph
+from absahub.text.opinion_tokens import by_official_rule, by_overlap, space_tokens, strays
+from absahub.text.words import split_words
 
 __all__ = ["score"]
 

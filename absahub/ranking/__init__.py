@@ -4,13 +4,13 @@
 many selections of the cells.
 """
 
-from absahub.ranking.cells import Cell, build_cells
-from absahub.ranking.comparison import Comparison, compare
-from absahub.ranking.outcome import Ranking
-from absahub.ranking.procedure import rank, rank_cells
-from absahub.ranking.report import write_report
-from absahub.ranking.sources import load_scores
-from absahub.ranking.terminal import print_comparison, print_ranking
+from absahub.ranking.report.files import write_report
+from absahub.ranking.report.terminal import print_comparison, print_ranking
+from absahub.ranking.sources.loading import load_scores
+from absahub.ranking.statistics.cells import Cell, build_cells
+from absahub.ranking.statistics.comparison import Comparison, compare
+from absahub.ranking.statistics.outcome import Ranking
+from absahub.ranking.statistics.procedure import rank, rank_cells
 
 __all__ = [
     "Cell",

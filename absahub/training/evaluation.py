@@ -13,19 +13,19 @@ from absahub.errors import AbsahubError
 from absahub.modeling import load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
-from absahub.modeling.loading import checkpoint_file
-from absahub.modeling.sources import portable_name
+from absahub.modeling.checkpoint.loading import checkpoint_file
+from absahub.modeling.external.pretrained import portable_name
 from absahub.records import Sentence
 from absahub.results import RESULT_FILE, RunResult, read_result, write_result
-from absahub.training.data import Data
-from absahub.training.runtime import (
+from absahub.runtime.processes import (
     hardware,
     make_accelerator,
     on_main_process,
     predict_once_each,
     versions,
 )
-from absahub.training.tasks import Scored, get_task
+from absahub.tasks import Scored, get_task
+from absahub.training.data import Data
 
 logger = logging.getLogger(__name__)
 

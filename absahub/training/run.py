@@ -12,19 +12,19 @@ from accelerate import Accelerator, PartialState
 from accelerate.utils import set_seed
 
 from absahub.errors import AbsahubError
-from absahub.hub.card import write_model_card
-from absahub.hub.publishing import check_destination, push_run
 from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
-from absahub.modeling.sources import quiet_transformers
+from absahub.modeling.external.pretrained import quiet_transformers
+from absahub.publishing.card import write_model_card
+from absahub.publishing.push import check_destination, push_run
 from absahub.results import RunResult
+from absahub.runtime.processes import make_accelerator, on_main_process
+from absahub.tasks import get_task
 from absahub.training import warm_start
 from absahub.training.data import Data
 from absahub.training.evaluation import result_on_test, score
 from absahub.training.run_folder import RunFolder, identity
-from absahub.training.runtime import make_accelerator, on_main_process
 from absahub.training.settings import SOURCES, Settings, resolve_settings
-from absahub.training.tasks import get_task
 from absahub.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)

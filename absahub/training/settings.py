@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling import Method
 from absahub.modeling.base import AbsaModel, Count, Share, Weight
-from absahub.modeling.sources import load_encoder_config, portable_name
+from absahub.modeling.external.pretrained import load_encoder_config, portable_name
 from absahub.records import Sentence
 from absahub.storage import fingerprint
 

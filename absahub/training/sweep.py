@@ -10,8 +10,8 @@ from accelerate import PartialState
 
 from absahub.dataset_scripts import CORPORA, corpus_name
 from absahub.errors import AbsahubError, unknown_name
-from absahub.hub.publishing import check_destination, push_sweep
 from absahub.modeling import Method, get_method, list_methods
+from absahub.publishing.push import check_destination, push_sweep
 from absahub.records import Task
 from absahub.results import RunResult
 from absahub.training.data import Data

@@ -18,9 +18,9 @@ from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example, training_batches
 from absahub.results import Epoch
+from absahub.runtime.processes import on_main_process
 from absahub.storage import atomic_path
 from absahub.training.optimization import WeightAverage, make_optimizer, rate_factor
-from absahub.training.runtime import on_main_process
 from absahub.training.settings import Recipe
 
 logger = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ import torch
 
 from absahub.errors import AbsahubError
 from absahub.modeling.base import AbsaModel
-from absahub.modeling.sources import portable_name
+from absahub.modeling.external.pretrained import portable_name
 from absahub.training.settings import Settings, default_settings, rate_for_width, resolve_settings
 
 

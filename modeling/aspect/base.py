@@ -14,11 +14,11 @@ from absahub.modeling.aspect.pipeline import AspectPipeline
 from absahub.modeling.aspect.processor import AspectProcessor
 from absahub.modeling.base import AbsaConfig, AbsaModel, Count, Share
 from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder
+from absahub.modeling.external.pretrained import BERT_BASE, MINILM, portable_name
+from absahub.modeling.external.vectors import WordEmbedding, load_vectors
 from absahub.modeling.layers import Recurrent
-from absahub.modeling.sources import BERT_BASE, MINILM, portable_name
-from absahub.modeling.vectors import WordEmbedding, load_vectors
 from absahub.records import Sentence
-from absahub.words import split_words
+from absahub.text.words import split_words
 
 _MAX_ROWS = 128  # scored at once outside training, since one text may have 1,000 aspects
 

@@ -6,7 +6,14 @@ from typing import Any
 
 from absahub.errors import AbsahubError
 from absahub.modeling.pipeline import AbsaPipeline
-from absahub.words import Word, check_limits, covering_words, find_aspect, normalize, split_words
+from absahub.text.words import (
+    Word,
+    check_limits,
+    covering_words,
+    find_aspect,
+    normalize,
+    split_words,
+)
 
 Finding = dict[str, Any]
 Request = tuple[str, list[Finding]]

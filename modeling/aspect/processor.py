@@ -12,10 +12,17 @@ from transformers import BatchFeature
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling.batching import Example, pad
 from absahub.modeling.encoder import align
+from absahub.modeling.external.vectors import word_pieces
 from absahub.modeling.processor import AbsaProcessor
-from absahub.modeling.vectors import word_pieces
 from absahub.records import Sentence
-from absahub.words import Word, check_limits, covering_words, find_aspect, join_words, split_words
+from absahub.text.words import (
+    Word,
+    check_limits,
+    covering_words,
+    find_aspect,
+    join_words,
+    split_words,
+)
 
 IGNORED = -100
 PUNCTUATION = 1  # the id of the relation "punct"; 0 is any relation or tag that training never saw

@@ -8,8 +8,9 @@ from torch import Tensor, nn
 
 from absahub.errors import AbsahubError
 from absahub.modeling.base import Count, Share
+from absahub.modeling.external.pretrained import portable_name
+from absahub.modeling.external.vectors import load_vectors, word_pieces, word_tokenizer
 from absahub.modeling.layers import Recurrent
-from absahub.modeling.sources import portable_name
 from absahub.modeling.structured.base import (
     StackedLstm,
     StructuredConfig,
@@ -25,10 +26,9 @@ from absahub.modeling.structured.graph_processor import FIRST_ID, UNKNOWN, Graph
 from absahub.modeling.structured.processor import words_of
 from absahub.modeling.structured.reader import MULTILINGUAL_BERT, Size
 from absahub.modeling.structured.scorers import MakeGate, MeanField, valid_cells
-from absahub.modeling.vectors import load_vectors, word_pieces, word_tokenizer
-from absahub.opinion_graphs import Decoding, Encoding, edge_labels, encode_graph
-from absahub.opinion_tokens import by_overlap
 from absahub.records import Sentence
+from absahub.text.opinion_graphs import Decoding, Encoding, edge_labels, encode_graph
+from absahub.text.opinion_tokens import by_overlap
 
 _LABEL_SHARE = 0.1  # of the loss
 _LEAST_EDGE_SHARE = 0.015  # of the cells; from far fewer, a parser learns to predict no edge

@@ -11,7 +11,7 @@ from torch import Tensor
 from absahub.modeling.batching import pad
 from absahub.modeling.structured.cells import to_table
 from absahub.modeling.structured.processor import PADDING, StructuredExample, StructuredProcessor
-from absahub.opinion_graphs import (
+from absahub.text.opinion_graphs import (
     ROOT,
     Decoding,
     Encoding,

@@ -7,11 +7,11 @@ from typing import Any
 from absahub.errors import AbsahubError
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.structured.processor import MAX_WORDS
-from absahub.opinion_graphs import ROLES
-from absahub.opinion_tokens import on_space_tokens, space_tokens
 from absahub.records import Span
-from absahub.sentences import cut_to_length, split_sentences
-from absahub.words import split_words
+from absahub.text.opinion_graphs import ROLES
+from absahub.text.opinion_tokens import on_space_tokens, space_tokens
+from absahub.text.sentences import cut_to_length, split_sentences
+from absahub.text.words import split_words
 
 Finding = dict[str, Any]
 

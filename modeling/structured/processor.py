@@ -11,12 +11,12 @@ from transformers import BatchFeature
 
 from absahub.errors import AbsahubError
 from absahub.modeling.batching import Example, pad
+from absahub.modeling.external.vectors import word_pieces
 from absahub.modeling.processor import AbsaProcessor
-from absahub.modeling.vectors import word_pieces
-from absahub.opinion_graphs import TokenOpinion
-from absahub.opinion_tokens import by_overlap
 from absahub.records import Sentence
-from absahub.words import Word, split_words
+from absahub.text.opinion_graphs import TokenOpinion
+from absahub.text.opinion_tokens import by_overlap
+from absahub.text.words import Word, split_words
 
 IGNORED = -100
 PADDING = -1

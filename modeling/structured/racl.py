@@ -21,7 +21,7 @@ from absahub.modeling.structured.base import (
 )
 from absahub.modeling.structured.processor import IGNORED, StructuredExample, StructuredProcessor
 from absahub.modeling.structured.reader import Size
-from absahub.opinion_graphs import TokenOpinion, runs
+from absahub.text.opinion_graphs import TokenOpinion, runs
 
 OUTSIDE, BEGIN, INSIDE = TAGS = range(3)
 _TARGET, _EXPRESSION, _POLARITY = range(3)  # the columns of the labels

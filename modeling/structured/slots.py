@@ -29,8 +29,8 @@ from absahub.modeling.structured.processor import (
     reading_order,
 )
 from absahub.modeling.structured.reader import Size
-from absahub.opinion_graphs import ROLES, TokenOpinion
 from absahub.records import Sentence
+from absahub.text.opinion_graphs import ROLES, TokenOpinion
 
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
 _NEGLIGIBLE = 0.03

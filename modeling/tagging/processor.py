@@ -15,8 +15,8 @@ from absahub.modeling.encoder import align
 from absahub.modeling.processor import AbsaProcessor
 from absahub.modeling.tagging.tags import IGNORED, best_spans, to_tags
 from absahub.records import Sentence
-from absahub.sentences import MAX_SENTENCE_WORDS, cut_to_length, sentence_words
-from absahub.words import Word, check_limits, covering_words, join_words
+from absahub.text.sentences import MAX_SENTENCE_WORDS, cut_to_length, sentence_words
+from absahub.text.words import Word, check_limits, covering_words, join_words
 
 Ids = NDArray[np.int64]
 

@@ -12,13 +12,13 @@ from transformers.utils import ModelOutput
 from absahub.modeling.aspect.base import EncoderClassifier
 from absahub.modeling.base import AbsaModel, Count
 from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder
+from absahub.modeling.external.pretrained import BERT_BASE, MINILM
 from absahub.modeling.registry import register
-from absahub.modeling.sources import BERT_BASE, MINILM
 from absahub.modeling.tagging.pipeline import ExtractionPipeline
 from absahub.modeling.tagging.processor import TaggingProcessor
 from absahub.modeling.tagging.tags import TAGS
 from absahub.records import Sentence
-from absahub.sentences import MAX_SENTENCE_WORDS
+from absahub.text.sentences import MAX_SENTENCE_WORDS
 
 _MAX_WINDOWS = 256  # encoded at once, since one text may have thousands of sentences
 

@@ -50,7 +50,7 @@ def structured(tmp_path_factory):
     """It knows the sentences of the contract for structured models by heart."""
     from absahub.contract.subject import Subject
     from absahub.modeling import get_method
-    from absahub.training.tasks import get_task
+    from absahub.tasks import get_task
 
     folder = tmp_path_factory.mktemp("structured")
     subject = Subject(get_method("opinion-slots"), folder)

@@ -12,7 +12,7 @@ import absahub
 from absahub.bulk.chunks import CHUNK_ROWS, ROWS_TOGETHER, chunks, outcomes_of
 from absahub.contract.structured import SENTENCES
 from absahub.dataset_scripts import read_semeval_json, write_semeval_json
-from absahub.dataset_scripts.tables import Row
+from absahub.tables import Row
 
 
 @pytest.fixture

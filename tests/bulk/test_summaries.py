@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from absahub.bulk.names import Wanted, group_spellings, spelling
-from absahub.bulk.tally import Tally, label_signs
-from absahub.words import split_words
+from absahub.analysis.names import Wanted, group_spellings, spelling
+from absahub.analysis.tally import Tally, label_signs
+from absahub.text.words import split_words
 
 SIGNS = {"+": 1, "0": 0, "-": -1}
 SAME = (

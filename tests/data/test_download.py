@@ -3,8 +3,9 @@ import threading
 
 import pytest
 
-from absahub.dataset_scripts import CORPORA, download, load_corpus
-from absahub.dataset_scripts.corpora import CorpusFile
+from absahub.dataset_scripts import CORPORA, load_corpus
+from absahub.dataset_scripts.corpora import download
+from absahub.dataset_scripts.corpora.declared import CorpusFile
 from absahub.errors import AbsahubError
 
 BODY = b"the pinned content"

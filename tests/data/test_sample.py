@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from absahub.dataset_scripts.sample import DOMAINS, read_sample
+from absahub.dataset_scripts.corpora.sample import DOMAINS, read_sample
 from absahub.errors import AbsahubError
-from absahub.words import split_words
+from absahub.text.words import split_words
 
 ROLES = ("holder", "target", "expression")
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from absahub.dataset_scripts.tables import open_table, open_text, spreadsheet_safe
 from absahub.errors import AbsahubError
+from absahub.tables import open_table, open_text, spreadsheet_safe
 
 GRID = [["text", "label"], ['Café “ok”, a 5" cup;\nwarm', "NA"], ["007", "pos"]]
 ROWS = [dict(zip(GRID[0], cells, strict=True)) for cells in GRID[1:]]
@@ -264,6 +264,6 @@ def test_spreadsheet_safe():
 
 
 def test_import_is_light():
-    code = "import sys, absahub.dataset_scripts.tables; print(*sys.modules)"
+    code = "import sys, absahub.tables; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "datasets", "pandas", "pyarrow", "openpyxl"} & set(loaded)

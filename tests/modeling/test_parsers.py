@@ -9,7 +9,7 @@ from spacy.training import Example
 
 import absahub
 from absahub import AbsahubError
-from absahub.modeling import parsing
+from absahub.modeling.external import parsing
 
 TREES = [  # words, heads from 0, relations, tags
     (

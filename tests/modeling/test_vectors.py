@@ -7,8 +7,8 @@ import torch
 
 from absahub import AbsahubError
 from absahub.contract import stand_ins
-from absahub.modeling import vectors
-from absahub.modeling.sources import load_encoder
+from absahub.modeling.external import vectors
+from absahub.modeling.external.pretrained import load_encoder
 
 GLOVE = "the 1 0\nSoup 9 9\n. . . 3 3\nsoup 0 2\nParis 4 4\nrare 5 5\n"
 
@@ -64,7 +64,7 @@ def test_the_table_keeps_frequent_words_and_training_words(tmp_path, monkeypatch
 
 def test_a_file_is_converted_once_and_again_when_it_changes(tmp_path, caplog, monkeypatch):
     converted = []
-    monkeypatch.setattr("absahub.modeling.vector_files.logger.info", converted.append)
+    monkeypatch.setattr("absahub.modeling.external.vector_files.logger.info", converted.append)
     for text in ("once 1 1", "once 1 1", "once 2 22"):
         if text == "once 1 1":
             vectors._load_once.cache_clear()  # as in a new process

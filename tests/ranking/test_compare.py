@@ -7,7 +7,7 @@ from scipy import stats
 
 from absahub.errors import AbsahubError
 from absahub.ranking import build_cells, compare, load_scores
-from absahub.ranking.comparison import compare_cells
+from absahub.ranking.statistics.comparison import compare_cells
 
 GOLD = ["negative", "neutral", "positive"] * 20
 

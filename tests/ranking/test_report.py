@@ -12,12 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.text import Text
 
-from absahub.ranking import build_cells, figures, rank, rank_cells, write_report
-from absahub.ranking.exports import to_csv, to_latex, to_markdown
-from absahub.ranking.report import to_html
-from absahub.ranking.scores import Score
-from absahub.ranking.tables import scores_table
-from absahub.ranking.wording import verdict
+from absahub.ranking import build_cells, rank, rank_cells, write_report
+from absahub.ranking.report import figures
+from absahub.ranking.report.exports import to_csv, to_latex, to_markdown
+from absahub.ranking.report.files import to_html
+from absahub.ranking.report.tables import scores_table
+from absahub.ranking.report.wording import verdict
+from absahub.ranking.sources.scores import Score
 
 NAMES = ["<b>", "a_b%", "=1+1", r"$\oops{$", "[x]|*y*", "#&~^", "naïve 模型", '--"q"']
 

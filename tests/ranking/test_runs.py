@@ -7,9 +7,10 @@ from pytest import approx
 from scipy import stats
 
 from absahub.errors import AbsahubError
-from absahub.ranking import build_cells, compare, load_scores, rank, sources
-from absahub.ranking.exports import to_csv, to_latex, to_markdown
-from absahub.ranking.tables import scores_table
+from absahub.ranking import build_cells, compare, load_scores, rank
+from absahub.ranking.report.exports import to_csv, to_latex, to_markdown
+from absahub.ranking.report.tables import scores_table
+from absahub.ranking.sources import loading as sources
 from absahub.results import Hardware
 
 GPU = Hardware(device="A100", processes=1, threads=2, precision="bf16")

@@ -9,9 +9,10 @@ from pytest import approx
 from scikit_posthocs import posthoc_nemenyi_friedman
 from scipy import stats
 
-from absahub.ranking import build_cells, rank, rank_cells, significance
-from absahub.ranking.scores import Score
-from absahub.ranking.wording import verdict
+from absahub.ranking import build_cells, rank, rank_cells
+from absahub.ranking.report.wording import verdict
+from absahub.ranking.sources.scores import Score
+from absahub.ranking.statistics import significance
 
 HEADER = "method,dataset,accuracy,time"
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from absahub.errors import AbsahubError
-from absahub.ranking.sources import SHIPPED
+from absahub.ranking.sources.loading import SHIPPED
 from absahub.spaces import shelf as shelving
 from absahub.spaces.boards import BOTH, OURS, PAPERS, Boards, read_upload
 from absahub.spaces.compare_tab import comparison, standing

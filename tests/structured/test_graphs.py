@@ -7,7 +7,7 @@ from opinions import POLARITIES, SIZE, any_opinion, opinion
 
 from absahub.dataset_scripts import load_corpus
 from absahub.metrics.structured import summary, token_opinions
-from absahub.opinion_graphs import decode_graph, edge_labels, encode_graph
+from absahub.text.opinion_graphs import decode_graph, edge_labels, encode_graph
 
 ENCODINGS = ["head-first", "head-final"]
 DECODINGS = ["strict", "reference"]

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 from absahub import AbsahubError
 from absahub.contract.subject import Subject
 from absahub.modeling import get_method
-from absahub.modeling.sources import load_encoder
+from absahub.modeling.external.pretrained import load_encoder
 from absahub.modeling.structured.reader import Reader
 
 SENTENCES = [{"text": "the soup was yummy"}, {"text": "cold bread"}]

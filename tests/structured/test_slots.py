@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from opinions import POLARITIES, SIZE, any_opinion, opinion, sentence
 
 from absahub.dataset_scripts import load_corpus
+from absahub.modeling.external.vectors import word_tokenizer
 from absahub.modeling.structured.cells import to_cells
 from absahub.modeling.structured.slots import SlotProcessor
-from absahub.modeling.vectors import word_tokenizer
-from absahub.opinion_tokens import by_overlap
+from absahub.text.opinion_tokens import by_overlap
 
 TEXT = " ".join("a" * SIZE)
 PROCESSOR = SlotProcessor(word_tokenizer(["a"]), [*POLARITIES, "neutral"], threshold=0.35)

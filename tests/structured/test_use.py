@@ -9,7 +9,7 @@ from absahub.contract.structured import SENTENCES
 from absahub.contract.subject import Subject
 from absahub.dataset_scripts import write_semeval_json
 from absahub.modeling import get_method
-from absahub.opinion_graphs import ROLES
+from absahub.text.opinion_graphs import ROLES
 
 CORPUS = [
     sentence("Cold soup .", opinion([], [1], [0], "negative"), id="a"),

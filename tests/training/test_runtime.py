@@ -1,6 +1,6 @@
 import pytest
 
-from absahub.training.runtime import cpu_name
+from absahub.runtime.processes import cpu_name
 
 
 @pytest.mark.parametrize(

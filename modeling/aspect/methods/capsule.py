@@ -19,11 +19,11 @@ from absahub.modeling.aspect.base import (
 )
 from absahub.modeling.aspect.batch import AspectBatch
 from absahub.modeling.base import Count
+from absahub.modeling.external.vectors import word_pieces
 from absahub.modeling.layers import BilinearAttention, Recurrent, masked_mean
 from absahub.modeling.registry import register
-from absahub.modeling.vectors import word_pieces
 from absahub.records import Sentence
-from absahub.words import covering_words, split_words
+from absahub.text.words import covering_words, split_words
 
 JIANG = "Jiang, Chen, Xu, Ao and Yang 2019, EMNLP-IJCNLP"
 _EPSILON = 1e-12

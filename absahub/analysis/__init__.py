@@ -1,0 +1,1 @@
+"""What a file of reviews says, as tables and a report."""

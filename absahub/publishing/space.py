@@ -1,0 +1,92 @@
+"""What goes up for the Space: the app, this package, and what the owner chose to show."""
+
+import json
+import logging
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from importlib.util import find_spec
+from pathlib import Path
+
+import absahub
+from absahub.errors import AbsahubError
+from absahub.hub.client import Upload
+from absahub.hub.fetching import is_on_hub
+from absahub.publishing.checkpoints import checkpoint_upload, visible_files
+from absahub.publishing.runs import name_part
+from absahub.ranking import load_scores
+from absahub.ranking.sources.loading import shipped_name
+from absahub.results import RESULT_FILE
+from absahub.spaces import showing
+
+logger = logging.getLogger(__name__)
+
+_AT_THE_TOP = ("app.py", "README.md", "requirements.txt")
+_LINKED = ("dataset_scripts", "modeling", "spaces")  # in a checkout, these lie beside the package
+_SHIPPED = ("*.py", "*/templates/*", "*/data/*", "*/py.typed")
+
+
+def space_upload(
+    results: Sequence[str | Path],
+    checkpoints: Sequence[str | Path],
+    *,
+    trust_remote_code: bool = False,
+) -> Upload:
+    """Local results and checkpoints are carried along. Those on the Hub stay there."""
+    here = Path(showing.__file__).parent
+    files: dict[str, Path | bytes] = {name: here / name for name in _AT_THE_TOP}
+    files |= _package_files()
+    if results:
+        load_scores(results)  # the Space would fail to start on what cannot be read here
+    sources, models = [], []
+    for number, source in enumerate(results, 1):
+        if shipped_name(source) or is_on_hub(source):
+            sources.append(str(source))
+            continue
+        path = Path(source).expanduser().resolve()
+        sources.append(f"./results/{number}/{path.name}")
+        for file in visible_files(path, RESULT_FILE) if path.is_dir() else [path]:
+            files[f"results/{number}/{file.relative_to(path.parent).as_posix()}"] = file
+    for number, checkpoint in enumerate(showing.expand_checkpoints(checkpoints), 1):
+        if isinstance(checkpoint, str):
+            models.append(checkpoint)
+            continue
+        place = f"checkpoints/{number}/{name_part(checkpoint.resolve().name)}"
+        models.append(f"./{place}")
+        parts = checkpoint_upload(checkpoint, ".", trust_remote_code=trust_remote_code).files
+        if "absahub_plugin.py" in parts and not trust_remote_code:
+            raise AbsahubError(
+                f"The Space would have to run the code in {checkpoint / 'absahub_plugin.py'}. "
+                "Read that file, then pass --trust-remote-code."
+            )
+        files |= {f"{place}/{name}": content for name, content in parts.items()}
+        _warn_of_spacy(checkpoint)
+    files[showing.SETTINGS_FILE] = showing.to_json(sources, models, trust_remote_code).encode()
+    return Upload("space", files, ("absahub/*", "checkpoints/*", "results/*"))
+
+
+def _package_files() -> dict[str, Path]:
+    """absahub is not on PyPI, so the Space imports it from its own folder."""
+    folders = {"absahub": Path(absahub.__file__).parent}
+    for name in _LINKED:
+        spec = find_spec(f"absahub.{name}")
+        assert spec and spec.origin
+        folders[f"absahub/{name}"] = Path(spec.origin).parent
+    files = {
+        f"{package}/{file.relative_to(folder).as_posix()}": file
+        for package, folder in folders.items()
+        for file in visible_files(folder, "*")
+    }
+    return {
+        name: file
+        for name, file in files.items()
+        if "__pycache__" not in name and any(fnmatchcase(name, kind) for kind in _SHIPPED)
+    }
+
+
+def _warn_of_spacy(checkpoint: Path) -> None:
+    parser = json.loads((checkpoint / "processor_config.json").read_bytes()).get("parser") or ""
+    if parser.startswith("spacy:"):
+        logger.warning(
+            f"{checkpoint} needs the parser {parser}. Add spaCy and that pipeline to the Space's "
+            "requirements.txt after each push."
+        )

@@ -1,0 +1,1 @@
+"""From a ranking to tables, figures and pages."""

@@ -1,0 +1,89 @@
+"""The files of `absahub rank --output-dir`."""
+
+import base64
+from collections.abc import Mapping
+from pathlib import Path
+
+from absahub.ranking.measures import TITLES, heading
+from absahub.ranking.report.exports import to_csv, to_json, to_latex, to_markdown
+from absahub.ranking.report.tables import scores_table, significance_tables
+from absahub.ranking.report.wording import headline, notes, verdict
+from absahub.ranking.statistics.outcome import Ranking
+from absahub.storage import atomic_path, write_text
+from absahub.templating import load_templates
+
+REPORT_FILE = "report.html"
+_FIGURES = {
+    "critical-difference": "Critical-difference diagram",
+    "trade-off": "Score against time",
+    "heat-map": "Heat map of methods by data set",
+}
+_FORMATS = ("svg", "pdf")
+
+
+def write_report(ranking: Ranking, output_dir: str | Path) -> Path:
+    """Write the ranking in every format, with its figures, and return the HTML report's path."""
+    folder = Path(output_dir)
+    write_text(folder / "ranking.json", to_json(ranking.to_dict()))
+    write_text(folder / "report.md", to_markdown(ranking))
+    write_text(folder / "scores.csv", to_csv(ranking))
+    write_text(folder / "scores.tex", to_latex(ranking))
+    write_text(folder / REPORT_FILE, to_html(ranking, _write_figures(ranking, folder / "figures")))
+    return folder / REPORT_FILE
+
+
+def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], bytes]:
+    from absahub.ranking import figures  # matplotlib and seaborn take a second or two to import
+
+    drawings = {
+        "critical-difference": (
+            figures.critical_difference_figure,
+            ranking.metrics if ranking.testable else (),
+        ),
+        "trade-off": (figures.trade_off_figure, ranking.fronts if ranking.methods[1:] else ()),
+        "heat-map": (figures.heat_map_figure, ranking.scores),
+    }
+    images = {}
+    for kind, (draw, metrics) in drawings.items():
+        for metric in TITLES:
+            paths = {suffix: folder / f"{kind}-{metric}.{suffix}" for suffix in _FORMATS}
+            figure = draw(ranking, metric) if metric in metrics else None
+            for suffix, path in paths.items():
+                if figure is None:
+                    path.unlink(missing_ok=True)  # an earlier ranking's would pass for this one's
+                    continue
+                with atomic_path(path) as scratch:
+                    scratch.write_bytes(figures.figure_bytes(figure, suffix))
+            if figure is not None:
+                images[kind, metric] = paths["svg"].read_bytes()
+    return images
+
+
+def to_html(ranking: Ranking, images: Mapping[tuple[str, str], bytes]) -> str:
+    """One page that needs no other file. `images` holds SVG by kind of figure and metric."""
+    templates = load_templates(Path(__file__).parent / "templates")
+    sections = [
+        {
+            "id": name,
+            "title": heading(name),
+            "table": scores_table(ranking, name),
+            "figures": [
+                {
+                    "kind": kind,
+                    "alt": f"{alt}, {TITLES[name]}",
+                    "svg": base64.b64encode(svg).decode(),
+                }
+                for kind, alt in _FIGURES.items()
+                if (svg := images.get((kind, name)))
+            ],
+        }
+        for name in ranking.metrics
+    ]
+    return templates.get_template("report.html.jinja").render(
+        ranking=ranking,
+        headline=headline(ranking),
+        verdict=verdict(ranking),
+        notes=notes(ranking.cells),
+        tests=significance_tables(ranking),
+        sections=sections,
+    )

@@ -1,0 +1,169 @@
+"""A ranking as tables of plain text, which the terminal, HTML, Markdown and LaTeX all show."""
+
+from dataclasses import dataclass
+
+from absahub.ranking.measures import TIME, TITLES, heading, merit, number, unit
+from absahub.ranking.report.wording import counted, p_value, timed_on
+from absahub.ranking.statistics.cells import Cell
+from absahub.ranking.statistics.outcome import PairTest, Ranking
+
+TIE_MARK = "†"
+
+
+@dataclass(frozen=True)
+class Entry:
+    text: str
+    strong: bool = False
+    detail: str = ""  # shown only where there is room
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[Entry]]
+    caption: str = ""
+    text_columns: tuple[int, ...] = (0,)  # the others hold numbers
+
+
+def scores_table(ranking: Ranking, name: str) -> Table:
+    metric, rows = ranking.metrics[name], ranking.rows(name)
+    best = [
+        max(merit(name, c.means[name]) for c in cells) for cells in zip(*rows.values(), strict=True)
+    ]
+    best_mean = max(merit(name, value) for value in metric.means.values())
+    seeds = sorted({cell.seeds for cell in ranking.cells})
+    rivals, body = len(rows) > 1, []
+    for method, cells in rows.items():
+        entries = [
+            Entry(
+                _score(c, name, len(seeds) > 1),
+                rivals and merit(name, c.means[name]) == top,
+                _interval(c, name),
+            )
+            for c, top in zip(cells, best, strict=True)
+        ]
+        mean = metric.means[method]
+        mark = f" {TIE_MARK}" * (method in metric.tied_with_best)
+        summary = [
+            Entry(number(name, mean), rivals and merit(name, mean) == best_mean),
+            Entry(f"{metric.mean_ranks[method]:.2f}", rivals and method in metric.best),
+        ]
+        body.append([Entry(method + mark), *entries, *summary])
+
+    caption = []
+    if seeds[-1] > 1:
+        over = (
+            counted(seeds[0], "seed") if len(seeds) == 1 else "seeds, with their number in brackets"
+        )
+        caption.append(f"Mean ± standard deviation over {over}.")
+    elif all(cell.test_fingerprint for cell in ranking.cells):
+        caption.append("One seed.")
+    if metric.groups:
+        caption.append(
+            f"{TIE_MARK} The best mean rank, or not significantly behind it "
+            f"(Friedman and Nemenyi, alpha {ranking.alpha:g})."
+        )
+    if name == TIME:
+        caption.append(timed_on(ranking))
+    header = ["Method", *ranking.columns(name), "Mean", "Mean rank"]
+    return Table(f"{heading(name)} ({unit(name)})", header, body, " ".join(caption))
+
+
+def _score(cell: Cell, metric: str, with_seeds: bool) -> str:
+    text = number(metric, cell.means[metric])
+    if metric in cell.spreads:
+        text += f" ± {number(metric, cell.spreads[metric])}"
+    return f"{text} ({cell.seeds})" if with_seeds else text
+
+
+def _interval(cell: Cell, metric: str) -> str:
+    return "–".join(f"{100 * bound:.1f}" for bound in cell.intervals.get(metric, ()))
+
+
+def friedman_table(ranking: Ranking) -> Table | None:
+    rows = [
+        [
+            Entry(heading(name)),
+            Entry(f"{test.chi2:.2f}"),
+            Entry("infinite" if test.f is None else f"{test.f:.2f}"),
+            Entry(f"{test.critical_f:.2f}"),
+            Entry(p_value(test.p), metric.significant),
+            Entry(f"{metric.critical_distance:.2f}"),
+        ]
+        for name, metric in ranking.metrics.items()
+        if (test := metric.friedman)
+    ]
+    caption = f"The critical distance is Nemenyi's, in mean ranks, at alpha {ranking.alpha:g}."
+    if any(m.friedman and m.friedman.f is None for m in ranking.metrics.values()):
+        caption += " F is infinite where all data sets agree; p is then the exact chance of that."
+    header = ["Metric", "Chi-square", "F", "Critical F", "p", "Critical distance"]
+    return Table("Friedman test", header, rows, caption) if rows else None
+
+
+def fronts_table(ranking: Ranking) -> Table | None:
+    if not ranking.fronts or len(ranking.methods) == 1:
+        return None
+    rows = []
+    for name, front in ranking.fronts.items():
+        scopes = (
+            {f"the {ranking.top} best": front.top} if ranking.top < len(ranking.methods) else {}
+        )
+        for scope, methods in {**scopes, "all": front.all}.items():
+            rows.append([Entry(heading(name)), Entry(scope), Entry(", ".join(methods))])
+    caption = "No other method is as good on mean score and mean time, and better on one."
+    header = ["Score", "Among", "Front, fastest first"]
+    return Table("Pareto fronts against time", header, rows, caption, (0, 1, 2))
+
+
+def pairwise_table(ranking: Ranking) -> Table | None:
+    tests = {(test.a, test.b, test.metric): test for test in ranking.pairwise}
+    decisions = {(test.a, test.b): test for test in ranking.decisions}
+    rows = []
+    for a, b in dict.fromkeys(key[:2] for key in tests):
+        decision = decisions.get((a, b))
+        ordered = [tests[a, b, name] for name in ranking.priority]
+        outcome = f"{decision.better}, on {TITLES[decision.metric]}" if decision else "undecided"
+        p_values = [Entry(p_value(test.p), test == decision) for test in ordered]
+        rows.append([Entry(a), Entry(b), *p_values, Entry(outcome)])
+    header = ["A", "B", *(f"p, {TITLES[name]}" for name in ranking.priority), "Better"]
+    caption = f"The first unadjusted p below {ranking.alpha:g}, from the left, decides a pair."
+    title = f"Wilcoxon {ranking.test} tests between the candidates"
+    return Table(title, header, rows, caption, (0, 1, len(header) - 1)) if rows else None
+
+
+def against_tables(ranking: Ranking) -> list[Table]:
+    header = ["Rival", "Difference", "Wins", "Ties", "Losses", "p", "Holm p", "Outcome"]
+    return [
+        Table(
+            f"{tests[0].a} against each method, on {TITLES[name]} ({unit(name)})",
+            header,
+            [_against_row(test) for test in tests],
+            f"Wins, ties and losses count data sets. Wilcoxon {ranking.test} tests.",
+            (0, len(header) - 1),
+        )
+        for name in ranking.metrics
+        if (tests := [test for test in ranking.against if test.metric == name])
+    ]
+
+
+def _against_row(test: PairTest) -> list[Entry]:
+    assert test.p_holm is not None
+    outcome = {test.a: "better", test.b: "worse", None: "not significant"}[test.better]
+    return [
+        Entry(test.b),
+        Entry(number(test.metric, test.difference, signed=True)),
+        *(Entry(str(count)) for count in (test.wins, test.ties, test.losses)),
+        Entry(p_value(test.p)),
+        Entry(p_value(test.p_holm), bool(test.better)),
+        Entry(outcome),
+    ]
+
+
+def significance_tables(ranking: Ranking) -> list[Table]:
+    steps = [friedman_table(ranking), fronts_table(ranking), pairwise_table(ranking)]
+    return [*filter(None, steps), *against_tables(ranking)]
+
+
+def all_tables(ranking: Ranking) -> list[Table]:
+    return [scores_table(ranking, name) for name in ranking.metrics] + significance_tables(ranking)

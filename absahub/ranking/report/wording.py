@@ -1,0 +1,220 @@
+"""A ranking in plain sentences: the verdict, its limits, and where its figures come from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+from absahub.ranking.measures import TITLES
+from absahub.ranking.sources.scores import LEADERBOARD, PAPER
+from absahub.ranking.statistics.cells import Cell
+from absahub.ranking.statistics.outcome import PairTest, Ranking
+from absahub.ranking.statistics.significance import smallest_friedman_p, smallest_wilcoxon_p
+
+SAMPLE_NOTE = "The sample is model-labelled, and scores on it only show that the tool runs."
+PAPER_NOTE = (
+    "The paper's figures are those published in \"Benchmarking Deep Learning Methods for Aspect "
+    'Level Sentiment Classification" (2021).'
+)
+_STAND_INS = {
+    "aspect": "The leaderboard runs the benchmark paper's methods with stand-ins: en_core_web_lg "
+    "for GloVe and the parsers, and all-MiniLM-L6-v2 for BERT-base.",
+    "structured": "The leaderboard's parsers have the smaller sizes of --preset cpu. Its graph "
+    "parsers lack the papers' POS, lemma and pretrained word vectors.",
+}
+_COMPARE = '"absahub compare" tests two runs on one data set, example by example.'
+_MOST_NAMES = 6
+
+
+def listed(names: Sequence[str], most: int = _MOST_NAMES) -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def p_value(p: float) -> str:
+    return "<0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def p_is(p: float) -> str:
+    return "p < 0.0001" if p < 0.0001 else f"p = {p:.4f}"
+
+
+def headline(ranking: Ranking) -> str:
+    size = counted(len(ranking.methods), "method"), counted(len(ranking.datasets), "data set")
+    return "{} on {}".format(*size)
+
+
+def timed_on(ranking: Ranking) -> str:
+    hardware = next(c.hardware[0] for c in ranking.cells if c.dataset in ranking.timed_datasets)
+    others = [name for name in ranking.datasets if name not in ranking.timed_datasets]
+    return f"Timed on {hardware}{f', without {listed(others)}' if others else ''}."
+
+
+def verdict(ranking: Ranking) -> list[str]:
+    """A few sentences, each about one step of the procedure."""
+    if len(ranking.methods) == 1:
+        return [f"{ranking.methods[0]} is the only method, so no ranking or test is possible."]
+    if not ranking.testable:
+        return [
+            *(_best(ranking, name) for name in ranking.scores),
+            "With one data set, no test across data sets is possible, so there is no winner. "
+            + _COMPARE,
+        ]
+    return [
+        *(f"{_best(ranking, name)} {_separation(ranking, name)}" for name in ranking.scores),
+        _shortlist(ranking),
+        _winner(ranking),
+        *(_against(ranking, name) for name in ranking.scores if ranking.against),
+    ]
+
+
+def _best(ranking: Ranking, name: str) -> str:
+    metric = ranking.metrics[name]
+    best = metric.best
+    if len(best) == len(ranking.methods):
+        return f"On {TITLES[name]}, all methods tie."
+    what = f"mean rank ({metric.mean_ranks[best[0]]:.2f})" if ranking.testable else "score"
+    return f"On {TITLES[name]}, {listed(best)} {'share' if best[1:] else 'has'} the best {what}."
+
+
+def _separation(ranking: Ranking, name: str) -> str:
+    metric = ranking.metrics[name]
+    assert metric.friedman
+    test = f"Friedman, {p_is(metric.friedman.p)}"
+    if not metric.significant:
+        return f"The methods do not differ significantly ({test})."
+    close = [method for method in metric.tied_with_best if method not in metric.best]
+    if not close:
+        return f"The methods differ ({test}), and Nemenyi's test puts all others behind."
+    others = listed(close) if len(close) <= 3 else f"{len(close)} others"
+    return f"The methods differ ({test}), but Nemenyi's test cannot tell {others} from the best."
+
+
+def _shortlist(ranking: Ranking) -> str:
+    names, limited = ranking.candidates, ranking.top < len(ranking.methods)
+    if not ranking.fronts:
+        which = f"the best-ranked methods: {listed(names)}" if limited else "all the methods"
+        return f"With no times to weigh, the candidates are {which}."
+    among = f"Among the {ranking.top} best-ranked methods, the" if limited else "The"
+    verb = (
+        "trade-offs of score against time are"
+        if names[1:]
+        else "trade-off of score against time is"
+    )
+    return f"{among} best {verb} {listed(names)}."
+
+
+def _winner(ranking: Ranking) -> str:
+    winner, test = ranking.winner, f"Wilcoxon {ranking.test} test"
+    if winner and len(ranking.candidates) == 1:
+        return f"{winner} wins as the only candidate. That rests on averages, not on a test."
+    if winner:
+        won = [_defeat(decision) for decision in ranking.decisions if decision.better == winner]
+        return f"{winner} wins: by the {test}, it beats {listed(won, 3)}."
+    if smallest_wilcoxon_p(len(ranking.datasets), ranking.test) >= ranking.alpha:
+        return f"There is no winner: {len(ranking.datasets)} data sets are too few for the {test}."
+    if not ranking.decisions:
+        return f"There is no winner: by the {test}, no two candidates differ significantly."
+    return f"There is no winner: by the {test}, no candidate beats all the others."
+
+
+def _defeat(test: PairTest) -> str:
+    loser = test.b if test.better == test.a else test.a
+    return f"{loser} on {TITLES[test.metric]} ({p_is(test.p)})"
+
+
+def _against(ranking: Ranking, metric: str) -> str:
+    tests = [test for test in ranking.against if test.metric == metric]
+    better, worse = sum(t.better == t.a for t in tests), sum(t.better == t.b for t in tests)
+    return (
+        f"After Holm's correction, {tests[0].a} is significantly better on {TITLES[metric]} than "
+        f"{better or 'none'} of {counted(len(tests), 'other method')}, "
+        f"and significantly worse than {worse or 'none'}."
+    )
+
+
+def power_warnings(ranking: Ranking) -> list[str]:
+    """The tests that no scores at all could make significant in a table of this shape."""
+    if not ranking.testable:
+        return []
+    m, n, alpha = len(ranking.methods), len(ranking.datasets), ranking.alpha
+    distance = ranking.metrics[ranking.scores[0]].critical_distance or 0
+    floor = smallest_wilcoxon_p(n, ranking.test)
+
+    def enough(tests: int) -> int:
+        return next(k for k in count(n) if tests * smallest_wilcoxon_p(k, ranking.test) < alpha)
+
+    rejected = any(metric.significant for metric in ranking.metrics.values())  # F is approximate
+    hopeless = {
+        "Friedman's": smallest_friedman_p(m, n) >= alpha and not rejected,
+        "Nemenyi's": distance > m - 1,
+        "Wilcoxon's": floor >= alpha,
+    }
+    warnings = []
+    if names := [name for name, cannot in hopeless.items() if cannot]:
+        remedy = f"Wilcoxon's needs {enough(1)} data sets." if floor >= alpha else "Add data sets."
+        warnings.append(
+            f"With {headline(ranking)}, {listed(names)} test{'s' * (len(names) > 1)} cannot reach "
+            f"significance at alpha {alpha:g}, whatever the scores. {remedy} " + _COMPARE
+        )
+    if ranking.against and floor < alpha <= floor * (m - 1):
+        warnings.append(
+            f"With {n} data sets, {m - 1} Holm-corrected tests cannot reach significance at alpha "
+            f"{alpha:g}, whatever the scores. That needs {enough(m - 1)} data sets, or fewer "
+            "rivals, chosen with --methods before the scores are seen."
+        )
+    return warnings
+
+
+def gaps(missing: Sequence[tuple[str, str]]) -> str:
+    """Name the missing cells, with the methods that lack the same data sets together."""
+    lacks, methods = defaultdict(list), defaultdict(list)
+    for method, dataset in missing:
+        lacks[method].append(dataset)
+    for method, datasets in lacks.items():
+        methods[listed(datasets, 12)].append(method)
+    parts = [f"{listed(names)} on {datasets}" for datasets, names in methods.items()]
+    more = "; and more" * (len(parts) > 20)
+    verb = "is" if len(missing) == 1 else "are"
+    return f"{counted(len(missing), 'cell')} {verb} missing: {'; '.join(parts[:20])}{more}."
+
+
+def left_out(whole: Sequence[Cell], part: Sequence[Cell]) -> str:
+    methods = sorted({cell.variant for cell in whole} - {cell.variant for cell in part})
+    datasets = sorted({cell.dataset for cell in whole} - {cell.dataset for cell in part})
+    return f"The complete part is ranked, without {listed([*methods, *datasets], 40)}."
+
+
+def notes(cells: Sequence[Cell]) -> list[str]:
+    """What must be said wherever these cells are shown."""
+    found = [note for kind in ("encoder", "vectors", "parser") if (note := _component(cells, kind))]
+    found += sorted(set(filter(None, map(caveat, cells))))
+    published = sorted({cell.variant for cell in cells if PAPER in cell.sources})
+    if published:
+        found.append(PAPER_NOTE)
+    if published and (own := sorted({cell.variant for cell in cells} - set(published))):
+        found.append(
+            f"All figures are the paper's but those of {listed(own)}. Its data sets are matched "
+            "by name alone, and their splits may differ."
+        )
+    return found
+
+
+def caveat(cell: Cell) -> str | None:
+    """What must go with this cell even into a row of its own."""
+    if LEADERBOARD in cell.sources:
+        return _STAND_INS.get(cell.task)
+    return SAMPLE_NOTE if cell.dataset.startswith("sample-") else None
+
+
+def _component(cells: Sequence[Cell], kind: str) -> str | None:
+    users = defaultdict(set)
+    for cell in cells:
+        if kind in cell.components:
+            users[cell.components[kind]].add(cell.variant)
+    parts = [f"{name} for {listed(sorted(users[name]), 4)}" for name in sorted(users)]
+    return f"{kind.capitalize()}: {'; '.join(parts)}." if parts else None

@@ -1,0 +1,1 @@
+"""From results and tables to scores."""

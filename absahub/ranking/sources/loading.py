@@ -1,0 +1,105 @@
+"""From what a user names, to scores."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from absahub.errors import AbsahubError, unknown_name
+from absahub.hub.fetching import fetch_results, is_on_hub
+from absahub.ranking.sources.score_tables import read_scores
+from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score, one_line, score_of_run
+from absahub.results import RESULT_FILE, read_result
+
+_DATA = Path(__file__).parents[1] / "data"
+SHIPPED = {PAPER: _DATA / "paper.csv", LEADERBOARD: _DATA / "leaderboard"}
+ABLATIONS = "ablations"  # the part of the leaderboard that is ranked only when it is named
+
+
+def shipped_name(source: str | Path) -> str | None:
+    """Which shipped results `source` is, or is a part of, as `leaderboard/rest14/lstm` is."""
+    if isinstance(source, str) and source.partition("/")[0] == LEADERBOARD:
+        return LEADERBOARD
+    return PAPER if source == PAPER else None
+
+
+def locate_shipped(source: str) -> Path:
+    name, *parts = filter(None, source.split("/"))
+    path = SHIPPED[name]
+    if not path.exists():
+        raise AbsahubError(f"This copy of absahub ships no {name!r} results. Install it again.")
+    for part in parts:
+        known = [child.name for child in path.glob("*")]
+        if part not in known:
+            raise unknown_name(f"part of the {name}", part, known)
+        path /= part
+    return path
+
+
+def locate(source: str | Path) -> Path:
+    """The file or folder that a SOURCE stands for. A `Path` is no shipped name or Hub id."""
+    if shipped_name(source):
+        return locate_shipped(str(source))
+    if is_on_hub(source):
+        return fetch_results(str(source))
+    path = Path(source).expanduser()
+    if not source or not path.exists():
+        raise AbsahubError(
+            f"There is no file or folder {str(source)!r}. Give a folder of results, "
+            f"a table of scores, a Hub id, {PAPER!r} or {LEADERBOARD!r}."
+        )
+    return path
+
+
+def is_result_file(path: Path) -> bool:
+    """Other tools' tables may be JSON too, so a renamed result is known by its content."""
+    if path.suffix.lower() != ".json":
+        return False
+    return path.name == RESULT_FILE or b'"format_version"' in path.read_bytes()
+
+
+def result_files(folder: Path) -> list[Path]:
+    files = sorted(folder.rglob(RESULT_FILE))
+    if folder == SHIPPED[LEADERBOARD]:
+        files = [file for file in files if not file.is_relative_to(folder / ABLATIONS)]
+    if not files:
+        raise AbsahubError(
+            f"There is no {RESULT_FILE} under {folder}. Give the --output-dir of a finished "
+            "`absahub train`, `evaluate` or `benchmark`, or a table of scores."
+        )
+    return files
+
+
+def load_scores(sources: Sequence[str | Path], *, metric: str | None = None) -> list[Score]:
+    """Every score in the sources. `metric` says what a table holds, if the table does not."""
+    if not sources:
+        raise AbsahubError(
+            f"There is nothing to rank. Give at least one source, such as {PAPER!r}."
+        )
+    paths = [locate(source) for source in sources]
+    names = _short_names(sources, paths)
+    scores, seen = [], set()
+    for name, path in zip(names, paths, strict=True):
+        for file in result_files(path) if path.is_dir() else [path]:
+            if file.resolve() not in seen:
+                seen.add(file.resolve())
+                scores += _read(file, name, metric)
+    return scores
+
+
+def _read(file: Path, source: str, metric: str | None) -> list[Score]:
+    if is_result_file(file):
+        return [score_of_run(read_result(file), source, str(file))]
+    scores = read_scores(file, source, metric)
+    return [replace(s, hardware="Tesla K80") for s in scores] if source == PAPER else scores
+
+
+def _short_names(sources: Sequence[str | Path], paths: Sequence[Path]) -> list[str]:
+    """A source is called by its last part, unless another, or a shipped one, is called so too."""
+    shipped = {path: shipped_name(source) for source, path in zip(sources, paths, strict=True)}
+    last_parts = [*SHIPPED, *(path.name for path in {p.resolve() for p in paths if not shipped[p]})]
+    names = []
+    for source, path in zip(sources, paths, strict=True):
+        last = str(source) if is_on_hub(source) else path.resolve().name
+        whole = f"./{source}" if str(source) in SHIPPED else source
+        names.append(shipped[path] or one_line(last if last_parts.count(last) == 1 else whole))
+    return names

@@ -1,0 +1,128 @@
+"""Predictions to compare: a stored run's, or a plain file of labels from another tool."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from absahub.errors import AbsahubError
+from absahub.hub.fetching import fetch_results, is_on_hub
+from absahub.ranking.sources.loading import (
+    is_result_file,
+    locate_shipped,
+    result_files,
+    shipped_name,
+)
+from absahub.ranking.sources.scores import Score, one_line, score_of_run
+from absahub.results import RESULT_FILE, read_result
+from absahub.tables import open_table, open_text
+
+logger = logging.getLogger(__name__)
+
+_PREDICTED = ("prediction", "predictions", "predicted", "predicted_label", "pred", "y_pred")
+_GOLD = ("gold", "gold_label", "reference", "true_label", "y_true", "input_label")
+_EITHER = ("label", "labels", "polarity", "sentiment")
+_SENTENCE = ("sentence_id", "text", "sentence")
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """The lists have an item for each test aspect, in order. Other tasks have only `run`."""
+
+    name: str
+    predicted: list[str]
+    gold: list[str] | None = None
+    sentences: list[int] | None = None
+    classes: list[str] | None = None
+    run: Score | None = None
+
+
+def read_predictions(source: str | Path) -> Predictions:
+    if shipped := shipped_name(source):
+        path = locate_shipped(str(source))
+    else:
+        path = fetch_results(str(source)) if is_on_hub(source) else Path(source).expanduser()
+    if not path.exists():
+        raise AbsahubError(f"There is no {str(source)!r}. Give a run's folder or a file of labels.")
+    if path.is_dir():
+        files = [path / RESULT_FILE] if (path / RESULT_FILE).exists() else result_files(path)
+        if len(files) > 1:
+            one = Path(source, files[0].parent.relative_to(path))
+            raise AbsahubError(
+                f"{source} holds {len(files)} runs. Give one, such as {one}, or use `absahub rank`."
+            )
+        path = files[0]
+    if is_result_file(path):
+        return _read_run(path, one_line(source), shipped)
+    return _read_labels(path, one_line(source))
+
+
+def _read_run(path: Path, name: str, shipped: str | None) -> Predictions:
+    result = read_result(path)
+    score = score_of_run(result, shipped or name, str(path))
+    if score.counts is None:
+        raise AbsahubError(f"{path} holds no scored predictions. Run `absahub evaluate` again.")
+    if result.task != "aspect" or not result.references:
+        return Predictions(name, [], run=score)
+    classes = [label.casefold() for label in result.labels]
+    return Predictions(
+        name,
+        predicted=[classes[label] for labels in result.predictions for label in labels],
+        gold=[classes[label] for labels in result.references for label in labels],
+        sentences=[index for index, labels in enumerate(result.references) for _ in labels],
+        classes=classes,
+        run=score,
+    )
+
+
+def _read_labels(path: Path, name: str) -> Predictions:
+    known = (*_PREDICTED, *_GOLD, *_EITHER)
+    table = open_table(path, expect=known) if path.suffix else None
+    if table is None or (len(table.columns) == 1 and not table.find_column(*known)):
+        with open_text(path) as file:  # no header, so every line is a label
+            lines = enumerate(file.read().rstrip().split("\n"), 1)
+            return Predictions(name, [_label(line, path, number) for number, line in lines])
+    gold = table.find_column(*_GOLD)
+    if predicted := table.find_column(*_PREDICTED):
+        gold = gold or table.find_column(*_EITHER)
+    elif not (
+        predicted := table.find_column(*_EITHER) or (gold if not table.columns[1:] else None)
+    ):
+        raise AbsahubError(
+            f"{path} has the columns {', '.join(map(repr, table.columns[:12]))}, but no "
+            "'prediction' or 'label'. Rename one, or give a file with one label on each line."
+        )
+    rows = list(table.strict())
+    sentences = None
+    if sentence := table.find_column(*_SENTENCE):
+        stretches = groupby(rows, key=lambda row: row.values[sentence])
+        sentences = [index for index, (_, stretch) in enumerate(stretches) for _ in stretch]
+
+    def labels(column: str) -> list[str]:
+        return [_label(row.values[column], path, row.number) for row in rows]
+
+    return Predictions(name, labels(predicted), labels(gold) if gold else None, sentences)
+
+
+def _label(value: object, path: Path, row: int) -> str:
+    label = one_line("" if value is None else value).strip('"').casefold().removesuffix(".0")
+    if not label:
+        raise AbsahubError(f"{path}, row {row}: the label is missing. Every example needs one.")
+    return label
+
+
+def class_indices(labels: Sequence[str], classes: Sequence[str], name: str) -> list[int]:
+    """Labels may be the classes' names or, all of them, their positions."""
+    indices = {label: index for index, label in enumerate(classes)}
+    positions = {str(index): index for index in range(len(classes))}
+    if set(labels) <= positions.keys() and not indices.keys() & positions.keys():
+        meanings = ", ".join(f"{index} as {label}" for label, index in indices.items())
+        logger.warning("%s has numbers for labels. Reading %s.", name, meanings)
+        indices = positions
+    if strays := [label for label in labels if label not in indices]:
+        raise AbsahubError(
+            f"{name} has the label {strays[0][:40]!r}, which this test set lacks. "
+            f"Use only: {', '.join(classes[:20])}."
+        )
+    return [indices[label] for label in labels]

@@ -1,0 +1,228 @@
+"""Users' tables of scores: long or wide, in fractions or percentages, with either decimal mark."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from absahub.errors import AbsahubError
+from absahub.ranking.measures import (
+    SPELLINGS,
+    TASK_SCORES,
+    TIME,
+    TITLES,
+    bare,
+    find_metric,
+    metric_named,
+)
+from absahub.ranking.sources.scores import Score, one_line
+from absahub.tables import Row, Table, open_table
+
+logger = logging.getLogger(__name__)
+
+_ROLES = {
+    "method": ("method", "model", "system", "algorithm", "classifier", "methods", "models"),
+    "dataset": ("dataset", "corpus", "data", "benchmark", "datasets"),
+    "variant": ("variant",),
+    "seed": ("seed", "run", "fold"),
+    "metric": ("metric", "measure"),
+    "hardware": ("hardware",),
+}
+_VALUE = ("value", "score", "result")
+_ASIDES = {"mean", "average", "avg", "rank", "meanrank", "avgrank", "averagerank"}
+_BLANKS = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
+_NUMBER = re.compile(
+    r"(?P<digits>[+-]?[\d.,]*\d[.,]?(e[+-]?\d{1,3})?)(?P<unit>%|s)?((±|\+/?-)[\d.,]+%?)?",
+    re.ASCII | re.IGNORECASE,
+)
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """One cell of the table, with all that its row and column say of it."""
+
+    key: tuple[str, str, str | None]  # method, data set, seed
+    metric: str
+    text: str
+    place: str
+    hardware: str
+
+
+def read_scores(path: Path, source: str, metric: str | None = None) -> list[Score]:
+    metrics = [name for names in SPELLINGS.values() for name in names]
+    table = open_table(path, expect=[*_ROLES["method"], *_ROLES["dataset"], *metrics])
+    entries = list(_entries(table, metric and metric_named(metric)))
+    marks = {_decimal_mark(entry.text) for entry in entries}
+    values: dict[_Entry, float] = {}
+    for name in TITLES:
+        values |= _values([e for e in entries if e.metric == name], mixed={".", ","} <= marks)
+
+    rows: dict[tuple[str, str, str | None], dict[str, _Entry]] = defaultdict(dict)
+    for entry in entries:
+        if earlier := rows[entry.key].get(entry.metric):
+            _check_duplicate(earlier, entry, values)
+        rows[entry.key][entry.metric] = entry
+    measured = {entry.metric for entry in values}
+    scores = []
+    for task, task_scores in TASK_SCORES.items():
+        for (method, dataset, seed), row in rows.items() if measured & set(task_scores) else ():
+            own = {name: values[entry] for name, entry in row.items() if entry in values}
+            if (own.keys() - {TIME}) and not own.keys() & set(task_scores):
+                continue  # a row of another task
+            own = {name: own[name] for name in (*task_scores, TIME) if name in own}
+            entry = row.get(TIME) or next(iter(row.values()))
+            hardware = entry.hardware or f"the machine of {source}"
+            scores.append(Score(task, method, dataset, own, source, entry.place, hardware, seed))
+    if not scores:
+        raise AbsahubError(f"{path} holds no scores. {_layouts(table)}")
+    return scores
+
+
+def _layouts(table: Table) -> str:
+    return (
+        f"Its columns are {', '.join(map(repr, table.columns[:12]))}. It needs 'method', 'dataset' "
+        f"and any of {', '.join(name for name in TITLES if name != TIME)}; "
+        "or 'method' and a column for each data set."
+    )
+
+
+def _entries(table: Table, given_metric: str | None) -> Iterator[_Entry]:
+    roles = {role: table.find_column(*names) for role, names in _ROLES.items()}
+    corner = table.columns[0] if table.columns else ""
+    if not roles["method"] and not roles["dataset"] and corner not in roles.values():
+        if corner and _numbers_in(table, corner) == {True}:
+            raise AbsahubError(f"{table.path} has no 'method' column. {_layouts(table)}")
+        roles["method"] = corner
+    columns = _value_columns(table, roles)
+    default = given_metric or find_metric(corner) or "accuracy"
+    if not (roles["metric"] or given_metric or find_metric(corner)) and any(
+        metric is None for _, metric in columns.values()
+    ):
+        logger.warning(
+            "%s names no metric, so its scores are read as accuracy. Use --metric to name another.",
+            table.path,
+        )
+    for row in table.strict():
+        cells = {role: _text(row, column) for role, column in roles.items()}
+        if {bare(cells["method"]), bare(cells["dataset"])} & _ASIDES:
+            logger.info("%s, row %d: this summary row is not ranked.", table.path, row.number)
+            continue
+        for column, (header, metric) in columns.items():
+            place = f"{table.path}, row {row.number}, column {column!r}"
+            method = cells["method"] if roles["method"] else header
+            dataset = cells["dataset"] if roles["dataset"] else header
+            if not method or not dataset:
+                lacking = "data set" if method else "method"
+                raise AbsahubError(f"{table.path}, row {row.number}: no {lacking}. Name it.")
+            if variant := cells["variant"]:
+                method = variant if variant.startswith(method) else f"{method} ({variant})"
+            if metric is None and roles["metric"]:
+                metric = find_metric(cells["metric"])
+                if metric is None:
+                    raise AbsahubError(
+                        f"{table.path}, row {row.number}: {cells['metric']!r} is not a metric "
+                        f"that is ranked. Remove the row, or use one of {', '.join(TITLES)}."
+                    )
+            key = (method, dataset, cells["seed"] or None)
+            yield _Entry(key, metric or default, _text(row, column), place, cells["hardware"])
+
+
+def _text(row: Row, column: str | None) -> str:
+    value = row.values[column] if column else None
+    return "" if value is None else one_line(value)
+
+
+def _numbers_in(table: Table, column: str) -> set[bool]:
+    """{True} if all the column's filled cells start as numbers do, and {False} if none does."""
+    texts = {_text(row, column).casefold() for row in table.strict()} - _BLANKS
+    return {bool(_NUMBER.match(text)) for text in texts}
+
+
+def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tuple[str, str | None]]:
+    """For each column of numbers, the data set or method, and the metric, that its header names."""
+    others = [column for column in table.columns if column not in roles.values()]
+    named = {column: ("", metric) for column in others if (metric := find_metric(column))}
+    value = table.find_column(*_VALUE)
+    if roles["method"] and roles["dataset"]:
+        scored = {metric for _, metric in named.values()} - {TIME}
+        return {**named, value: ("", None)} if value and not scored else {**named}
+    if named or value:
+        lacking = "dataset" if roles["method"] else "method"
+        raise AbsahubError(f"{table.path} has no {lacking!r} column. {_layouts(table)}")
+    columns = {column: _split_header(one_line(column)) for column in others}
+    asides = [
+        column
+        for column, (name, _) in columns.items()
+        if bare(name) in _ASIDES
+        or re.fullmatch(r"column_\d+", name)
+        or _numbers_in(table, column) == {False}
+    ]
+    if asides:
+        logger.info("%s: these columns are not ranked: %s.", table.path, ", ".join(asides))
+    return {column: header for column, header in columns.items() if column not in asides}
+
+
+def _split_header(header: str) -> tuple[str, str | None]:
+    """Part a header such as "rest14 macro-F1" into its name and its metric, if it has one."""
+    for gap in re.finditer(r"[\s_:/.(-]+", header):
+        if gap.start() and (metric := find_metric(header[gap.start() :])):
+            return header[: gap.start()], metric
+    return re.sub(r"\s*(\(%\)|%)$", "", header), None
+
+
+def _decimal_mark(text: str) -> str:
+    return next((character for character in reversed(text) if character in ".,"), "")
+
+
+def _values(entries: list[_Entry], *, mixed: bool) -> dict[_Entry, float]:
+    """One metric's numbers, with scores as fractions. `mixed`: the file has both decimal marks."""
+    numbers = {e: _parse(e, mixed=mixed) for e in entries if e.text.casefold() not in _BLANKS}
+    unmarked = [e for e in numbers if "%" not in e.text and e.metric != TIME]
+    large = [entry for entry in unmarked if numbers[entry] > 1]
+    small = [entry for entry in unmarked if 0 < numbers[entry] < 1]
+    if large and small:
+        odd, usual = (small[0], large[0]) if len(small) <= len(large) else (large[0], small[0])
+        raise AbsahubError(
+            f"{odd.place}: {odd.text!r} stands beside values such as {usual.text!r}, so fractions "
+            "and percentages seem mixed. Use one of the two, or write % after each percentage."
+        )
+    return {
+        entry: float(number / 100 if large or "%" in entry.text else number)
+        for entry, number in numbers.items()
+    }
+
+
+def _parse(entry: _Entry, *, mixed: bool) -> Decimal:
+    def refusal(cause: str) -> AbsahubError:
+        return AbsahubError(f"{entry.place}: {entry.text[:40]!r} {cause}")
+
+    not_a_number = refusal("is not a number. Correct it, or leave the cell empty.")
+    match = _NUMBER.fullmatch(entry.text.replace(" ", ""))
+    if not match or match["unit"] not in (None, "s" if entry.metric == TIME else "%"):
+        raise not_a_number
+    digits = match["digits"]
+    if entry.metric == TIME and mixed and _MAYBE_THOUSANDS.fullmatch(digits):
+        raise refusal("may be in thousands, as the file has both '.' and ','. Use one of them.")
+    thousands = "." if _decimal_mark(digits) == "," else ","
+    try:
+        number = Decimal(digits.replace(thousands, "").replace(",", "."))
+    except ArithmeticError:
+        raise not_a_number from None
+    if not 0 <= number <= (10**9 if entry.metric == TIME else 100):
+        raise refusal(f"is out of range for {TITLES[entry.metric]}. Correct it.")
+    return number
+
+
+def _check_duplicate(first: _Entry, second: _Entry, values: dict[_Entry, float]) -> None:
+    method, dataset, _ = first.key
+    if values.get(first) != values.get(second):
+        raise AbsahubError(
+            f"{method} on {dataset} has duplicate values of {TITLES[first.metric]}: "
+            f"{first.text!r} ({first.place}) and {second.text!r} ({second.place}). "
+            "Remove one, or tell them apart in a 'seed' or 'variant' column."
+        )
+    logger.warning("%s is a duplicate of an earlier cell, and counts once.", second.place)

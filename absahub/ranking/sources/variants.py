@@ -1,0 +1,114 @@
+"""Which scores belong to the same variant and data set, and what each of those is called."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from absahub.ranking.sources.scores import PAPER, Score, one_line
+from absahub.storage import fingerprint
+
+_MOST_SETTINGS_IN_A_NAME = 2
+_COMPONENTS = ("encoder", "vectors", "parser")
+
+
+class _Variant(NamedTuple):
+    method: str
+    settings: str  # JSON; "null" for the rows of a table
+    source: str = ""  # empty if scores from several sources may be pooled
+
+
+def dataset_names(scores: Sequence[Score]) -> list[str]:
+    """A name for each score. Case is ignored, and different test sets get different names."""
+    spellings = defaultdict(set)
+    tests: dict[str, set[str | None]] = defaultdict(set)
+    for score in scores:
+        spellings[score.dataset.casefold()].add(score.dataset)
+        tests[score.dataset.casefold()] |= {score.test_fingerprint} - {None}
+    names = []
+    for score in scores:
+        name, test = max(spellings[score.dataset.casefold()]), score.test_fingerprint
+        if test and len(rivals := tests[score.dataset.casefold()]) > 1:
+            clear = len({str(rival)[:6] for rival in rivals}) == len(rivals)
+            name += f" (test {one_line(test[:6] if clear else test)})"
+        names.append(name)
+    return names
+
+
+def variant_names(scores: Sequence[Score], datasets: Sequence[str]) -> list[str]:
+    """A name for each score: the method's id, with whatever tells it from its namesakes."""
+    variants = [
+        _Variant(s.method, json.dumps(s.settings, sort_keys=True), PAPER * (s.source == PAPER))
+        for s in scores
+    ]
+    slots = defaultdict(list)
+    for variant, dataset, score in zip(variants, datasets, scores, strict=True):
+        slots[variant, dataset].append(score)
+    disputed = {
+        variant
+        for (variant, _), slot in slots.items()
+        if any(a.source != b.source and _clash(a, b) for a, b in combinations(slot, 2))
+    }
+    variants = [
+        variant._replace(source=score.source) if variant in disputed else variant
+        for variant, score in zip(variants, scores, strict=True)
+    ]
+    namesakes: dict[str, dict[_Variant, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for variant, score in zip(variants, scores, strict=True):
+        namesakes[variant.method][variant].add(score.source)
+    names = {v: name for group in namesakes.values() for v, name in _names(group).items()}
+    return [names[variant] for variant in variants]
+
+
+def _clash(a: Score, b: Score) -> bool:
+    """Whether two scores cannot be seeds of one experiment, or parts of one row."""
+    shared = a.values.keys() & b.values.keys()
+    if a.settings is None:
+        return bool(shared) or a.seed != b.seed
+    return a.seed == b.seed and any(a.values[name] != b.values[name] for name in shared)
+
+
+def _names(sources: Mapping[_Variant, set[str]]) -> dict[_Variant, str]:
+    if len(sources) == 1:
+        return {variant: variant.method for variant in sources}
+    differences = _differences(sorted({variant.settings for variant in sources} - {"null"}))
+    names = {}
+    for variant, found_in in sources.items():
+        source = variant.source or (min(found_in) if variant.settings == "null" else "")
+        parts = [part for part in (differences.get(variant.settings), source) if part]
+        names[variant] = f"{variant.method} ({', '.join(parts)})" if parts else variant.method
+    return names
+
+
+def _differences(encoded: Sequence[str]) -> dict[str, str]:
+    """For each group of settings, the few of them that tell it from the other groups."""
+    settings = [_flat(json.loads(text)) for text in encoded]
+    keys = {key for group in settings for key in group}
+    chosen: list[str] = []
+
+    def distinct(*more: str) -> int:
+        return len({tuple(group.get(key) for key in (*chosen, *more)) for group in settings})
+
+    for key in sorted(keys, key=lambda key: (key not in _COMPONENTS, -distinct(key), key)):
+        if distinct(key) > distinct() and len(chosen) < _MOST_SETTINGS_IN_A_NAME:
+            chosen.append(key)
+    labels = [", ".join(f"{k}={group.get(k, 'default')}" for k in chosen) for group in settings]
+    return {
+        text: label if labels.count(label) == 1 else f"{label} #{fingerprint(text)[:6]}".strip()
+        for text, label in zip(encoded, labels, strict=True)
+    }
+
+
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    flat: dict[str, str] = {}
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{key}.")
+        elif value is not None:
+            # A Hub id or a path is known well enough by its last part.
+            shown = (
+                value.rstrip("/").rsplit("/")[-1] if isinstance(value, str) else json.dumps(value)
+            )
+            flat[one_line(prefix + key)] = one_line(shown)
+    return flat

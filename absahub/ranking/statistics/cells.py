@@ -1,0 +1,187 @@
+"""The table that is ranked: one cell for each variant and data set, averaged over its seeds."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+
+from absahub.errors import AbsahubError, unknown_name
+from absahub.ranking.measures import TASK_SCORES, TIME
+from absahub.ranking.sources.scores import Score
+from absahub.ranking.sources.variants import dataset_names, variant_names
+from absahub.ranking.statistics.bootstrap import Counts, interval, resample
+from absahub.records import Task
+
+RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Cell:
+    task: Task
+    method: str
+    variant: str  # the method's id, with what tells it from other variants if there are any
+    dataset: str
+    seeds: int
+    means: Mapping[str, float]  # by metric
+    spreads: Mapping[str, float]  # the sample standard deviation, given two seeds or more
+    sources: tuple[str, ...]
+    hardware: tuple[str, ...]  # of the times
+    components: Mapping[str, str]  # the encoder, vectors and parser that ran
+    test_fingerprint: str | None
+    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # 95%, of the mean
+    counts: tuple[Counts, ...] = field(default=(), compare=False, repr=False)  # one for each seed
+
+
+def mean(values: Collection[float]) -> float:
+    """Rounded far below any real difference, so that equal scores tie whatever their order."""
+    return round(statistics.fmean(values), 12)
+
+
+def build_cells(scores: Sequence[Score], task: str | None = None) -> list[Cell]:
+    """The cells of one task: by default the first present of aspect, structured and tagging."""
+    present = [name for name in TASK_SCORES if any(score.task == name for score in scores)]
+    if task is not None and task not in TASK_SCORES:
+        raise unknown_name("task", task, TASK_SCORES)
+    if not present or (task and task not in present):
+        remedy = f" Choose --task from: {', '.join(present)}." if present else ""
+        raise AbsahubError(f"The sources hold no results of the {task or 'any'} task.{remedy}")
+    scores = [score for score in scores if score.task == (task or present[0])]
+    datasets = dataset_names(scores)
+    groups = defaultdict(list)
+    for variant, dataset, score in zip(
+        variant_names(scores, datasets), datasets, scores, strict=True
+    ):
+        groups[variant, dataset].append(score)
+    return _with_intervals([_cell(*key, groups[key]) for key in sorted(groups)])
+
+
+def _cell(variant: str, dataset: str, scores: Sequence[Score]) -> Cell:
+    by_seed: dict[str | None, Score] = {}
+    for score in sorted(scores, key=lambda score: (str(score.seed), score.place)):
+        by_seed[score.seed] = _merge(by_seed.get(score.seed, score), score)
+    runs = list(by_seed.values())
+    if len({len(run.counts.by_sentence) for run in runs if run.counts}) > 1:
+        raise AbsahubError(
+            f"The runs of {variant} on {dataset} differ in their number of test sentences, so one "
+            f"is damaged. Check {', '.join(run.place for run in runs)}."
+        )
+    values = {
+        name: [run.values[name] for run in runs]
+        for name in (*TASK_SCORES[runs[0].task], TIME)
+        if all(name in run.values for run in runs)
+    }
+    kinds = dict.fromkeys(kind for run in runs for kind in run.components)
+    counts = tuple(run.counts for run in runs if run.counts)
+    return Cell(
+        task=runs[0].task,
+        method=runs[0].method,
+        variant=variant,
+        dataset=dataset,
+        seeds=len(runs),
+        means={name: mean(found) for name, found in values.items()},
+        spreads={name: statistics.stdev(found) for name, found in values.items() if len(runs) > 1},
+        sources=tuple(sorted({score.source for score in scores})),
+        hardware=tuple(sorted({run.hardware for run in runs if TIME in values})),
+        components={
+            kind: " and ".join(sorted({r.components[kind] for r in runs if kind in r.components}))
+            for kind in kinds
+        },
+        test_fingerprint=runs[0].test_fingerprint,
+        counts=counts if len(counts) == len(runs) else (),
+    )
+
+
+def _merge(a: Score, b: Score) -> Score:
+    """Two records of one seed count once, as when a checkpoint was trained and scored again."""
+    if any(abs(a.values[name] - b.values[name]) > 1e-12 for name in a.values.keys() & b.values):
+        raise AbsahubError(
+            f"{a.method} on {a.dataset} has duplicate results with the same settings and seed, "
+            f"but different values: {a.place} and {b.place}. "
+            "Remove one, or give the two as separate sources."
+        )
+    return replace(a if TIME in a.values else b, values={**a.values, **b.values})
+
+
+def _with_intervals(cells: Sequence[Cell]) -> list[Cell]:
+    test_sets, done = defaultdict(list), list(cells)
+    for index, cell in enumerate(cells):
+        if cell.counts:
+            test_sets[cell.dataset, len(cell.counts[0].by_sentence)].append(index)
+    for indices in test_sets.values():
+        draws = resample([cells[index].counts for index in indices], RESAMPLES)
+        for index, by_metric in zip(indices, draws, strict=True):
+            intervals = {name: interval(values, 0.05) for name, values in by_metric.items()}
+            done[index] = replace(cells[index], intervals=intervals)
+    return done
+
+
+def select(
+    cells: Sequence[Cell],
+    *,
+    methods: Collection[str] | None = None,
+    datasets: Collection[str] | None = None,
+) -> list[Cell]:
+    """The cells of these data sets and methods. A method's id stands for all its variants."""
+    for kind, wanted, known in [
+        ("method", methods, {name for cell in cells for name in (cell.method, cell.variant)}),
+        ("data set", datasets, {cell.dataset for cell in cells}),
+    ]:
+        if strays := [name for name in wanted or () if name not in known]:
+            raise unknown_name(kind, strays[0], known)
+    return [
+        cell
+        for cell in cells
+        if (methods is None or cell.method in methods or cell.variant in methods)
+        and (datasets is None or cell.dataset in datasets)
+    ]
+
+
+def find_variant(cells: Sequence[Cell], name: str) -> str:
+    """The one variant that goes by `name`, in full or by its method's id."""
+    variants = {cell.variant for cell in cells}
+    found = {name} & variants or {cell.variant for cell in cells if cell.method == name}
+    if not found:
+        raise unknown_name("method", name, variants)
+    if len(found) > 1:
+        choices = ", ".join(map(repr, sorted(found)))
+        raise AbsahubError(f"{name!r} has {len(found)} variants here. Name one of: {choices}.")
+    return found.pop()
+
+
+def missing_cells(cells: Sequence[Cell], metrics: Collection[str]) -> list[tuple[str, str]]:
+    """The variants and data sets that lack any of the metrics."""
+    whole = {(c.variant, c.dataset) for c in cells if all(name in c.means for name in metrics)}
+    variants, datasets = sorted({c.variant for c in cells}), sorted({c.dataset for c in cells})
+    return [(v, d) for v in variants for d in datasets if (v, d) not in whole]
+
+
+def complete_part(cells: Sequence[Cell], metrics: Collection[str], keep: str | None) -> list[Cell]:
+    """A large block with no gap. Only the gaps choose it, never the scores.
+
+    Before size come: holding `keep`, holding two methods, and holding some of every source, since
+    a user's few runs are the reason for ranking them with a large table.
+    """
+    usable = [cell for cell in cells if all(name in cell.means for name in metrics)]
+    covered = defaultdict(set)
+    sources: dict[str, set[str]] = defaultdict(set)
+    for cell in usable:
+        covered[cell.variant].add(cell.dataset)
+        sources[cell.variant].update(cell.sources)
+    rows = sorted(map(frozenset, covered.values()), key=lambda row: (-len(row), sorted(row)))
+    popularity = Counter(dataset for row in rows for dataset in row)
+    columns = sorted(popularity, key=lambda dataset: (-popularity[dataset], dataset))
+    choices = {
+        *(a & b for a in set(rows) for b in set(rows)),
+        *accumulate(rows, frozenset.intersection),
+        *(frozenset(columns[: size + 1]) for size in range(len(columns))),
+    }
+
+    def worth(datasets: frozenset[str]) -> tuple[object, ...]:
+        held = [variant for variant, row in covered.items() if datasets <= row]
+        reach, size = len({s for v in held for s in sources[v]}), len(held) * len(datasets)
+        shape = (len(held) > 1, reach, len(datasets) > 1, size, len(datasets))
+        return keep in held, *shape, sorted(datasets)
+
+    best = max(filter(None, choices), key=worth, default=frozenset())
+    return [cell for cell in usable if cell.dataset in best and best <= covered[cell.variant]]

@@ -1,0 +1,277 @@
+"""The benchmark paper's procedure: Friedman, Nemenyi, the Pareto fronts, then Wilcoxon."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from absahub.errors import AbsahubError, unknown_name
+from absahub.ranking.measures import TASK_SCORES, TIME, TITLES, merit, metric_named
+from absahub.ranking.report.wording import gaps, left_out, listed, power_warnings
+from absahub.ranking.sources.loading import load_scores, shipped_name
+from absahub.ranking.sources.scores import LEADERBOARD
+from absahub.ranking.statistics import significance
+from absahub.ranking.statistics.cells import (
+    Cell,
+    build_cells,
+    complete_part,
+    find_variant,
+    mean,
+    missing_cells,
+    select,
+)
+from absahub.ranking.statistics.outcome import Front, MetricRanking, PairTest, Ranking
+from absahub.ranking.statistics.significance import Test
+
+logger = logging.getLogger(__name__)
+
+Rows = Mapping[str, Sequence[float]]  # one metric: each method's values, by data set
+
+
+def rank(
+    sources: Sequence[str | Path],
+    *,
+    task: str | None = None,
+    methods: Collection[str] | None = None,
+    datasets: Collection[str] | None = None,
+    metric: str | None = None,
+    complete_only: bool | None = None,
+    alpha: float = 0.05,
+    test: Test = "signed-rank",
+    priority: Sequence[str] | None = None,
+    top: int = 10,
+    against: str | None = None,
+) -> Ranking:
+    """Rank folders of results, tables of scores, "paper" and "leaderboard" together.
+
+    `metric` says what a table holds if the table does not. A missing cell is an error unless
+    `complete_only` is set, which it is by default when "leaderboard" is among the sources.
+    """
+    sources = [sources] if isinstance(sources, str | Path) else sources
+    implied = {"structured": "sf1", "tagging": "span_f1"}.get(task or "aspect")
+    scores = load_scores(sources, metric=metric or implied)
+    cells = select(build_cells(scores, task), methods=methods, datasets=datasets)
+    if complete_only is None:
+        complete_only = LEADERBOARD in map(shipped_name, sources)
+    ranking = rank_cells(
+        cells,
+        complete_only=complete_only,
+        alpha=alpha,
+        test=test,
+        priority=priority,
+        top=top,
+        against=against,
+    )
+    if task is None and (others := sorted({score.task for score in scores} - {ranking.task})):
+        logger.info("The %s task is ranked. Use --task for %s.", ranking.task, listed(others))
+    for warning in ranking.warnings:
+        logger.warning("%s", warning)
+    return ranking
+
+
+def rank_cells(
+    cells: Sequence[Cell],
+    *,
+    complete_only: bool = False,
+    alpha: float = 0.05,
+    test: Test = "signed-rank",
+    priority: Sequence[str] | None = None,
+    top: int = 10,
+    against: str | None = None,
+) -> Ranking:
+    """Rank any selection of the cells that one call of `build_cells` gave."""
+    check_options(alpha, test)
+    if top < 1:
+        raise AbsahubError(f"--top is {top}, which leaves no candidate. Give 1 or more.")
+    if not cells:
+        raise AbsahubError("No result is left to rank. Choose more methods or data sets.")
+    against = against and find_variant(cells, against)
+    cells, names, missing, warnings = _rankable(cells, complete_only, against)
+    datasets = sorted({cell.dataset for cell in cells})
+    timed, time_warnings = _timed_datasets(cells)
+    names, warnings = names + [TIME] * bool(timed), warnings + time_warnings
+    rows: dict[str, dict[str, list[float]]] = {name: {} for name in names}
+    for cell in cells:
+        for name in names:
+            if name != TIME or cell.dataset in timed:
+                rows[name].setdefault(cell.variant, []).append(cell.means[name])
+
+    metrics = {name: _rank_metric(name, rows[name], alpha) for name in names}
+    methods = list(metrics[names[0]].mean_ranks)
+    order = _priority(priority, names, TASK_SCORES[cells[0].task])
+    leaders = {name: _leaders(metrics[name], top) for name in names if name != TIME}
+    fronts = {
+        name: _front(metrics[name], metrics[TIME], leaders[name])
+        for name in leaders
+        if TIME in names
+    }
+    shortlists = [front.top for front in fronts.values()] or leaders.values()
+    candidates = sorted({name for shortlist in shortlists for name in shortlist})
+
+    testable = len(methods) > 1 and len(datasets) > 1
+    pairs = list(combinations(candidates, 2)) if testable else []
+    tests = {
+        (a, b, name): pair_test(a, b, name, rows[name], test, alpha)
+        for a, b in pairs
+        for name in names
+    }
+    decisions = [
+        decisive[0]
+        for a, b in pairs
+        if (decisive := [tests[a, b, name] for name in order if tests[a, b, name].better])
+    ]
+    victors = [decision.better for decision in decisions]
+    winners = [
+        name for name in candidates if testable and victors.count(name) == len(candidates) - 1
+    ]
+    ranking = Ranking(
+        task=cells[0].task,
+        alpha=alpha,
+        test=test,
+        top=top,
+        priority=order,
+        methods=methods,
+        datasets=datasets,
+        timed_datasets=timed,
+        cells=cells,
+        metrics=metrics,
+        fronts=fronts,
+        candidates=candidates,
+        pairwise=list(tests.values()),
+        decisions=decisions,
+        winner=winners[0] if winners else None,
+        against=_against(against, methods, rows, test, alpha) if against and testable else [],
+        missing=missing,
+        warnings=warnings,
+    )
+    return replace(ranking, warnings=warnings + power_warnings(ranking))
+
+
+def check_options(alpha: float, test: Test = "signed-rank") -> None:
+    if not 1e-6 <= alpha < 1:
+        raise AbsahubError(
+            f"--alpha is {alpha}. Give a level from 0.000001 to below 1, as in 0.05."
+        )
+    if test not in get_args(Test):
+        raise unknown_name("test", test, get_args(Test))
+
+
+def _rankable(
+    cells: Sequence[Cell], complete_only: bool, keep: str | None
+) -> tuple[list[Cell], list[str], list[tuple[str, str]], list[str]]:
+    """A table with no gap, the scores that it can be ranked on, the gaps, and warnings."""
+    cells = sorted(cells, key=lambda cell: (cell.variant, cell.dataset))
+    known = TASK_SCORES[cells[0].task]
+    holders = {name: {cell.variant for cell in cells if name in cell.means} for name in known}
+    scored = set().union(*holders.values())
+    if not scored:
+        raise AbsahubError(f"None of these results has {' or '.join(known)}. Check the sources.")
+    names = [name for name in known if holders[name] == scored]
+    names = names or [max(known, key=lambda name: len(holders[name]))]
+    warnings = [
+        f"{listed(sorted(scored - holders[name]))}: no {TITLES[name]}, so it is not ranked."
+        for name in known
+        if holders[name] and name not in names
+    ]
+    if missing := missing_cells(cells, names):
+        if not complete_only:
+            raise AbsahubError(
+                f"{gaps(missing)} Add what is missing, choose --methods and --datasets, "
+                "or rank the complete part with --complete-only."
+            )
+        whole, cells = cells, complete_part(cells, names, keep)
+        if not cells or (keep and keep not in {cell.variant for cell in cells}):
+            raise AbsahubError(f"{gaps(missing)} No complete part is left. Add what is missing.")
+        warnings.append(f"{gaps(missing)} {left_out(whole, cells)}")
+    return cells, names, missing, warnings
+
+
+def _timed_datasets(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:
+    """The data sets whose times can be compared, and warnings about the others."""
+    hardware = sorted({name for cell in cells for name in cell.hardware})
+    untimed = sorted({cell.variant for cell in cells if TIME not in cell.means})
+    if hardware and untimed:
+        return [], [f"Times are not ranked: some are missing for {listed(untimed)}."]
+    datasets = {cell.dataset for cell in cells}
+    differs = f"their hardware differs ({'; '.join(hardware)})"
+    for name in hardware:
+        others = {cell.dataset for cell in cells if cell.hardware != (name,)}
+        if not others:
+            return sorted(datasets), []
+        if 2 * len(others) < len(datasets):
+            warning = f"Times on {listed(sorted(others))} are not ranked: {differs}."
+            return sorted(datasets - others), [warning]
+    return [], [f"Times are not ranked: {differs}."] if hardware else []
+
+
+def _priority(wanted: Sequence[str] | None, ranked: list[str], known: Sequence[str]) -> list[str]:
+    if not wanted:
+        return ranked
+    order = list(dict.fromkeys(map(metric_named, wanted)))
+    if set(order) - {*known, TIME} or not set(order) & set(ranked):
+        raise AbsahubError(
+            f"--priority is {','.join(wanted)}, but the metrics ranked here are "
+            f"{', '.join(ranked)}. Choose among those."
+        )
+    return [name for name in order if name in ranked]
+
+
+def _rank_metric(metric: str, rows: Rows, alpha: float) -> MetricRanking:
+    table = np.array([[merit(metric, value) for value in row] for row in rows.values()])
+    ranks = significance.mean_ranks(table)
+    by_rank = {name: rank for rank, name in sorted(zip(ranks.tolist(), rows, strict=True))}
+    means = {name: mean(rows[name]) for name in by_rank}
+    m, n = table.shape
+    if m < 2 or n < 2:
+        return MetricRanking(means, by_rank, None, False, None, None, [])
+    friedman = significance.friedman(ranks, n, alpha)
+    significant = friedman.p < alpha
+    q, distance = significance.nemenyi_q(m, alpha), significance.critical_distance(m, n, alpha)
+    groups = significance.groups_within(by_rank, distance) if significant else [list(by_rank)]
+    return MetricRanking(means, by_rank, friedman, significant, q, distance, groups)
+
+
+def _leaders(metric: MetricRanking, top: int) -> list[str]:
+    """The `top` best by mean rank, and any that tie with the last of them."""
+    cutoff = list(metric.mean_ranks.values())[:top][-1]
+    return [name for name, rank in metric.mean_ranks.items() if rank <= cutoff]
+
+
+def _front(score: MetricRanking, time: MetricRanking, leaders: Sequence[str]) -> Front:
+    points = {name: (value, time.means[name]) for name, value in score.means.items()}
+    return Front(
+        top=significance.pareto_front({name: points[name] for name in leaders}),
+        all=significance.pareto_front(points),
+    )
+
+
+def pair_test(a: str, b: str, metric: str, rows: Rows, test: Test, alpha: float) -> PairTest:
+    first, second = (np.array([merit(metric, value) for value in rows[name]]) for name in (a, b))
+    p, lead = significance.wilcoxon(first, second, test)
+    return PairTest(
+        a=a,
+        b=b,
+        metric=metric,
+        p=p,
+        difference=round(mean(rows[a]) - mean(rows[b]), 12),
+        wins=int((first > second).sum()),
+        ties=int((first == second).sum()),
+        losses=int((first < second).sum()),
+        better={1: a, -1: b}.get(lead) if p < alpha else None,
+    )
+
+
+def _against(
+    method: str, methods: Sequence[str], rows: Mapping[str, Rows], test: Test, alpha: float
+) -> list[PairTest]:
+    """One method against each other one. Each metric's tests are a family for Holm's correction."""
+    corrected = []
+    for metric, values in rows.items():
+        tests = [pair_test(method, b, metric, values, test, alpha) for b in methods if b != method]
+        for one, p in zip(tests, significance.holm([one.p for one in tests]), strict=True):
+            corrected.append(replace(one, p_holm=p, better=one.better if p < alpha else None))
+    return corrected

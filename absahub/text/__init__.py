@@ -1,0 +1,1 @@
+"""Words, sentences and opinions' tokens, all with offsets into the untouched text."""

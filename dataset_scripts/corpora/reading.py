@@ -1,0 +1,52 @@
+"""Reading a corpus that has an id."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from absahub.dataset_scripts.corpora.declared import Corpus
+from absahub.dataset_scripts.corpora.download import fetch
+from absahub.dataset_scripts.entries import IMPLICIT, Entry, Mention
+from absahub.dataset_scripts.examples import Source, to_example
+from absahub.dataset_scripts.readers.mitchell import read_mitchell
+from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
+from absahub.dataset_scripts.readers.semeval_xml import read_semeval_xml
+from absahub.dataset_scripts.readers.sentihood import read_sentihood
+from absahub.dataset_scripts.readers.three_line import read_three_line
+from absahub.dataset_scripts.splits import complete_splits
+from absahub.records import Opinion
+
+_SAMPLE_SHARE = 0.2  # a tenth of so few sentences would be too few to score
+
+_READERS: dict[str, Callable[[Path], Iterator[Entry]]] = {
+    "mitchell": read_mitchell,
+    "semeval-json": read_semeval_entries,
+    "semeval-xml": read_semeval_xml,
+    "sentihood": read_sentihood,
+    "three-line": read_three_line,
+}
+
+
+def read_corpus(corpus: Corpus) -> Source:
+    if corpus.format == "sample":
+        examples = [to_example(entry) for entry in _sample_entries(corpus.id)]
+        splits = complete_splits({"train": examples}, _SAMPLE_SHARE)
+    else:
+        read = _READERS[corpus.format]
+        splits = {f.split: list(map(to_example, read(fetch(corpus, f)))) for f in corpus.files}
+    return Source(splits, corpus.labels, corpus.tasks)
+
+
+def _sample_entries(name: str) -> Iterator[Entry]:
+    from absahub.dataset_scripts.corpora.sample import read_sample
+
+    for sentence in read_sample(name.removeprefix("sample-")):
+        id, opinions = sentence["id"], sentence["opinions"]
+        yield Entry(id, id, sentence["text"], [_target(id, o) for o in opinions], opinions)
+
+
+def _target(where: str, opinion: Opinion) -> Mention:
+    if not opinion["target"]:
+        return Mention(where, None, None, None, opinion["polarity"], IMPLICIT)
+    start = min(span["start"] for span in opinion["target"])
+    end = max(span["end"] for span in opinion["target"])
+    return Mention(where, None, start, end, opinion["polarity"])

@@ -1,0 +1,87 @@
+"""SemEval XML: `aspectTerm` elements (2014, MAMS) or `Opinion` elements (2015, 2016)."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import iterparse
+
+from absahub.dataset_scripts.entries import CONFLICT, IMPLICIT, OUT_OF_SCOPE, Entry, Mention
+from absahub.errors import AbsahubError
+from absahub.tables import open_text
+from absahub.tables.columns import cell_offset
+
+MAX_DEPTH = 50  # the formats need 6
+
+
+def read_semeval_xml(path: Path) -> Iterator[Entry]:
+    number = 0
+    try:
+        for number, sentence in enumerate(_sentence_elements(path), 1):
+            yield _entry(path, number, sentence)
+    except DefusedXmlException:
+        raise AbsahubError(
+            f"{path} declares XML entities, which can expand without bound or read other files. "
+            "Remove its <!DOCTYPE ...> and write the entities' text in place."
+        ) from None
+    except AbsahubError:
+        raise
+    except (ParseError, LookupError, ValueError) as error:  # the last two: a strange encoding
+        raise AbsahubError(f"{path} is not well-formed XML: {error}. Mend it there.") from None
+    if not number:
+        raise AbsahubError(f"{path} has no <sentence> element, so it is not SemEval XML.")
+
+
+def _open(path: Path) -> IO[Any]:
+    """Leave the decoding to the parser only if the file declares an encoding that is not UTF."""
+    with path.open("rb") as file:
+        declared = re.match(rb"""(?i)<\?xml[^>]*encoding=["'](?!utf)""", file.read(200))
+    return path.open("rb") if declared else open_text(path)
+
+
+def _sentence_elements(path: Path) -> Iterator[Element]:
+    """Each <sentence>. What has been read is forgotten, so that memory stays flat."""
+    ancestors: list[Element] = []
+    with _open(path) as file:
+        for event, element in iterparse(file, events=("start", "end")):
+            if event == "start":
+                ancestors.append(element)
+                if len(ancestors) > MAX_DEPTH:
+                    raise AbsahubError(
+                        f"{path} nests elements over {MAX_DEPTH} deep, so it is not SemEval XML."
+                    )
+                continue
+            ancestors.pop()
+            if element.tag == "sentence":
+                yield element
+            if ancestors and all(ancestor.tag != "sentence" for ancestor in ancestors):
+                ancestors[-1].remove(element)
+
+
+def _entry(path: Path, number: int, sentence: Element) -> Entry:
+    id = sentence.get("id") or f"{path.stem}-{number}"
+    where = f"{path}, sentence {sentence.get('id') or number}"
+    text = sentence.find("text")
+    if text is None or len(text):
+        return Entry(where, id, "", problem="a <sentence> needs a <text> that holds text alone.")
+    entry = Entry(where, id, text.text or "")  # offsets count its outer whitespace
+    try:
+        elements = [e for e in sentence.iter() if e.tag in ("aspectTerm", "Opinion")]
+        entry.mentions = [_mention(where, element) for element in elements]
+    except AbsahubError as error:
+        entry.problem = str(error)
+    if sentence.get("OutOfScope", "").lower() == "true" and not entry.mentions:
+        entry.unusable = OUT_OF_SCOPE
+    return entry
+
+
+def _mention(where: str, element: Element) -> Mention:
+    term, label = element.get("term", element.get("target", "NULL")), element.get("polarity")
+    if term == "NULL":  # known by the word, since some have offsets all the same
+        return Mention(where, None, None, None, label, IMPLICIT)
+    start, end = cell_offset(element.get("from")), cell_offset(element.get("to"))
+    conflict = (label or "").strip().lower() == "conflict"
+    return Mention(where, term, start, end, label, CONFLICT if conflict else None)

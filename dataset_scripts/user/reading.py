@@ -1,0 +1,107 @@
+"""Reading a user's own training data."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from absahub.dataset_scripts.entries import Entry
+from absahub.dataset_scripts.examples import Source, to_example
+from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
+from absahub.dataset_scripts.readers.semeval_xml import read_semeval_xml
+from absahub.dataset_scripts.readers.three_line import read_three_line
+from absahub.dataset_scripts.user.formats import find_format, is_semeval_json
+from absahub.dataset_scripts.user.labels import unify_labels
+from absahub.dataset_scripts.user.locating import locate_all
+from absahub.dataset_scripts.user.split_files import SPLIT_NAMES, split_files
+from absahub.dataset_scripts.user.table_entries import (
+    nested_column,
+    stored_label_names,
+    table_entries,
+)
+from absahub.errors import AbsahubError
+from absahub.tables import open_table
+from absahub.tables.columns import expected_headers, find_roles, require
+
+logger = logging.getLogger(__name__)
+
+
+def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> Source:
+    files = split_files(name)
+    entries: dict[str, list[Entry]] = defaultdict(list)
+    stored: list[str] = []
+    for split, paths in files.items():
+        read = [_read_file(path, columns) for path in paths]
+        stored += [label for _, labels, _ in read for label in labels if label not in stored]
+        rows = (entry for file_entries, _, _ in read for entry in file_entries)
+        entries[split] = locate_all(_by_sentence(rows) if read[0][2] else rows)
+    if list(files) == ["train"]:
+        entries = _by_split_column(entries["train"])
+
+    everything = [entry for split in entries.values() for entry in split]
+    structured = {entry.opinions is not None for entry in everything}
+    if len(structured) != 1:
+        cause = "mixes files of aspects with files of opinions" if structured else "has no rows"
+        raise AbsahubError(f"{name} {cause}. Give labelled examples of one task.")
+    labels = unify_labels(everything, stored)
+    if labels:
+        logger.info("%s: the labels are %s.", name, ", ".join(labels))
+    if labels and all(label.isdigit() for label in labels):
+        logger.warning(
+            "%s: the labels are the numbers %s, and predictions will call them so. For names, "
+            "write names in the file, or save a ClassLabel as Parquet, which keeps them.",
+            name,
+            ", ".join(labels[:10]),
+        )
+    return Source(
+        {split: list(map(to_example, entries[split])) for split in entries},
+        labels,
+        ("structured",) if structured.pop() else ("aspect", "tagging"),
+    )
+
+
+def _read_file(path: Path, columns: Mapping[str, str]) -> tuple[Iterable[Entry], list[str], bool]:
+    """The entries, any label names stored with them, and whether each is only one aspect."""
+    match find_format(path):
+        case "semeval-xml":
+            return read_semeval_xml(path), [], False
+        case "three-line":
+            return read_three_line(path), [], True
+    table = open_table(path, expect=expected_headers(columns))
+    if is_semeval_json(table):
+        return read_semeval_entries(path), [], False
+    roles = find_roles(table, columns)
+    flat = not any(nested_column(table, roles, name) for name in ("aspects", "opinions"))
+    if flat:
+        require(table, roles, *(["label"] if "end" in roles else ["aspect", "label"]))
+    return table_entries(table, roles), stored_label_names(table, roles), flat
+
+
+def _by_sentence(rows: Iterable[Entry]) -> Iterable[Entry]:
+    """Gather the rows that share a text, wherever they stand."""
+    sentences: dict[tuple[str, str | None], Entry] = {}
+    for row in rows:
+        if row.problem:
+            yield row
+        elif (first := sentences.setdefault((row.text, _own_split(row)), row)) is not row:
+            first.mentions += row.mentions
+    yield from sentences.values()
+
+
+def _own_split(entry: Entry) -> str | None:
+    return SPLIT_NAMES.get((entry.split or "").strip().lower())
+
+
+def _by_split_column(entries: list[Entry]) -> dict[str, list[Entry]]:
+    """Honour a column named `split`, if it names splits."""
+    if not any(map(_own_split, entries)):
+        return {"train": entries}
+    splits = defaultdict(list)
+    for entry in entries:
+        if not (split := _own_split(entry)):
+            raise AbsahubError(
+                f"{entry.where}: the split is {entry.split!r}. Write train, validation or test."
+            )
+        splits[split].append(entry)
+    return splits

@@ -1,0 +1,89 @@
+"""Where a data set that has no id is: a file, a folder or a Hub repository."""
+
+import logging
+import os
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from absahub.dataset_scripts.corpora.declared import CORPORA
+from absahub.dataset_scripts.user.formats import DATA_SUFFIXES
+from absahub.errors import AbsahubError, unknown_name
+
+logger = logging.getLogger(__name__)
+
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*){1,2}", re.ASCII)
+_SHARD = re.compile(r"-\d+-of-\d+")
+
+
+def is_hub_id(name: str | os.PathLike[str]) -> bool:
+    """Whether `name` is `owner/name` or `owner/name/folder`, and is not meant as a path."""
+    if not isinstance(name, str) or not _HUB_ID.fullmatch(name):
+        return False
+    return not Path(name).parent.is_dir() and Path(name).suffix.lower() not in DATA_SUFFIXES
+
+
+def split_files(name: str | os.PathLike[str]) -> dict[str, list[Path]]:
+    """The files of each split. A lone file counts as train."""
+    if is_hub_id(name):
+        return _folder_files(_download(str(name)), str(name))
+    path = Path(name).expanduser()
+    if not name or (not os.path.lexists(path) and path.name == name and not path.suffix):
+        error = unknown_name("data set", str(name), CORPORA)
+        raise AbsahubError(f"{error} Or give a file, a folder or a Hub id (owner/name).")
+    return _folder_files(path, str(path)) if path.is_dir() else {"train": [path]}
+
+
+def _folder_files(folder: Path, name: str) -> dict[str, list[Path]]:
+    files = [
+        file
+        for place in (folder, folder / "data")
+        for file in sorted(place.glob("*"))
+        if file.is_file() and file.suffix.lower() in DATA_SUFFIXES and file.name[0] not in ".~"
+    ]
+    splits: dict[str, list[Path]] = defaultdict(list)
+    for file in files:
+        words = re.findall(r"[a-z]+", file.stem.lower())
+        if len(named := {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}) == 1:
+            splits[named.pop()].append(file)
+    if not splits:
+        if len(files) == 1:
+            return {"train": files}
+        found = sorted(path.name for path in folder.glob("[!.]*"))
+        raise AbsahubError(
+            f"{name} has no files named for train, validation and test, such as train.csv; it "
+            f"holds {', '.join(found[:10]) or 'nothing'}. Name them so, or give one file or folder."
+        )
+    for split, shards in splits.items():
+        if len({_SHARD.sub("", str(shard.relative_to(folder))) for shard in shards}) > 1:
+            raise AbsahubError(
+                f"{name}: {shards[0].name} and {shards[-1].name} could both be the {split} split. "
+                "Keep one in the folder."
+            )
+    if unread := [file.name for file in files if all(file not in s for s in splits.values())]:
+        logger.warning("%s: not named for one split, so not read: %s.", name, ", ".join(unread))
+    return dict(splits)
+
+
+def _download(name: str) -> Path:
+    """The repository's data files. The Hub's cache is by commit, so it cannot go stale."""
+    from huggingface_hub import snapshot_download
+
+    owner, repo, *folder = name.split("/")
+    patterns = ["/".join([*folder, f"*{suffix}"]) for suffix in DATA_SUFFIXES]
+    try:
+        snapshot = snapshot_download(
+            f"{owner}/{repo}", repo_type="dataset", allow_patterns=patterns
+        )
+    except Exception as error:  # the Hub's and its HTTP library's errors share no other base
+        cause = str(error).strip().partition("\n")[0]
+        raise AbsahubError(
+            f"{name!r} is not a file or folder here, and could not be fetched as a Hub data set "
+            f"({cause}). Check the name and the connection; for a private one, run `hf auth login`."
+        ) from error
+    return Path(snapshot, *folder)

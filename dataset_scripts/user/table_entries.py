@@ -1,0 +1,121 @@
+"""Tables as entries: a row for each aspect, or a row for each sentence with a nested list."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from absahub.dataset_scripts.entries import Entry, Mention
+from absahub.errors import AbsahubError
+from absahub.records import Opinion, Span
+from absahub.tables import Row, Table
+from absahub.tables.columns import cell_offset, cell_text
+
+_NESTED_ROLES = {role: role for role in ("aspect", "label", "start", "end")}
+
+
+def nested_column(table: Table, roles: Mapping[str, str], name: str) -> str | None:
+    """The column of this name, if it holds lists and the table has no aspect column."""
+    column = None if "aspect" in roles else table.find_column(name)
+    cells = (row.values[column] for row in table) if column else ()
+    first = next((cell for cell in cells if cell is not None), None)
+    return column if isinstance(first, list) else None
+
+
+def stored_label_names(table: Table, roles: Mapping[str, str]) -> list[str]:
+    """The names of a `ClassLabel`, which `datasets` keeps in a Parquet file's metadata."""
+    if table.path.suffix.lower() not in (".parquet", ".pq"):
+        return []
+    from pyarrow.parquet import read_schema
+
+    try:
+        features = json.loads(read_schema(table.path).metadata[b"huggingface"])["info"]["features"]
+        if "label" in roles and "aspect" in roles:
+            return list(features[roles["label"]]["names"])
+        aspects = features["aspects"]
+        item = aspects[0] if isinstance(aspects, list) else aspects["feature"]
+        return list(item["label"]["names"])
+    except (LookupError, TypeError, ValueError):  # another program wrote it, or labels are text
+        return []
+
+
+def table_entries(table: Table, roles: Mapping[str, str]) -> Iterator[Entry]:
+    """An entry for each row. A malformed row has a `problem`."""
+    names = stored_label_names(table, roles)
+    aspects, opinions = (nested_column(table, roles, name) for name in ("aspects", "opinions"))
+    id = table.find_column("id") if aspects or opinions else None  # a flat row's is no sentence's
+    split = table.find_column("split")
+
+    def fill(entry: Entry, row: Row) -> None:
+        entry.text = cell_text(row.values[roles["text"]])
+        entry.id = (cell_text(row.values[id]) if id else "") or entry.id
+        entry.split = str(row.values[split]) if split else None
+        if aspects:
+            entry.mentions = nested_mentions(entry.where, row.values[aspects], names)
+        elif opinions:
+            entry.opinions = [_opinion(item) for item in _items(row.values[opinions])]
+        else:
+            mention = _mention(entry.where, row.values, roles, names)
+            if mention.term or mention.label or mention.start is not None:
+                entry.mentions = [mention]
+
+    for number, row in enumerate(table, 1):
+        where = f"{table.path}, row {row.number}"
+        entry = Entry(where, f"{table.path.stem}-{number}", "", problem=row.problem)
+        try:
+            if not row.problem:
+                fill(entry, row)
+        except AbsahubError as error:
+            entry.problem = str(error)
+        yield entry
+
+
+def nested_mentions(where: str, cell: object, names: Sequence[str]) -> list[Mention]:
+    """A list of aspects, each a string or an object of `aspect`, `start`, `end` and `label`."""
+    items = [item if isinstance(item, dict) else {"aspect": item} for item in _items(cell)]
+    mentions = [_mention(where, item, _NESTED_ROLES, names) for item in items]
+    for item, mention in zip(items, mentions, strict=True):
+        if not mention.term and None in (mention.start, mention.end):
+            raise AbsahubError(f"{item!r:.80} needs the key aspect, or start and end.")
+    return mentions
+
+
+def _items(cell: object) -> list[Any]:
+    if not isinstance(cell, list | None):
+        raise AbsahubError(f"{cell!r:.60} must be a list.")
+    return cell or []
+
+
+def _mention(
+    where: str, values: Mapping[str, Any], roles: Mapping[str, str], names: Sequence[str]
+) -> Mention:
+    cells = {role: values.get(column) for role, column in roles.items()}
+    term, label = cell_text(cells.get("aspect")), cells.get("label")
+    if names and isinstance(label, int):
+        label = names[label] if 0 <= label < len(names) else None  # -1 stands for no label
+    start, end = cell_offset(cells.get("start")), cell_offset(cells.get("end"))
+    return Mention(
+        where, term if term.strip() else None, start, end, cell_text(label).strip() or None
+    )
+
+
+def _opinion(item: object) -> Opinion:
+    match item:
+        case {"holder": holder, "target": target, "expression": words, "polarity": polarity}:
+            return Opinion(
+                holder=_spans(holder),
+                target=_spans(target),
+                expression=_spans(words),
+                polarity=cell_text(polarity).strip().lower() or None,
+            )
+    raise AbsahubError(f"the opinion {item!r:.80} needs holder, target, expression and polarity.")
+
+
+def _spans(cell: object) -> list[Span]:
+    spans: list[Span] = []
+    for item in _items(cell):
+        match item:
+            case {"start": int(start), "end": int(end)} if 0 <= start <= end < 10**9:
+                spans.append({"start": start, "end": end})
+            case _:
+                raise AbsahubError(f"the span {item!r:.60} needs a start and a later end.")
+    return spans

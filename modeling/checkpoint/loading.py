@@ -1,0 +1,76 @@
+"""Opening a checkpoint by folder or Hub id, running none of its code unless asked."""
+
+from pathlib import Path
+
+from huggingface_hub.errors import HFValidationError
+from transformers import PreTrainedConfig
+from transformers.utils import cached_file
+
+from absahub.errors import AbsahubError, check_format_version
+from absahub.modeling.base import FORMAT_VERSION, AbsaModel
+from absahub.modeling.checkpoint.shim import PLUGIN
+from absahub.modeling.external.pretrained import quiet_transformers
+from absahub.modeling.registry import (
+    MODEL_TYPE_PREFIX,
+    Method,
+    get_method,
+    list_methods,
+    load_plugin,
+)
+
+
+def checkpoint_file(checkpoint: str | Path, name: str) -> Path | None:
+    """One file of a checkpoint, fetched if need be, or None where it has no such file."""
+    found = cached_file(str(checkpoint), name, _raise_exceptions_for_missing_entries=False)
+    return Path(found) if found else None
+
+
+def checkpoint_method(checkpoint: str | Path, *, trust_remote_code: bool = False) -> Method:
+    remedy = "Give the folder that `absahub train` wrote, or a Hub id."
+    if Path(checkpoint).is_file():
+        raise AbsahubError(f"The checkpoint {checkpoint} is a file. {remedy}")
+    try:
+        config, _ = PreTrainedConfig.get_config_dict(str(checkpoint))
+    except (OSError, HFValidationError) as error:
+        cause = str(error).splitlines()[0] if Path(checkpoint).exists() else "it was not found."
+        raise AbsahubError(f"Cannot open the checkpoint {checkpoint}: {cause} {remedy}") from error
+    if not str(config.get("model_type")).startswith(MODEL_TYPE_PREFIX):
+        raise AbsahubError(f"{checkpoint} is not an absahub checkpoint. {remedy}")
+    check_format_version(str(checkpoint), config.get("format_version"), FORMAT_VERSION)
+
+    id = config["model_type"].removeprefix(MODEL_TYPE_PREFIX)
+    known = next((method for method in list_methods() if method.id == id), None)
+    if known is not None and known.plugin_source is None:
+        return known
+    plugin = checkpoint_file(checkpoint, f"{PLUGIN}.py")
+    if plugin is not None and trust_remote_code:
+        load_plugin(plugin)
+    elif known is None and plugin is not None:
+        raise AbsahubError(
+            f"{checkpoint} holds the method {id!r}, whose code is in its {PLUGIN}.py. "
+            "Read that file, then pass --trust-remote-code to run it."
+        )
+    elif known is None:
+        raise AbsahubError(
+            f"{checkpoint} holds the method {id!r}, which is unknown here. "
+            "Upgrade absahub, or load the plugin that defines it."
+        )
+    return get_method(id)
+
+
+def load_model(
+    checkpoint: str | Path, *, trust_remote_code: bool = False, parser: str | None = None
+) -> AbsaModel:
+    """`parser` takes the place of the one that a syntactic model was trained with."""
+    method = checkpoint_method(checkpoint, trust_remote_code=trust_remote_code)
+    try:
+        with quiet_transformers():
+            model = method.model.from_pretrained(str(checkpoint))
+    except AbsahubError:
+        raise
+    except (OSError, RuntimeError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise AbsahubError(f"The checkpoint {checkpoint} is not whole: {cause}") from error
+    if parser and model.processor.parser:
+        model.processor.use_parser(parser)
+    return model

@@ -1,0 +1,1 @@
+"""What comes from outside: encoders, word vectors and parsers."""

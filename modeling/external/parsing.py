@@ -1,0 +1,137 @@
+"""Dependency parses of exactly our own words, from Stanza or spaCy, cached on disk by content."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from absahub.errors import AbsahubError
+from absahub.modeling.external.pretrained import content_hash, load_spacy
+from absahub.storage import cache_dir, fingerprint
+
+_BATCH = 256
+MAX_CACHED = 200_000  # sentences; the oldest make way
+_FORGET_OLDEST = "DELETE FROM parses WHERE rowid <= (SELECT MAX(rowid) FROM parses) - ?"
+
+
+class Parse(NamedTuple):
+    heads: list[int]  # each word's head, counted from 0; -1 for a root
+    relations: list[str]
+    tags: list[str]
+    lemmas: list[str]
+
+
+class Parser:
+    name: str  # as `--parser` takes it
+    version: str
+    weights: str  # tells apart two models of one name and version
+
+    def run(self, sentences: list[list[str]]) -> Iterable[Parse]:
+        raise NotImplementedError
+
+    def parse(self, sentences: Sequence[Sequence[str]]) -> list[Parse]:
+        keys = [fingerprint([self.name, self.version, self.weights, words]) for words in sentences]
+        parses: dict[str, Parse] = {}
+        with closing(sqlite3.connect(cache_dir("parses") / "v1.sqlite", timeout=60)) as cache:
+            cache.execute("CREATE TABLE IF NOT EXISTS parses (key TEXT PRIMARY KEY, parse TEXT)")
+            missing = {}
+            for key, words in zip(keys, sentences, strict=True):
+                if row := cache.execute("SELECT parse FROM parses WHERE key=?", [key]).fetchone():
+                    parses[key] = Parse(*json.loads(row[0]))
+                elif words:
+                    missing[key] = list(words)
+                else:
+                    parses[key] = Parse([], [], [], [])
+            waiting = iter(missing.items())
+            while batch := dict(islice(waiting, _BATCH)):
+                fresh = dict(zip(batch, self.run(list(batch.values())), strict=True))
+                if any(len(fresh[key].heads) != len(words) for key, words in batch.items()):
+                    raise AbsahubError(f"{self.name} split or merged words. Use another parser.")
+                parses |= fresh
+                with cache:
+                    rows = [(key, json.dumps(parse)) for key, parse in fresh.items()]
+                    cache.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
+                    cache.execute(_FORGET_OLDEST, [MAX_CACHED])
+        return [parses[key] for key in keys]
+
+
+class StanzaParser(Parser):
+    def __init__(self, language: str) -> None:
+        import stanza
+        from stanza.resources.common import DEFAULT_MODEL_DIR
+
+        self.name, self.version = f"stanza:{language}", stanza.__version__
+        try:
+            self.pipeline = stanza.Pipeline(
+                language,
+                dir=os.environ.get("STANZA_RESOURCES_DIR", DEFAULT_MODEL_DIR),
+                processors="tokenize,pos,lemma,depparse",
+                tokenize_pretokenized=True,
+                download_method=None,
+                logging_level="ERROR",
+            )
+        except (OSError, ValueError) as error:
+            raise AbsahubError(
+                f"Stanza's models for {language!r} are not installed. Run "
+                f'`python -c "import stanza; stanza.download({language!r})"`, '
+                "or train with another parser, such as --parser spacy:en_core_web_sm."
+            ) from error
+        files = [self.pipeline.config[f"{step}_model_path"] for step in ("pos", "depparse")]
+        self.weights = fingerprint([content_hash(Path(file)) for file in files])
+
+    def run(self, sentences: list[list[str]]) -> Iterable[Parse]:
+        for sentence in self.pipeline(sentences).sentences:
+            words = sentence.words
+            yield Parse(
+                [word.head - 1 for word in words],
+                [word.deprel for word in words],
+                [word.upos for word in words],
+                [word.lemma or word.text for word in words],
+            )
+
+
+class SpacyParser(Parser):
+    def __init__(self, name: str) -> None:
+        self.pipeline: Any = load_spacy(name)
+        if "parser" not in self.pipeline.pipe_names:
+            raise AbsahubError(f"The spaCy pipeline {name!r} has no parser. Try en_core_web_sm.")
+        meta = self.pipeline.meta
+        self.name, self.version = f"spacy:{meta['lang']}_{meta['name']}", meta["version"]
+        self.weights = content_hash(self.pipeline.path / "parser")
+
+    def run(self, sentences: list[list[str]]) -> Iterable[Parse]:
+        from spacy.tokens import Doc
+
+        for doc in self.pipeline.pipe(Doc(self.pipeline.vocab, words) for words in sentences):
+            yield Parse(
+                [-1 if word.head.i == word.i else word.head.i for word in doc],
+                [word.dep_ for word in doc],
+                [word.pos_ for word in doc],
+                [word.lemma_ or word.text for word in doc],
+            )
+
+
+_loaded: dict[str, Parser] = {}
+
+
+def add_parser(parser: Parser) -> None:
+    _loaded[parser.name] = parser
+
+
+def load_parser(name: str) -> Parser:
+    """`stanza` (English), `stanza:LANGUAGE` or `spacy:PIPELINE`. Each is loaded once."""
+    name = "stanza:en" if name == "stanza" else name
+    if name not in _loaded:
+        library, _, model = name.partition(":")
+        if library not in ("stanza", "spacy") or not model:
+            raise AbsahubError(
+                f"Unknown parser {name!r}. Use stanza, stanza:LANGUAGE or spacy:PIPELINE."
+            )
+        parser = StanzaParser(model) if library == "stanza" else SpacyParser(model)
+        _loaded[name] = parser
+        add_parser(parser)  # a pipeline given by its path is recorded by its name
+    return _loaded[name]
