@@ -29,9 +29,20 @@ class Opinion(TypedDict):
     category: NotRequired[str | None]
 
 
+class QuotedOpinion(TypedDict):
+    """An opinion as strings, which its text need not hold. None is implicit."""
+
+    target: str | None
+    expression: str | None
+    polarity: str | None
+    category: str | None
+
+
 class Sentence(TypedDict):
     text: str
     id: NotRequired[str]
     aspects: NotRequired[list[Aspect]]
     opinions: NotRequired[list[Opinion]]
     unlabelled: NotRequired[list[Unlabelled]]
+    quoted: NotRequired[list[QuotedOpinion]]  # from a file with no offsets; these are scored
+    unit: NotRequired[str]  # in ARTS, the id of the instance that this one was made from

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from absahub.records import Opinion
+from absahub.records import Opinion, QuotedOpinion, Unlabelled
 from absahub.text.words import normalize
 
 SPLITS = ("train", "validation", "test")
@@ -16,6 +16,8 @@ REPEATED = "repeats of a span"
 DISAGREEING = "spans whose labels disagree"
 OUT_OF_SCOPE = "sentences marked out of scope"
 NO_ASPECT = "sentences with no usable aspect"
+MISPLACED = "instances whose offsets miss their term"
+UNLOCATED = "opinions whose words are not in the text (they are still scored)"
 
 
 class Mention(NamedTuple):
@@ -39,6 +41,9 @@ class Entry:
     unusable: str | None = None
     problem: str | None = None  # why it is malformed: training stops at it, and prediction goes on
     split: str | None = None  # what a table's split column says
+    unlabelled: list[Unlabelled] | None = None
+    quoted: list[QuotedOpinion] | None = None
+    unit: str | None = None
 
 
 def fold_text(text: str) -> str:

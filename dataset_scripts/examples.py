@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import get_args
 
 from absahub.dataset_scripts.entries import (
     DISAGREEING,
@@ -12,7 +13,7 @@ from absahub.dataset_scripts.entries import (
     Entry,
     Mention,
 )
-from absahub.records import Opinion, Task
+from absahub.records import Opinion, QuotedOpinion, Task, Unlabelled
 
 
 @dataclass
@@ -23,6 +24,9 @@ class Example:
     opinions: list[Opinion] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)  # a reason for each mention left out
     unusable: str | None = None
+    unlabelled: list[Unlabelled] | None = None
+    quoted: list[QuotedOpinion] | None = None
+    unit: str | None = None
 
     def left_out_of(self, task: Task) -> str | None:
         """Why the task cannot use this sentence, if it cannot."""
@@ -56,7 +60,27 @@ def to_example(entry: Entry) -> Example:
             aspects.append((start, end, given[0]))
         else:
             dropped.append(DISAGREEING)
-    return Example(entry.id, entry.text, aspects, entry.opinions or [], dropped, entry.unusable)
+    return Example(
+        entry.id,
+        entry.text,
+        aspects,
+        entry.opinions or [],
+        dropped,
+        entry.unusable,
+        entry.unlabelled,
+        entry.quoted,
+        entry.unit,
+    )
+
+
+def as_opinions(example: Example) -> Example:
+    """Aspects as opinions that have only a target and a polarity."""
+    opinions = [
+        Opinion(holder=[], target=[{"start": start, "end": end}], expression=[], polarity=label)
+        for start, end, label in example.aspects
+    ]
+    unusable, unlabelled = example.left_out_of("tagging"), list(get_args(Unlabelled))
+    return replace(example, opinions=opinions, unusable=unusable, unlabelled=unlabelled)
 
 
 def _span(mention: Mention) -> tuple[int, int]:

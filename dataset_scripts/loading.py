@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, get_args
 
 from absahub.dataset_scripts.corpora.declared import CORPORA
 from absahub.dataset_scripts.corpora.reading import read_corpus
-from absahub.dataset_scripts.examples import Example, Source
+from absahub.dataset_scripts.examples import Example, Source, as_opinions
 from absahub.dataset_scripts.splits import complete_splits
 from absahub.dataset_scripts.user.reading import read_user_data
 from absahub.dataset_scripts.user.split_files import is_hub_id
 from absahub.errors import AbsahubError, unknown_name
-from absahub.records import Task
+from absahub.records import QuotedOpinion, Task
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict, Features
@@ -37,6 +37,8 @@ def load_corpus(
     """
     source, task = _read(name, task, columns)
     if "train" not in source.splits:
+        if name in CORPORA:
+            return _dataset_dict(name, source.splits, task, source.labels)
         raise AbsahubError(f"{name} has no train split. Add one, such as train.csv.")
     if task == "aspect" and len(source.labels) < 2:
         raise AbsahubError(
@@ -89,6 +91,10 @@ def _read(
     if task is not None and task not in get_args(Task):
         raise unknown_name("task", task, get_args(Task))
     if isinstance(name, str) and name in CORPORA:
+        if task == "structured" and CORPORA[name].tasks == ("aspect", "tagging"):
+            source = read_corpus(CORPORA[name])
+            source.splits = {k: list(map(as_opinions, v)) for k, v in source.splits.items()}
+            return source, task
         task = _served_task(name, task, CORPORA[name].tasks)  # before any download
         return read_corpus(CORPORA[name]), task
     source = read_user_data(name, columns or {})
@@ -119,7 +125,8 @@ def _dataset_dict(
 
     from datasets import DatasetDict
 
-    dataset = DatasetDict({split: _dataset(splits[split], task, labels) for split in splits})
+    features = _features([e for examples in splits.values() for e in examples], task, labels)
+    dataset = DatasetDict({s: _dataset(splits[s], task, labels, features) for s in splits})
     dropped = sum(map(Counter, dropped_counts(dataset).values()), Counter[str]())
     if dropped:
         counts = ", ".join(f"{reason} ({count:,})" for reason, count in dropped.items())
@@ -127,34 +134,44 @@ def _dataset_dict(
     return dataset
 
 
-def _dataset(examples: list[Example], task: Task, labels: Sequence[str]) -> "Dataset":
+def _dataset(
+    examples: list[Example], task: Task, labels: Sequence[str], features: "Features"
+) -> "Dataset":
     from datasets import Dataset, DatasetInfo
 
     kept = [example for example in examples if not example.left_out_of(task)]
     dropped = Counter(reason for e in examples if task != "structured" for reason in e.dropped)
     dropped.update(reason for example in examples if (reason := example.left_out_of(task)))
-    columns: dict[str, list] = {"id": [e.id for e in kept], "text": [e.text for e in kept]}
-    if task == "structured":
-        columns["opinions"] = [example.opinions for example in kept]
-    else:
+    columns = {column: [getattr(example, column) for example in kept] for column in features}
+    if task != "structured":
         index = {label: number for number, label in enumerate(labels)}
         columns["aspects"] = [
             [{"start": start, "end": end, "label": index[label]} for start, end, label in e.aspects]
             for e in kept
         ]
     # Built in memory: the library's own caches would serve old rows after a file has changed.
-    info = DatasetInfo(description=json.dumps(dropped), features=_features(task, labels))
+    info = DatasetInfo(description=json.dumps(dropped), features=features)
     return Dataset.from_dict(columns, features=info.features, info=info)
 
 
-def _features(task: Task, labels: Sequence[str]) -> "Features":
+def _features(examples: list[Example], task: Task, labels: Sequence[str]) -> "Features":
+    """A field that the data does not have gets no column."""
     from datasets import ClassLabel, Features, List, Value
 
-    sentence = {"id": Value("string"), "text": Value("string")}
+    string = Value("string")
     span = {"start": Value("int32"), "end": Value("int32")}
     if task == "structured":
-        roles = {role: List(span) for role in ("holder", "target", "expression")}
-        return Features({**sentence, "opinions": List({**roles, "polarity": Value("string")})})
-    return Features(
-        {**sentence, "aspects": List({**span, "label": ClassLabel(names=list(labels))})}
-    )
+        opinion = {role: List(span) for role in ("holder", "target", "expression")}
+        opinion["polarity"] = string
+        if any("category" in given for example in examples for given in example.opinions):
+            opinion["category"] = string
+        quoted = dict.fromkeys(QuotedOpinion.__annotations__, string)
+        own = {"opinions": List(opinion)}
+        optional = {"unlabelled": List(string), "quoted": List(quoted)}
+    else:
+        own = {"aspects": List({**span, "label": ClassLabel(names=list(labels))})}
+        optional = {"unit": string}
+    for column, feature in optional.items():
+        if any(getattr(example, column) is not None for example in examples):
+            own[column] = feature
+    return Features({"id": string, "text": string, **own})

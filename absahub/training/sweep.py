@@ -9,6 +9,7 @@ from typing import Any
 from accelerate import PartialState
 
 from absahub.dataset_scripts import CORPORA, corpus_name
+from absahub.dataset_scripts.corpora.declared import BENCHMARK_CORPORA
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling import Method, get_method, list_methods
 from absahub.publishing.push import check_destination, push_sweep
@@ -108,8 +109,7 @@ def _pairs(
     def serves(dataset: str | Path, task: Task) -> bool:
         return dataset not in CORPORA or task in CORPORA[str(dataset)].tasks
 
-    real = [id for id in CORPORA if not id.startswith("sample-")]
-    chosen = list(dict.fromkeys(datasets or real))
+    chosen = list(dict.fromkeys(datasets or BENCHMARK_CORPORA))
     names = [corpus_name(dataset) for dataset in chosen]
     for name in names:
         if names.count(name) > 1:

@@ -43,9 +43,46 @@ class Corpus:
         return tuple(CorpusFile(**file) for file in _FILES.get(self.id, []))
 
 
-def _semeval(id: str, title: str, credit: str) -> Corpus:
-    terms = "Released through META-SHARE; the files state no terms"
-    return Corpus(id, title, credit, terms, "semeval-xml", ("aspect", "tagging"))
+_SEMEVAL_TERMS = "Released through META-SHARE; the files state no terms"
+_SEMEVAL_TEXT = "The text is SemEval's, released through META-SHARE; the files state no terms"
+
+
+def _semeval(id: str, title: str, credit: str, language: str = "en") -> Corpus:
+    return Corpus(id, title, credit, _SEMEVAL_TERMS, "semeval-xml", ("aspect", "tagging"), language)
+
+
+def _aste(name: str, title: str) -> Corpus:
+    credit = "Xu, Li, Lu and Bing 2020; opinion words from Fan et al. 2019"
+    return Corpus(
+        f"aste_{name}", f"ASTE-V2 {title}", credit, _SEMEVAL_TEXT, "aste", ("structured",)
+    )
+
+
+def _dmaste(domain: str) -> Corpus:
+    credit, terms = "Xu et al. 2023", "The authors' repository is MIT; the texts are Amazon reviews"
+    return Corpus(f"dmaste_{domain}", f"DMASTE {domain}", credit, terms, "aste", ("structured",))
+
+
+def _asqp(name: str, title: str) -> Corpus:
+    credit = "Zhang et al. 2021"
+    return Corpus(f"asqp_{name}", f"ASQP {title}", credit, _SEMEVAL_TEXT, "asqp", ("structured",))
+
+
+def _acos(name: str, title: str, terms: str) -> Corpus:
+    credit = "Cai, Xia and Yu 2021"
+    return Corpus(f"acos_{name}", f"ACOS {title}", credit, terms, "acos", ("structured",))
+
+
+def _memd(domain: str) -> Corpus:
+    credit = "Cai et al. 2023"
+    return Corpus(
+        f"memd_{domain}", f"MEMD-ABSA {domain}", credit, "Not stated", "memd", ("structured",)
+    )
+
+
+def _arts(name: str, title: str) -> Corpus:
+    title = f"Aspect robustness test set, {title}"
+    return Corpus(f"arts_{name}", title, "Xing et al. 2020", _SEMEVAL_TEXT, "arts", ("aspect",))
 
 
 def _structured(
@@ -80,7 +117,9 @@ _TWEETS = "Not stated; the texts are tweets"
 _MULTIBOOKED = "Barnes, Badia and Lambert 2018", "CC BY-NC 3.0"
 _OPENER = "Agerri, Cuadros, Gaines and Rigau 2013", "Not stated"
 
-_DECLARED = (
+_LANGUAGES = {"es": "Spanish", "fr": "French", "nl": "Dutch", "ru": "Russian", "tr": "Turkish"}
+
+_BENCHMARK = (
     _semeval(
         "rest14", "SemEval-2014 restaurants", "Pontiki et al. 2014; text from Ganu et al. 2009"
     ),
@@ -144,7 +183,37 @@ _DECLARED = (
         "Each user accepts a licence on TUdatalib",
         needs_licence=True,
     ),
+)
+_DECLARED = (
+    *_BENCHMARK,
+    _aste("rest14", "restaurants, 2014"),
+    _aste("lap14", "laptops, 2014"),
+    _aste("rest15", "restaurants, 2015"),
+    _aste("rest16", "restaurants, 2016"),
+    *map(_dmaste, ("electronics", "beauty", "fashion", "home", "book")),
+    _asqp("rest15", "restaurants, 2015"),
+    _asqp("rest16", "restaurants, 2016"),
+    _acos("rest", "restaurants", _SEMEVAL_TEXT),
+    _acos("laptop", "laptops", "Not stated"),
+    *map(_memd, ("books", "clothing", "hotel", "laptop", "restaurant")),
+    Corpus(
+        "tsa_md",
+        "Multi-domain reviews; the labels are noisy, so it is for training only",
+        "Toledo-Ronen, Orbach, Katz and Slonim 2022",
+        "Apache-2.0",
+        "tsa",
+        ("aspect", "tagging"),
+        labels=("negative", "positive"),
+        redistributable=True,
+    ),
+    _arts("rest14", "restaurants"),
+    _arts("lap14", "laptops"),
+    *(
+        _semeval(f"rest16_{code}", f"SemEval-2016 restaurants, {name}", "Pontiki et al. 2016", code)
+        for code, name in _LANGUAGES.items()
+    ),
     *map(_sample, ("cafes", "cameras", "hotels")),
 )
 
 CORPORA: Mapping[str, Corpus] = MappingProxyType({corpus.id: corpus for corpus in _DECLARED})
+BENCHMARK_CORPORA = tuple(corpus.id for corpus in _BENCHMARK)  # when a sweep names none

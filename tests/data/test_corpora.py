@@ -113,7 +113,7 @@ def test_pins_agree_with_the_mirror_manifest(corpora):
     manifest = json.loads((corpora / "manifest.json").read_text())
     known = {(m["corpus"], m["repo"], m["commit"], m["path"], m["bytes"]) for m in manifest}
     pins = {(c.id, f.repo, f.commit, f.path, f.size) for c in CORPORA.values() for f in c.files}
-    assert len(pins) == 39 and pins <= known
+    assert len(pins) == 106 and pins <= known
 
 
 @pytest.mark.parametrize("name", [name for name in CORPORA if name.startswith("sample-")])
@@ -135,7 +135,7 @@ def test_the_sample_has_the_same_splits_in_every_view(name):
     ("name", "task", "message"),
     [
         ("rest41", None, "Did you mean 'rest1"),
-        ("rest14", "structured", "not for the structured task.*norec"),
+        ("twitter", "structured", "not for the structured task.*norec"),
         ("twitter", "tagging", "not for the tagging task"),
         ("rest14", "tags", "Unknown task"),
     ],

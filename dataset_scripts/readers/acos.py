@@ -1,0 +1,50 @@
+"""ACOS's quads: the text, then a tab before each `start,end CATEGORY polarity start,end`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from absahub.dataset_scripts.entries import POLARITIES, Entry
+from absahub.dataset_scripts.readers.opinion_lines import line_entries, spaced_words, word_span
+from absahub.errors import AbsahubError
+from absahub.records import Opinion, Span
+
+_OFFSETS = r"(-?[0-9]{1,9}),(-?[0-9]{1,9})"
+QUAD = re.compile(rf"{_OFFSETS} +(\S.*?) +(\S+) +{_OFFSETS}")
+_LABELS = {str(number): name for number, name in enumerate(POLARITIES)}
+
+
+def read_acos(path: Path) -> Iterator[Entry]:
+    return line_entries(path, _fill)
+
+
+def _fill(entry: Entry, line: str) -> None:
+    entry.text, *quads = line.split("\t")
+    words = spaced_words(entry.text)
+    entry.opinions = [_opinion(words, quad.strip()) for quad in quads if quad.strip()]
+    entry.unlabelled = ["holder"]
+
+
+def _opinion(words: list[Span], quad: str) -> Opinion:
+    if not (parts := QUAD.fullmatch(quad)):
+        raise AbsahubError(
+            f"{quad[:80]!r} is not a quad. Write the target's words, the category, the polarity "
+            "and the expression's words, like 1,2 FOOD#QUALITY 2 0,1."
+        )
+    if parts[4] not in _LABELS:
+        raise AbsahubError(
+            f"the polarity is {parts[4][:40]!r}. Write 0 (negative), 1 (neutral) or 2 (positive)."
+        )
+    return Opinion(
+        holder=[],
+        target=quad_span(words, int(parts[1]), int(parts[2])),
+        expression=quad_span(words, int(parts[5]), int(parts[6])),
+        polarity=_LABELS[parts[4]],
+        category=parts[3],
+    )
+
+
+def quad_span(words: list[Span], start: int, end: int) -> list[Span]:
+    if start == end == -1:
+        return []
+    return word_span(words, start, end if start == end else end - 1)  # acos_rest has one "3,3"

@@ -1,0 +1,39 @@
+"""TSA's JSON: `{text, targets: [{location: {begin, end}, sentiment}]}`, in characters."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from absahub.dataset_scripts.entries import Entry, Mention
+from absahub.errors import AbsahubError
+from absahub.tables.columns import cell_text
+from absahub.tables.json_objects import open_json
+
+
+def read_tsa(path: Path) -> Iterator[Entry]:
+    for row in open_json(path):
+        entry = Entry(f"{path}, row {row.number}", f"{path.stem}-{row.number}", "")
+        entry.problem = row.problem
+        try:
+            if not row.problem:
+                _fill(entry, row.values)
+        except AbsahubError as error:
+            entry.problem = str(error)
+        yield entry
+
+
+def _fill(entry: Entry, item: dict[str, Any]) -> None:
+    match item:
+        case {"text": str(text), "targets": list(targets)}:
+            entry.text = text
+            entry.mentions = [_mention(entry.where, target) for target in targets]
+        case _:
+            raise AbsahubError("a TSA sentence needs its text and a list, targets.")
+
+
+def _mention(where: str, target: Any) -> Mention:
+    match target:
+        case {"location": {"begin": int(start), "end": int(end)}}:
+            term, label = (cell_text(target.get(key)) or None for key in ("text", "sentiment"))
+            return Mention(where, term, start, end, label)
+    raise AbsahubError(f"the target {target!r:.80} needs a location, with a begin and an end.")
