@@ -5,7 +5,6 @@ Every `start` and `end` counts code points of the untouched `text`, and `end` is
 
 from typing import Literal, NotRequired, TypedDict
 
-Task = Literal["aspect", "tagging", "structured"]
 # What a corpus may leave unmarked. A model learns nothing from its absence there.
 Unlabelled = Literal["holder", "expression", "implicit_target", "implicit_expression"]
 

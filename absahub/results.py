@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from absahub.errors import AbsahubError, check_format_version
-from absahub.records import Task
 from absahub.storage import write_text
 
 FORMAT_VERSION = 1
@@ -35,7 +34,7 @@ class Epoch(_Part):
 
 class RunResult(_Part):
     format_version: int = FORMAT_VERSION
-    task: Task
+    task: str
     method: str
     dataset: str
     seed: int | None  # None for a checkpoint whose training run is unknown

@@ -135,7 +135,7 @@ def main(
     """Print a Markdown table. Run it on a quiet machine."""
     corpus = Data.load(dataset, "aspect", None)
     published: list[Sentence] = corpus.splits["train"] + corpus.splits["validation"]
-    data = Data(corpus.name, corpus.labels, {"train": published})
+    data = Data(corpus.name, corpus.task, corpus.labels, {"train": published})
     rows = {
         "vectors": word_vector_epochs(data, parser, repeats),
         "encoder": encoder_epoch(data),

@@ -13,7 +13,7 @@ from absahub.dataset_scripts.entries import (
     Entry,
     Mention,
 )
-from absahub.records import Opinion, QuotedOpinion, Task, Unlabelled
+from absahub.records import Opinion, QuotedOpinion, Unlabelled
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Example:
     quoted: list[QuotedOpinion] | None = None
     unit: str | None = None
 
-    def left_out_of(self, task: Task) -> str | None:
+    def left_out_of(self, task: str) -> str | None:
         """Why the task cannot use this sentence, if it cannot."""
         if self.unusable or self.aspects or task == "structured":
             return self.unusable
@@ -43,7 +43,7 @@ class Source:
 
     splits: dict[str, list[Example]]
     labels: Sequence[str]
-    tasks: Sequence[Task]  # the first is its own
+    tasks: Sequence[str]  # the first is its own
 
 
 def to_example(entry: Entry) -> Example:

@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from absahub.dataset_scripts.corpora.declared import CORPORA
 from absahub.dataset_scripts.corpora.reading import read_corpus
@@ -14,8 +14,9 @@ from absahub.dataset_scripts.examples import Example, Source, as_opinions
 from absahub.dataset_scripts.splits import complete_splits
 from absahub.dataset_scripts.user.reading import read_user_data
 from absahub.dataset_scripts.user.split_files import is_hub_id
-from absahub.errors import AbsahubError, unknown_name
-from absahub.records import QuotedOpinion, Task
+from absahub.errors import AbsahubError
+from absahub.records import QuotedOpinion
+from absahub.tasks import Task, get_task, task_names
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict, Features
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 def load_corpus(
     name: str | os.PathLike[str],
-    task: Task | None = None,
+    task: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
 ) -> "DatasetDict":
@@ -35,7 +36,10 @@ def load_corpus(
     serves, and is by default its own. "aspect" leaves out sentences with no aspect; "tagging"
     keeps them. `columns` maps a role (text, aspect, label, start, end) to a table's column.
     """
-    source, task = _read(name, task, columns)
+    return _all_splits(name, *_read(name, [task] if task else [], columns))
+
+
+def _all_splits(name: str | os.PathLike[str], source: Source, task: str) -> "DatasetDict":
     if "train" not in source.splits:
         if name in CORPORA:
             return _dataset_dict(name, source.splits, task, source.labels)
@@ -50,18 +54,33 @@ def load_corpus(
 
 def load_test_set(
     name: str | os.PathLike[str],
-    task: Task | None = None,
+    task: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
 ) -> "Dataset":
     """What to score a model on: the test split of `load_corpus`, but all of an unsplit file."""
-    source, task = _read(name, task, columns)
+    return _test_split(name, *_read(name, [task] if task else [], columns))["test"]
+
+
+def load_for_model(
+    name: str | os.PathLike[str],
+    model: str,
+    columns: Mapping[str, str] | None = None,
+    *,
+    test_only: bool = False,
+) -> tuple[Task, "DatasetDict"]:
+    """The first of the data's tasks that this kind of model does, and the splits for that."""
+    source, task = _read(name, task_names(model), columns)
+    return get_task(task), (_test_split if test_only else _all_splits)(name, source, task)
+
+
+def _test_split(name: str | os.PathLike[str], source: Source, task: str) -> "DatasetDict":
     splits = source.splits
     if len(splits) == 1:
         splits = {"test": next(iter(splits.values()))}
     elif "test" not in splits:
         splits = complete_splits({"train": [], **splits})
-    return _dataset_dict(name, {"test": splits["test"]}, task, source.labels)["test"]
+    return _dataset_dict(name, {"test": splits["test"]}, task, source.labels)
 
 
 def corpus_name(name: str | os.PathLike[str]) -> str:
@@ -86,37 +105,39 @@ def dropped_counts(dataset: "DatasetDict") -> dict[str, dict[str, int]]:
 
 
 def _read(
-    name: str | os.PathLike[str], task: Task | None, columns: Mapping[str, str] | None
-) -> tuple[Source, Task]:
-    if task is not None and task not in get_args(Task):
-        raise unknown_name("task", task, get_args(Task))
+    name: str | os.PathLike[str], wanted: Sequence[str], columns: Mapping[str, str] | None
+) -> tuple[Source, str]:
+    """The data, and the first of its tasks among those `wanted`, if any are."""
+    wanted = [get_task(task).name for task in wanted]
     if isinstance(name, str) and name in CORPORA:
-        if task == "structured" and CORPORA[name].tasks == ("aspect", "tagging"):
+        if "structured" in wanted and CORPORA[name].tasks == ("aspect", "tagging"):
             source = read_corpus(CORPORA[name])
             source.splits = {k: list(map(as_opinions, v)) for k, v in source.splits.items()}
-            return source, task
-        task = _served_task(name, task, CORPORA[name].tasks)  # before any download
+            return source, "structured"
+        task = _served_task(name, wanted, CORPORA[name].tasks)  # before any download
         return read_corpus(CORPORA[name]), task
     source = read_user_data(name, columns or {})
-    return source, _served_task(str(name), task, source.tasks)
+    return source, _served_task(str(name), wanted, source.tasks)
 
 
-def _served_task(name: str, task: Task | None, served: Sequence[Task]) -> Task:
-    if task is not None and task not in served:
-        others = ", ".join(corpus.id for corpus in CORPORA.values() if task in corpus.tasks)
-        raise AbsahubError(
-            f"{name} is data for the {' or '.join(served)} task, not for the {task} task. "
-            f"Choose a model of its task, or one of these corpora: {others}."
-        )
-    return task or served[0]
+def _served_task(name: str, wanted: Sequence[str], served: Sequence[str]) -> str:
+    for task in served:
+        if task in wanted or not wanted:
+            return task
+    others = ", ".join(corpus.id for corpus in CORPORA.values() if set(wanted) & set(corpus.tasks))
+    raise AbsahubError(
+        f"{name} is data for the {' or '.join(served)} task, not for the {wanted[0]} task. "
+        f"Choose a model of its task, or one of these corpora: {others}."
+    )
 
 
 def _dataset_dict(
     name: str | os.PathLike[str],
     splits: dict[str, list[Example]],
-    task: Task,
+    task: str,
     labels: Sequence[str],
 ) -> "DatasetDict":
+    task = get_task(task).model.name  # the tasks of one kind of model read the same records
     for split, examples in splits.items():
         if all(example.left_out_of(task) for example in examples):
             raise AbsahubError(
@@ -135,7 +156,7 @@ def _dataset_dict(
 
 
 def _dataset(
-    examples: list[Example], task: Task, labels: Sequence[str], features: "Features"
+    examples: list[Example], task: str, labels: Sequence[str], features: "Features"
 ) -> "Dataset":
     from datasets import Dataset, DatasetInfo
 
@@ -154,7 +175,7 @@ def _dataset(
     return Dataset.from_dict(columns, features=info.features, info=info)
 
 
-def _features(examples: list[Example], task: Task, labels: Sequence[str]) -> "Features":
+def _features(examples: list[Example], task: str, labels: Sequence[str]) -> "Features":
     """A field that the data does not have gets no column."""
     from datasets import ClassLabel, Features, List, Value
 

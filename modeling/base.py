@@ -18,7 +18,7 @@ from absahub.modeling.checkpoint.pushing import PushesWhole
 from absahub.modeling.checkpoint.shim import SHIM, NeverCopied, write_shim
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.processor import AbsaProcessor
-from absahub.records import Sentence, Task
+from absahub.records import Sentence
 
 FORMAT_VERSION = 1
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
@@ -55,7 +55,7 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
 
     config: AbsaConfig
     method: ClassVar[Any]  # its `Method`, set by `register`
-    task: ClassVar[Task]
+    task: ClassVar[str]  # its kind: a `ModelKind`'s name
     auto_class: ClassVar[type]
     processor_class: ClassVar[type[AbsaProcessor]]
     pipeline_class: ClassVar[type[AbsaPipeline]]

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell, build_cells, load_scores, rank_cells
-from absahub.ranking.measures import TASK_SCORES, TIME
+from absahub.ranking.measures import TIME
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.ranking.sources.score_tables import read_scores
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score
 from absahub.tables import open_table
+from absahub.tasks import get_task, task_names
 
 logger = logging.getLogger(__name__)
 
@@ -46,11 +47,11 @@ class Boards:
 
     def tasks(self, source: str) -> list[str]:
         present = {score.task for score in self.scores[source]}
-        return [task for task in TASK_SCORES if task in present]
+        return [task for task in task_names() if task in present]
 
     def metrics(self, source: str, task: str) -> list[str]:
         cells = self.cells(source, task)
-        known = (*TASK_SCORES[cells[0].task], TIME)
+        known = (*get_task(task).measure_names, TIME)
         return [name for name in known if any(name in cell.means for cell in cells)]
 
     def family(self, cell: Cell) -> str:

@@ -50,7 +50,7 @@ def build(boards: Boards) -> None:
         offers = [tasks, metrics, *filter_choices(source, tasks["value"], corpora, families)]
         task, metric, corpora, families = (offer["value"] for offer in offers)
         shown = show(source, task, metric, corpora, families, beside)
-        paired = gr.update(visible=_has_counterpart(source, task))
+        paired = gr.update(visible=_has_counterpart(boards, source, task))
         return *(gr.update(**offer) for offer in offers), paired, *shown
 
     with gr.Row():
@@ -66,7 +66,7 @@ def build(boards: Boards) -> None:
         )
     beside = gr.Checkbox(
         label="Show the paper's figures beside ours",
-        visible=_has_counterpart(source.value, task.value),
+        visible=_has_counterpart(boards, source.value, task.value),
         container=False,
     )
     table, plot, tests = show(source.value, task.value, metric.value, (), (), False)
@@ -87,8 +87,8 @@ def _some_of(names: Iterable[str], wanted: Sequence[str] | None) -> dict[str, An
     return {"choices": choices, "value": [name for name in wanted or () if name in choices]}
 
 
-def _has_counterpart(source: str, task: str) -> bool:
-    return source == OURS and task == "aspect"
+def _has_counterpart(boards: Boards, source: str, task: str) -> bool:
+    return source == OURS and task in boards.tasks(PAPERS)
 
 
 def view(
@@ -106,7 +106,7 @@ def view(
     ranking = rank_cells(cells, complete_only=True)
     metric = ranked_metric(ranking, metric)
     table = scores_table(ranking, metric)
-    if beside and _has_counterpart(source, task):
+    if beside and _has_counterpart(boards, source, task):
         table = _with_papers(table, ranking, metric, boards.cells(PAPERS, task))
     else:
         table = with_interval_note(table)

@@ -20,7 +20,7 @@ MAX_LOADED = 5  # three classifiers side by side, a tagger and a parser of opini
 
 class Shelf:
     def __init__(self, checkpoints: Sequence[str | Path], *, trust_remote_code: bool) -> None:
-        self._entries: dict[str, tuple[str, str | Path]] = {}  # the task and the checkpoint
+        self._entries: dict[str, tuple[str, str | Path]] = {}  # the kind and the checkpoint
         for checkpoint in expand_checkpoints(checkpoints):
             method = checkpoint_method(checkpoint, trust_remote_code=trust_remote_code)
             result = checkpoint_file(checkpoint, RESULT_FILE)
@@ -32,11 +32,11 @@ class Shelf:
             lambda checkpoint: pipeline(checkpoint, trust_remote_code=trust_remote_code)
         )
 
-    def names(self, task: str) -> list[str]:
-        return [name for name, (own, _) in self._entries.items() if own == task]
+    def names(self, kind: str) -> list[str]:
+        return [name for name, (own, _) in self._entries.items() if own == kind]
 
-    def run(self, task: str, name: str, request: Any, **options: Any) -> list[dict[str, Any]]:
-        if name not in self.names(task):
+    def run(self, kind: str, name: str, request: Any, **options: Any) -> list[dict[str, Any]]:
+        if name not in self.names(kind):
             raise AbsahubError(f"{name!r:.80} is not on offer here. Choose a model from the list.")
         try:
             return self._load(self._entries[name][1])(request, **options)

@@ -11,10 +11,10 @@ import gradio as gr
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import heading
 from absahub.spaces.boards import Boards
+from absahub.tasks import get_task, list_tasks
 from absahub.templating import load_templates
 
 TEMPLATES = Path(__file__).parent / "templates"
-TASKS = {"aspect": "Aspect sentiment", "structured": "Opinion graphs", "tagging": "Aspect tagging"}
 
 # Each kind of work serves one visitor at a time: neither matplotlib nor a model is thread-safe.
 _EVENT = {"api_visibility": "private", "concurrency_limit": 1, "show_progress": "minimal"}
@@ -29,7 +29,9 @@ def _data_url(content: str | bytes, media_type: str) -> str:
 
 _templates = load_templates(TEMPLATES)
 _templates.filters |= {"data_url": _data_url, "percent": lambda share: f"{share:.0%}"}
-_templates.globals["tasks"] = TASKS
+_templates.globals["kinds"] = {
+    task.name: task.short_title for task in list_tasks() if task.name == task.model.name
+}
 
 
 def render(template: str, **facts: Any) -> str:
@@ -73,7 +75,7 @@ def board_choices(
     boards: Boards, source: str, task: str | None, metric: str | None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The tasks and metrics on offer. Each stays as it was chosen, if it still can."""
-    tasks = one_of([(TASKS[name], name) for name in boards.tasks(source)], task)
+    tasks = one_of([(get_task(name).short_title, name) for name in boards.tasks(source)], task)
     metrics = boards.metrics(source, tasks["value"])
     return tasks, one_of([(heading(name), name) for name in metrics], metric)
 

@@ -12,7 +12,8 @@ from absahub.analysis.names import Wanted, spelling
 from absahub.bulk.chunks import Text, fault
 from absahub.bulk.findings import Pipeline
 from absahub.bulk.outputs import Outcome
-from absahub.records import Span, Task
+from absahub.records import Span
+from absahub.tasks import ModelKind
 from absahub.text.sentences import sentence_words, split_sentences
 from absahub.text.words import MAX_ASPECTS, split_words
 
@@ -52,14 +53,14 @@ def _request(text: str, mentions: Sequence[Mention]) -> dict[str, Any]:
 
 
 def discover(
-    pipeline: Pipeline, task: Task, wanted: Wanted | None, texts: Sequence[Text]
+    pipeline: Pipeline, kind: ModelKind, wanted: Wanted | None, texts: Sequence[Text]
 ) -> list[Outcome]:
     """Let the model find the mentions. With `wanted`, keep those that hold one of its names."""
     outcomes = []
     for (text, _), findings in zip(texts, pipeline([item.text for item in texts]), strict=True):
         sentences, mentions = split_sentences(text) if findings else [], []
         for finding in findings:
-            mention = _of_opinion(finding) if task == "structured" else _of_aspect(finding)
+            mention = _of_opinion(finding) if kind.field == "opinions" else _of_aspect(finding)
             words = text[mention["start"] : mention["end"]] if "start" in mention else ""
             mention["name"] = _name(words, wanted)
             if mention["name"] or not wanted:

@@ -97,8 +97,8 @@ def analyze(
 
 
 def _work(job: Job, wanted: Wanted | None) -> Work:
-    if job.model.task != "aspect":
-        return partial(mentions.discover, job.pipeline, job.model.task, wanted)
+    if not job.kind.given_aspects:
+        return partial(mentions.discover, job.pipeline, job.kind, wanted)
     if wanted is None:
         raise AbsahubError(
             f"{job.checkpoint} is a classifier, which cannot find aspects. Name them with "
@@ -118,7 +118,7 @@ def _write_mentions(
     job: Job, outputs: Outputs, group_column: str | None, digest: Digest, folder: Path
 ) -> None:
     """Write a row for each mention and for each skipped review, and fill `digest` on the way."""
-    added = [*_MENTION_COLUMNS, *["expression"] * (job.model.task == "structured")]
+    added = [*_MENTION_COLUMNS, *["expression"] * (job.kind.field == "opinions")]
     kept = kept_names(job.rows.columns, ["row", *added, "status", "problem"])
     beside_text = [name for column, name in kept.items() if column != job.text_column]
     with (

@@ -1,4 +1,4 @@
-"""What `predict` adds to a row, for each task."""
+"""What `predict` adds to a row, for each kind of model."""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
@@ -11,28 +11,24 @@ from absahub.bulk.outputs import Outcome
 from absahub.dataset_scripts.entries import Mention
 from absahub.dataset_scripts.user.locating import place
 from absahub.errors import AbsahubError
-from absahub.records import Task
 from absahub.tables.columns import cell_offset, cell_text
+from absahub.tasks import ModelKind
 from absahub.text.words import find_aspect
 
 Pipeline = Callable[..., Any]
 
 
-def added_fields(task: Task, labels: Sequence[str]) -> dict[str, pa.DataType]:
-    text, number = pa.string(), pa.float64()
-    span = {"start": pa.int64(), "end": pa.int64()}
-    scores = pa.struct(dict.fromkeys(labels, number))
-    aspect = {"aspect": text, **span, "label": text, "score": number, "scores": scores}
-    aspect["window"] = pa.struct(span)
-    quoted = pa.list_(pa.struct({**span, "text": text}))
-    opinion = dict.fromkeys(("holder", "target", "expression"), quoted)
-    opinion |= {"polarity": text, "score": number}
-    found = {
-        "aspect": aspect,
-        "tagging": {"aspects": pa.list_(pa.struct(aspect))},
-        "structured": {"opinions": pa.list_(pa.struct(opinion))},
-    }
-    return found[task] | {"status": text, "problem": text}
+def added_fields(kind: ModelKind, labels: Sequence[str]) -> dict[str, pa.DataType]:
+    shape = kind.adds(labels) | {"status": str, "problem": str}
+    return {name: _arrow_type(field) for name, field in shape.items()}
+
+
+def _arrow_type(shape: Any) -> pa.DataType:
+    if isinstance(shape, dict):
+        return pa.struct({name: _arrow_type(field) for name, field in shape.items()})
+    if isinstance(shape, list):
+        return pa.list_(_arrow_type(shape[0]))
+    return {str: pa.string(), int: pa.int64(), float: pa.float64()}[shape]
 
 
 def tag(pipeline: Pipeline, texts: Sequence[Text]) -> list[Outcome]:

@@ -20,6 +20,7 @@ from absahub.runtime.int8 import use_int8
 from absahub.runtime.processes import make_accelerator, on_main_process
 from absahub.storage import file_sha256, fingerprint
 from absahub.tables.rows import Row, fold
+from absahub.tasks import model_kind
 
 T = TypeVar("T")
 
@@ -48,7 +49,8 @@ class Job:
         if self.model.processor.parser:
             load_parser(self.model.processor.parser)  # a missing one is no row's fault
 
-        by_aspect &= self.model.task == "aspect"
+        self.kind = model_kind(self.model.task)
+        by_aspect &= self.kind.given_aspects
         unused = ["label"] if by_aspect else ["label", "aspect", "start"]
         roles = dict.fromkeys(unused, "") | dict(columns or {})
         self.rows = open_rows(file, columns=roles, by_aspect=by_aspect)

@@ -53,7 +53,7 @@ def predict(
         trust_remote_code=trust_remote_code,
     )
     submission = outputs is not None and outputs.files[0].suffix.lower() == _SUBMISSION
-    if submission and job.model.task != "structured":
+    if submission and job.kind.field != "opinions":
         raise AbsahubError(
             f"{output} would be a SemEval-2022 submission, which needs a structured checkpoint. "
             "Name the output .jsonl, .csv or .parquet."
@@ -78,10 +78,10 @@ def _outputs(output: Path, source: Path, overwrite: bool) -> Outputs:
 
 
 def _work(job: Job, pretokenized: bool) -> Work:
-    if job.model.task == "tagging":
-        return partial(findings.tag, job.pipeline)
-    if job.model.task == "structured":
+    if job.kind.field == "opinions":
         return partial(findings.parse, job.pipeline, pretokenized)
+    if not job.kind.given_aspects:
+        return partial(findings.tag, job.pipeline)
     if "aspect" not in job.rows.roles and "end" not in job.rows.roles:
         raise AbsahubError(
             f"{job.file} has no aspect column, which a classifier needs. Its columns are: "
@@ -96,7 +96,7 @@ class _Layout:
 
     def __init__(self, job: Job) -> None:
         labels = job.model.config.label_names
-        self.added = findings.added_fields(job.model.task, labels)
+        self.added = findings.added_fields(job.kind, labels)
         # A spreadsheet cannot look into `scores`, so a CSV also has a column for each label.
         self.spread = {f"score_{label}": label for label in labels if "scores" in self.added}
         self.kept = writers.kept_names(job.rows.columns, [*self.added, *self.spread])

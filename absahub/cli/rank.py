@@ -27,7 +27,7 @@ def rank(
     ],
     task: Annotated[
         str | None,
-        typer.Option(help="aspect, structured or tagging. By default, the first present."),
+        typer.Option(help="Such as aspect, structured or tagging. By default, the first present."),
     ] = None,
     methods: Annotated[
         str | None, typer.Option(metavar="A,B", help="Rank only these methods.")

@@ -172,6 +172,7 @@ def benchmark(
 
 def _print_rankings(sweep: "Sweep", output_dir: Path) -> None:
     from absahub.ranking import print_ranking, rank, write_report
+    from absahub.tasks import DEFAULT_TASK
 
     for task in sorted({result.task for result in sweep.results.values()}):
         try:
@@ -180,5 +181,5 @@ def _print_rankings(sweep: "Sweep", output_dir: Path) -> None:
             stderr.print(f"The runs cannot be ranked: {error}")
             continue
         print_ranking(ranking)
-        folder = output_dir / ("report" if task == "aspect" else f"report-{task}")
+        folder = output_dir / ("report" if task == DEFAULT_TASK else f"report-{task}")
         stderr.print(f"Report: {write_report(ranking, folder)}")

@@ -1,7 +1,7 @@
 """What every method must do, checked on a tiny copy of it, offline. `absahub check` runs this.
 
-Each task has a module of its name here. It holds `SENTENCES` (the last one the longest), `LABELS`,
-`outputs(model, sentences)`, `learnable(method)`, and its own `CHECKS`.
+Each kind of model has a module of its name here. It holds `SENTENCES` (the last one the longest),
+`LABELS`, `outputs(model, sentences)`, `learnable(method)`, and its own `CHECKS`.
 """
 
 from collections.abc import Callable
@@ -9,14 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from absahub.contract import shared
-from absahub.contract.subject import Subject, task_contract
+from absahub.contract.subject import Subject, kind_contract
 from absahub.modeling import Method, get_method
 
 __all__ = ["check_method"]
 
 
 def checks_for(method: Method) -> list[Callable[[Subject], None]]:
-    return [*shared.CHECKS, *task_contract(method).CHECKS]
+    return [*shared.CHECKS, *kind_contract(method).CHECKS]
 
 
 def check_method(id: str) -> dict[str, str | None]:

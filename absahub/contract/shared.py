@@ -60,7 +60,7 @@ def overfits(subject: Subject) -> None:
     for step in subject.steps(model, sentences):
         if step % 5 == 0:
             score = task.score(sentences, model.predict(examples), model.config).metrics
-            if score[task.main_metric] > 0.999:
+            if score[task.select_on] > 0.999:
                 return
             require(step < _OVERFITTING_STEPS, f"After {step} steps on a handful it has {score}")
 

@@ -17,7 +17,7 @@ from absahub.training.settings import Settings, default_settings, resolve_settin
 TINY = 20
 
 
-def task_contract(method: Method) -> Any:
+def kind_contract(method: Method) -> Any:
     return import_module(f"absahub.contract.{method.model.task}")
 
 
@@ -41,7 +41,7 @@ class Subject:
         self, method: Method, folder: Path, family: str = "bert", **overrides: Any
     ) -> None:
         self.method, self.folder, self.family, self.overrides = method, folder, family, overrides
-        self.task = task_contract(method)
+        self.task = kind_contract(method)
 
     @cached_property
     def settings(self) -> Settings:

@@ -11,6 +11,7 @@ from absahub.errors import check_format_version
 from absahub.publishing.markdown import CARD_FILE, render_card, split_card
 from absahub.results import RunResult
 from absahub.storage import file_sha256, write_text
+from absahub.tasks import get_task
 
 if TYPE_CHECKING:
     from absahub.modeling.base import AbsaModel
@@ -22,11 +23,6 @@ _HERE = 'checkpoint = "."  # this folder, or its Hub id'
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _LOCAL_HASH = re.compile(r"@[0-9a-f]{8}$")  # how a result names a local file
 _FLAGS = ("epochs", "batch_size", "encoder", "vectors", "parser")
-_TASKS = {
-    "aspect": ("text-classification", "Aspect-level sentiment classification"),
-    "tagging": ("token-classification", "Aspect extraction with sentiment"),
-    "structured": ("token-classification", "Structured sentiment analysis"),
-}
 
 
 def write_model_card(model: "AbsaModel", result: RunResult, folder: Path) -> None:
@@ -36,7 +32,8 @@ def write_model_card(model: "AbsaModel", result: RunResult, folder: Path) -> Non
 
 def model_card(model: "AbsaModel", result: RunResult | None, folder: Path) -> str:
     """Without a result, the card claims no scores and no training data."""
-    tag, title = _TASKS[model.task]
+    task = get_task(result.task if result else model.task)
+    tag, title = task.model.hub_tag, task.title
     sources = model.sources()
     corpus = CORPORA.get(result.dataset) if result else None
     start = result.settings.get("from_checkpoint") if result else None
@@ -58,7 +55,7 @@ def model_card(model: "AbsaModel", result: RunResult | None, folder: Path) -> st
         "model",
         metadata | {"absahub": record},
         title=title,
-        task=model.task,
+        kind=task.model,
         method=model.method,
         pipeline=model.pipeline_class.task_name,
         labels=result.labels if result else model.config.label_names,

@@ -19,10 +19,10 @@ from absahub.dataset_scripts.user.split_files import split_files
 from absahub.errors import AbsahubError
 from absahub.hub.client import Upload
 from absahub.publishing.markdown import CARD_FILE, render_card
-from absahub.records import Task
 from absahub.storage import file_sha256
+from absahub.tasks import task_names
 
-_FOLDERS = ("data", "tagging", "structured")  # the corpus's own task is in the first
+_OWN_FOLDER = "data"  # of the corpus's own task; each other task has a folder of its name
 
 
 def corpus_upload(
@@ -37,12 +37,12 @@ def corpus_upload(
     built_in = CORPORA.get(source) if isinstance(source, str) else None
     corpus = built_in or _copied_corpus(source)
     _check_terms(source, corpus, private, license)
-    tasks: list[Task | None] = [None, *(built_in.tasks[1:] if built_in else ())]
+    tasks: list[str | None] = [None, *(built_in.tasks[1:] if built_in else ())]
     files: dict[str, bytes] = {}
     configs, views = [], []
     for task in tasks:
         data = load_corpus(source, task, columns=columns)
-        paths = {split: f"{task or _FOLDERS[0]}/{split}.parquet" for split in data}
+        paths = {split: f"{task or _OWN_FOLDER}/{split}.parquet" for split in data}
         files |= {paths[split]: _parquet(rows) for split, rows in data.items()}
         content = hashlib.sha256(b"".join(files[path] for path in paths.values())).hexdigest()
         configs.append(
@@ -73,7 +73,8 @@ def corpus_upload(
     }
     facts = {"corpus": corpus, "name": corpus_name(source), "license": license, "views": views}
     files[CARD_FILE] = render_card("corpus", metadata, repo=repo, **facts).encode()
-    return Upload("dataset", files, tuple(f"{folder}/*.parquet" for folder in _FOLDERS))
+    folders = [_OWN_FOLDER, *task_names()]
+    return Upload("dataset", files, tuple(f"{folder}/*.parquet" for folder in folders))
 
 
 def _copied_corpus(source: str | Path) -> Corpus | None:

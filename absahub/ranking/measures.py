@@ -1,34 +1,18 @@
-"""What is ranked for each task, and how its values are named and written."""
+"""How the ranked measures are named, and how their values are written."""
 
 import re
 
 from absahub.errors import unknown_name
-from absahub.records import Task
+from absahub.tasks import Measure, list_tasks
 
 TIME = "seconds_per_epoch"
 
-# In the order in which they decide between two methods, unless the user gives another.
-TASK_SCORES: dict[Task, tuple[str, ...]] = {
-    "aspect": ("macro_f1", "accuracy"),
-    "structured": ("sf1",),
-    "tagging": ("span_f1", "extraction_f1"),
-}
-TITLES = {
-    "accuracy": "accuracy",
-    "macro_f1": "macro-F1",
-    "sf1": "SF1",
-    "span_f1": "span F1",
-    "extraction_f1": "extraction F1",
-    TIME: "time per epoch",
-}
-SPELLINGS = {
-    "accuracy": ("accuracy", "acc"),
-    "macro_f1": ("macro_f1", "f1_macro", "f1", "f1_score", "macro_f1_score", "mf1"),
-    "sf1": ("sf1", "sentiment_graph_f1"),
-    "span_f1": ("span_f1",),
-    "extraction_f1": ("extraction_f1",),
-    TIME: (TIME, "time_per_epoch", "time", "seconds", "s/epoch", "sec/epoch"),
-}
+_MEASURES = [
+    *(measure for task in list_tasks() for measure in task.measures),
+    Measure(TIME, "time per epoch", ("time_per_epoch", "time", "seconds", "s/epoch", "sec/epoch")),
+]
+TITLES = {measure.name: measure.title for measure in _MEASURES}
+SPELLINGS = {measure.name: (measure.name, *measure.spellings) for measure in _MEASURES}
 _UNIT = re.compile(r"[(\[]\s*(%|s|sec|seconds)\s*[)\]]|%")
 
 

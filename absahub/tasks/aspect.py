@@ -1,11 +1,12 @@
-"""Scoring aspect classifiers."""
+"""Label each aspect that is given."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from absahub.metrics import classification
 from absahub.records import Sentence
-from absahub.tasks import Scored, TaskSpec
+from absahub.tasks.counting import LabelCounting
+from absahub.tasks.task import Measure, ModelKind, Scored, Shape, Task
 
 
 def _score(sentences: Sequence[Sentence], decoded: Sequence[list], config: Any) -> Scored:
@@ -21,4 +22,32 @@ def _score(sentences: Sequence[Sentence], decoded: Sequence[list], config: Any) 
     return Scored(classification.summary(confusion), predictions, details, references)
 
 
-TASK = TaskSpec("accuracy", _score)
+def labelled_aspect(labels: Sequence[str]) -> Shape:
+    span = {"start": int, "end": int}
+    verdict = {"label": str, "score": float, "scores": dict.fromkeys(labels, float)}
+    return {"aspect": str, **span, **verdict, "window": span}
+
+
+TASK = Task(
+    name="aspect",
+    title="Aspect-level sentiment classification",
+    short_title="Aspect sentiment",
+    model=ModelKind(
+        name="aspect",
+        field="aspects",
+        given_aspects=True,
+        adds=labelled_aspect,
+        hub_tag="text-classification",
+        summary="Given a text and its aspects, it labels each aspect {labels}.",
+    ),
+    score=_score,
+    select_on="accuracy",
+    measures=(
+        Measure("macro_f1", "macro-F1", ("f1_macro", "f1", "f1_score", "macro_f1_score", "mf1")),
+        Measure("accuracy", "accuracy", ("acc",)),
+    ),
+    counting=LabelCounting(),
+    leaderboard_note="The leaderboard runs the benchmark paper's methods with stand-ins: "
+    "en_core_web_lg for GloVe and the parsers, and all-MiniLM-L6-v2 for BERT-base.",
+    order=1,
+)

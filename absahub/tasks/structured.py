@@ -1,11 +1,12 @@
-"""Scoring models of structured sentiment."""
+"""Find whole opinions: holder, target, expression and polarity."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from absahub.metrics.structured import Tokens, graph_counts, summary, token_opinions
 from absahub.records import Sentence
-from absahub.tasks import Scored, TaskSpec
+from absahub.tasks.counting import F1Counting
+from absahub.tasks.task import Measure, ModelKind, Scored, Shape, Task
 from absahub.text.opinion_tokens import by_overlap, is_pretokenized, space_tokens
 from absahub.text.words import split_words
 
@@ -27,4 +28,29 @@ def _score(sentences: Sequence[Sentence], decoded: Sequence[list], config: Any) 
     )
 
 
-TASK = TaskSpec("sf1", _score)
+def _opinions(labels: Sequence[str]) -> Shape:
+    quoted = [{"start": int, "end": int, "text": str}]
+    roles = dict.fromkeys(("holder", "target", "expression"), quoted)
+    return {"opinions": [{**roles, "polarity": str, "score": float}]}
+
+
+TASK = Task(
+    name="structured",
+    title="Structured sentiment analysis",
+    short_title="Opinion graphs",
+    model=ModelKind(
+        name="structured",
+        field="opinions",
+        given_aspects=False,
+        adds=_opinions,
+        hub_tag="token-classification",
+        summary="Given a text, it finds each opinion's holder, target, expression and polarity.",
+    ),
+    score=_score,
+    select_on="sf1",
+    measures=(Measure("sf1", "SF1", ("sentiment_graph_f1",)),),
+    counting=F1Counting("sf1"),
+    leaderboard_note="The leaderboard's parsers have the smaller sizes of --preset cpu. Its graph "
+    "parsers lack the papers' POS, lemma and pretrained word vectors.",
+    order=2,
+)

@@ -1,11 +1,13 @@
-"""Scoring taggers."""
+"""Find the aspects in a text, and label each."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from absahub.metrics import spans
 from absahub.records import Sentence
-from absahub.tasks import Scored, TaskSpec
+from absahub.tasks.aspect import labelled_aspect
+from absahub.tasks.counting import F1Counting
+from absahub.tasks.task import Measure, ModelKind, Scored, Task
 
 
 def _score(sentences: Sequence[Sentence], decoded: Sequence[list], config: Any) -> Scored:
@@ -22,4 +24,21 @@ def _score(sentences: Sequence[Sentence], decoded: Sequence[list], config: Any) 
     )
 
 
-TASK = TaskSpec("span_f1", _score)
+TASK = Task(
+    name="tagging",
+    title="Aspect extraction with sentiment",
+    short_title="Aspect tagging",
+    model=ModelKind(
+        name="tagging",
+        field="aspects",
+        given_aspects=False,
+        adds=lambda labels: {"aspects": [labelled_aspect(labels)]},
+        hub_tag="token-classification",
+        summary="Given a text, it finds the aspects, and labels each {labels}.",
+    ),
+    score=_score,
+    select_on="span_f1",
+    measures=(Measure("span_f1", "span F1"), Measure("extraction_f1", "extraction F1")),
+    counting=F1Counting("span_f1"),
+    order=3,
+)

@@ -1,13 +1,14 @@
 """A data set as the plain sentences that training reads, with the fingerprints that name it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from absahub.dataset_scripts import corpus_name, label_names, load_corpus
-from absahub.records import Sentence, Task
+from absahub.dataset_scripts.loading import corpus_name, label_names, load_for_model
+from absahub.records import Sentence
 from absahub.storage import fingerprint
+from absahub.tasks import Task
 
 
 def _relabelled(sentence: Sentence, new_label: Sequence[Any]) -> Any:
@@ -20,14 +21,23 @@ def _relabelled(sentence: Sentence, new_label: Sequence[Any]) -> Any:
 @dataclass(frozen=True)
 class Data:
     name: str
+    task: Task
     labels: list[str]
     splits: dict[str, list[Sentence]]
 
     @classmethod
-    def load(cls, dataset: str | Path, task: Task, columns: Mapping[str, str] | None) -> "Data":
-        corpus = load_corpus(dataset, task, columns=columns)
+    def load(
+        cls,
+        dataset: str | Path,
+        model: str,
+        columns: Mapping[str, str] | None,
+        *,
+        test_only: bool = False,
+    ) -> "Data":
+        """For the first of the data's tasks that this kind of model does."""
+        task, corpus = load_for_model(dataset, model, columns, test_only=test_only)
         splits = {name: split.to_list() for name, split in corpus.items()}
-        return cls(corpus_name(dataset), label_names(corpus), splits)
+        return cls(corpus_name(dataset), task, label_names(corpus), splits)
 
     def fingerprint(self, *splits: str) -> str:
         """Of the texts and their annotation, however sentences and labels are numbered."""
@@ -45,4 +55,4 @@ class Data:
         """The same data with its labels as indices into `labels`, which must have them all."""
         index = [labels.index(name) for name in self.labels]
         splits = {k: [_relabelled(s, index) for s in split] for k, split in self.splits.items()}
-        return Data(self.name, labels, splits)
+        return replace(self, labels=labels, splits=splits)

@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from accelerate import Accelerator
 
-from absahub.dataset_scripts import corpus_name, label_names, load_test_set
 from absahub.errors import AbsahubError
 from absahub.modeling import load_model
 from absahub.modeling.base import AbsaModel
@@ -24,7 +24,7 @@ from absahub.runtime.processes import (
     predict_once_each,
     versions,
 )
-from absahub.tasks import Scored, get_task
+from absahub.tasks import Scored, Task
 from absahub.training.data import Data
 
 logger = logging.getLogger(__name__)
@@ -33,23 +33,24 @@ logger = logging.getLogger(__name__)
 def score(
     accelerator: Accelerator,
     model: AbsaModel,
+    task: Task,
     sentences: Sequence[Sentence],
     examples: Sequence[Example],
 ) -> Scored:
     decoded = predict_once_each(accelerator, model, examples)
-    return get_task(model.task).score(sentences, decoded, model.config)
+    return task.score(sentences, decoded, model.config)
 
 
 def result_on_test(
     accelerator: Accelerator, model: AbsaModel, data: Data, examples: Sequence[Example], **run: Any
 ) -> RunResult:
     """Score the test split. `run` holds the result's fields that tell how the model was made."""
-    scored = score(accelerator, model, data.splits["test"], examples)
+    scored = score(accelerator, model, data.task, data.splits["test"], examples)
     if (windowed := scored.details.get("windowed")) and accelerator.is_main_process:
         logger.info(f"{windowed} test aspects are in long texts, and were read in a window.")
     sources: dict[str, Any] = model.sources()
     return RunResult(
-        task=model.task,
+        task=data.task.name,
         method=model.method.id,
         dataset=data.name,
         labels=data.labels,
@@ -77,16 +78,15 @@ def evaluate(
             f"{output_dir} holds a result. Choose another --output-dir, or pass --overwrite."
         )
     model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
-    test = load_test_set(dataset, model.task, columns=columns)
-    labels, known = label_names(test), model.config.label_names
-    if model.task == "structured":  # polarities are names, and one that a model lacks is a miss
-        labels = known
-    if not set(labels) <= set(known):
+    data, known = Data.load(dataset, model.task, columns, test_only=True), model.config.label_names
+    if data.task.model.field == "opinions":  # polarities are names; one the model lacks is a miss
+        data = replace(data, labels=known)
+    if not set(data.labels) <= set(known):
         raise AbsahubError(
-            f"{dataset} has the labels {labels}, but {checkpoint} knows only {known}. "
+            f"{dataset} has the labels {data.labels}, but {checkpoint} knows only {known}. "
             "Rename the labels, or train on them with --from-checkpoint and --new-head."
         )
-    data = Data(corpus_name(dataset), labels, {"test": test.to_list()}).numbered_as(known)
+    data = data.numbered_as(known)
 
     accelerator = make_accelerator()
     examples = model.to(accelerator.device).processor.encode(data.splits["test"])

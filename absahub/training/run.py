@@ -19,7 +19,6 @@ from absahub.publishing.card import write_model_card
 from absahub.publishing.push import check_destination, push_run
 from absahub.results import RunResult
 from absahub.runtime.processes import make_accelerator, on_main_process
-from absahub.tasks import get_task
 from absahub.training import warm_start
 from absahub.training.data import Data
 from absahub.training.evaluation import result_on_test, score
@@ -133,14 +132,15 @@ class Run:
     def _train(
         self, accelerator: Accelerator, state_file: Path, recorded: dict[str, Any]
     ) -> tuple[AbsaModel, RunResult]:
-        recipe, splits = self.settings.recipe, self.data.splits
+        recipe, task, splits = self.settings.recipe, self.data.task, self.data.splits
         model = self.start or self.settings.new_model(self.data.labels, splits["train"], self.seed)
         examples = {name: model.processor.encode(split) for name, split in splits.items()}
 
         def validate() -> dict[str, float]:
-            return score(accelerator, model, splits["validation"], examples["validation"]).metrics
+            sentences, encoded = splits["validation"], examples["validation"]
+            return score(accelerator, model, task, sentences, encoded).metrics
 
-        metric = recipe.select_on or get_task(model.task).main_metric
+        metric = recipe.select_on or task.select_on
         trainer = Trainer(accelerator, model, recipe, self.seed, metric)
         trainer.fit(examples["train"], validate, state_file)
         # Scoring happens in full precision, as it will for whoever loads the checkpoint.

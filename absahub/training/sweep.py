@@ -13,8 +13,8 @@ from absahub.dataset_scripts.corpora.declared import BENCHMARK_CORPORA
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling import Method, get_method, list_methods
 from absahub.publishing.push import check_destination, push_sweep
-from absahub.records import Task
 from absahub.results import RunResult
+from absahub.tasks import DEFAULT_TASK, task_for
 from absahub.training.data import Data
 from absahub.training.jobs import attempt_all
 from absahub.training.run import Run, check_seed
@@ -59,10 +59,12 @@ def benchmark(
         raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
     if jobs < 1:
         raise AbsahubError(f"--jobs is {jobs}, but must be 1 or more.")
-    everything = [method for method in list_methods() if method.model.task == "aspect"]
+    everything = [
+        method for method in list_methods() if task_for(method.model.task, [DEFAULT_TASK])
+    ]
     methods = [get_method(id) for id in dict.fromkeys(models)] if models else everything
     resolved = _resolve_each(methods, preset, settings or {})
-    load = cache(lambda dataset, task: Data.load(dataset, task, columns))
+    load = cache(lambda dataset, model: Data.load(dataset, model, columns))
     runs = [
         Run(resolved[method.id], load(dataset, method.model.task), check_seed(seed))
         for dataset, method in _pairs(methods, datasets)
@@ -106,8 +108,8 @@ def _resolve_each(
 def _pairs(
     methods: list[Method], datasets: Sequence[str | Path] | None
 ) -> list[tuple[str | Path, Method]]:
-    def serves(dataset: str | Path, task: Task) -> bool:
-        return dataset not in CORPORA or task in CORPORA[str(dataset)].tasks
+    def serves(dataset: str | Path, model: str) -> bool:
+        return dataset not in CORPORA or task_for(model, CORPORA[str(dataset)].tasks) is not None
 
     chosen = list(dict.fromkeys(datasets or BENCHMARK_CORPORA))
     names = [corpus_name(dataset) for dataset in chosen]

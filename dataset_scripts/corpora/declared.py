@@ -7,7 +7,6 @@ from importlib import resources
 from types import MappingProxyType
 
 from absahub.dataset_scripts.entries import POLARITIES
-from absahub.records import Task
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Corpus:
     credit: str
     terms: str
     format: str
-    tasks: tuple[Task, ...]  # the first is the corpus's own
+    tasks: tuple[str, ...]  # the first is the corpus's own
     language: str = "en"
     labels: tuple[str, ...] = POLARITIES
     redistributable: bool = False

@@ -33,7 +33,7 @@ def write_report(ranking: Ranking, output_dir: str | Path) -> Path:
 
 
 def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], bytes]:
-    from absahub.ranking import figures  # matplotlib and seaborn take a second or two to import
+    from absahub.ranking.report import figures  # matplotlib takes a second or two to import
 
     drawings = {
         "critical-difference": (

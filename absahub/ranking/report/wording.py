@@ -9,18 +9,13 @@ from absahub.ranking.sources.scores import LEADERBOARD, PAPER
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.outcome import PairTest, Ranking
 from absahub.ranking.statistics.significance import smallest_friedman_p, smallest_wilcoxon_p
+from absahub.tasks import get_task
 
 SAMPLE_NOTE = "The sample is model-labelled, and scores on it only show that the tool runs."
 PAPER_NOTE = (
     "The paper's figures are those published in \"Benchmarking Deep Learning Methods for Aspect "
     'Level Sentiment Classification" (2021).'
 )
-_STAND_INS = {
-    "aspect": "The leaderboard runs the benchmark paper's methods with stand-ins: en_core_web_lg "
-    "for GloVe and the parsers, and all-MiniLM-L6-v2 for BERT-base.",
-    "structured": "The leaderboard's parsers have the smaller sizes of --preset cpu. Its graph "
-    "parsers lack the papers' POS, lemma and pretrained word vectors.",
-}
 _COMPARE = '"absahub compare" tests two runs on one data set, example by example.'
 _MOST_NAMES = 6
 
@@ -207,7 +202,7 @@ def notes(cells: Sequence[Cell]) -> list[str]:
 def caveat(cell: Cell) -> str | None:
     """What must go with this cell even into a row of its own."""
     if LEADERBOARD in cell.sources:
-        return _STAND_INS.get(cell.task)
+        return get_task(cell.task).leaderboard_note
     return SAMPLE_NOTE if cell.dataset.startswith("sample-") else None
 
 

@@ -17,6 +17,7 @@ from absahub.ranking.sources.loading import (
 from absahub.ranking.sources.scores import Score, one_line, score_of_run
 from absahub.results import RESULT_FILE, read_result
 from absahub.tables import open_table, open_text
+from absahub.tasks.counting import LabelCounting
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ def _read_run(path: Path, name: str, shipped: str | None) -> Predictions:
     score = score_of_run(result, shipped or name, str(path))
     if score.counts is None:
         raise AbsahubError(f"{path} holds no scored predictions. Run `absahub evaluate` again.")
-    if result.task != "aspect" or not result.references:
+    if not isinstance(score.counts.counting, LabelCounting) or not result.references:
         return Predictions(name, [], run=score)
     classes = [label.casefold() for label in result.labels]
     return Predictions(

@@ -11,7 +11,6 @@ from pathlib import Path
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import (
     SPELLINGS,
-    TASK_SCORES,
     TIME,
     TITLES,
     bare,
@@ -20,6 +19,7 @@ from absahub.ranking.measures import (
 )
 from absahub.ranking.sources.scores import Score, one_line
 from absahub.tables import Row, Table, open_table
+from absahub.tasks import list_tasks
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +68,8 @@ def read_scores(path: Path, source: str, metric: str | None = None) -> list[Scor
         rows[entry.key][entry.metric] = entry
     measured = {entry.metric for entry in values}
     scores = []
-    for task, task_scores in TASK_SCORES.items():
+    for task in list_tasks():
+        task_scores = task.measure_names
         for (method, dataset, seed), row in rows.items() if measured & set(task_scores) else ():
             own = {name: values[entry] for name, entry in row.items() if entry in values}
             if (own.keys() - {TIME}) and not own.keys() & set(task_scores):
@@ -76,7 +77,9 @@ def read_scores(path: Path, source: str, metric: str | None = None) -> list[Scor
             own = {name: own[name] for name in (*task_scores, TIME) if name in own}
             entry = row.get(TIME) or next(iter(row.values()))
             hardware = entry.hardware or f"the machine of {source}"
-            scores.append(Score(task, method, dataset, own, source, entry.place, hardware, seed))
+            scores.append(
+                Score(task.name, method, dataset, own, source, entry.place, hardware, seed)
+            )
     if not scores:
         raise AbsahubError(f"{path} holds no scores. {_layouts(table)}")
     return scores

@@ -5,20 +5,34 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from absahub.ranking.measures import TASK_SCORES, TIME
-from absahub.ranking.statistics.bootstrap import Counts, counts_of_run
-from absahub.records import Task
+from absahub.errors import AbsahubError
+from absahub.metrics.classification import Array
+from absahub.ranking.measures import TIME
 from absahub.results import RunResult
+from absahub.tasks import get_task, task_names
+from absahub.tasks.counting import Counting
 
 PAPER = "paper"
 LEADERBOARD = "leaderboard"
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """What each test sentence adds to one run's metrics."""
+
+    counting: Counting
+    by_sentence: Array
+
+    def observed(self) -> dict[str, float]:
+        metrics = self.counting.metrics(self.by_sentence.sum(0))
+        return {name: float(value) for name, value in metrics.items()}
 
 
 @dataclass(frozen=True)
 class Score:
     """One method on one data set with one seed: a run, or a row of a table."""
 
-    task: Task
+    task: str
     method: str
     dataset: str
     values: Mapping[str, float]  # by metric; one that was not measured is absent
@@ -40,7 +54,12 @@ def one_line(name: object) -> str:
 
 
 def score_of_run(run: RunResult, source: str, place: str) -> Score:
-    values = {name: run.metrics[name] for name in TASK_SCORES[run.task] if name in run.metrics}
+    if run.task not in task_names():
+        raise AbsahubError(
+            f"{place} is of the task {run.task!r}, which this absahub lacks. Upgrade absahub."
+        )
+    task = get_task(run.task)
+    values = {name: run.metrics[name] for name in task.measure_names if name in run.metrics}
     if run.seconds_per_epoch is not None:
         values[TIME] = run.seconds_per_epoch
     components = {"encoder": run.encoder, "vectors": run.vectors, "parser": run.parser}
@@ -60,5 +79,15 @@ def score_of_run(run: RunResult, source: str, place: str) -> Score:
         settings=run.settings,
         test_fingerprint=run.test_fingerprint,
         components={kind: one_line(name) for kind, name in components.items() if name},
-        counts=counts_of_run(run, place),
+        counts=_counts(task.counting, run, place),
     )
+
+
+def _counts(counting: Counting, run: RunResult, place: str) -> Counts | None:
+    try:
+        by_sentence = counting.of_run(run)
+    except AbsahubError as error:
+        raise AbsahubError(
+            f"{place} is damaged: {error}. Restore it, or delete it and run again."
+        ) from None
+    return None if by_sentence is None else Counts(counting, by_sentence)

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.ranking.measures import TASK_SCORES, TIME
-from absahub.ranking.sources.scores import Score
+from absahub.ranking.measures import TIME
+from absahub.ranking.sources.scores import Counts, Score
 from absahub.ranking.sources.variants import dataset_names, variant_names
-from absahub.ranking.statistics.bootstrap import Counts, interval, resample
-from absahub.records import Task
+from absahub.ranking.statistics.bootstrap import interval, resample
+from absahub.tasks import get_task, task_names
 
 RESAMPLES = 2000
 
 
 @dataclass(frozen=True)
 class Cell:
-    task: Task
+    task: str
     method: str
     variant: str  # the method's id, with what tells it from other variants if there are any
     dataset: str
@@ -39,10 +39,10 @@ def mean(values: Collection[float]) -> float:
 
 
 def build_cells(scores: Sequence[Score], task: str | None = None) -> list[Cell]:
-    """The cells of one task: by default the first present of aspect, structured and tagging."""
-    present = [name for name in TASK_SCORES if any(score.task == name for score in scores)]
-    if task is not None and task not in TASK_SCORES:
-        raise unknown_name("task", task, TASK_SCORES)
+    """The cells of one task: by default the first present, in the order of `list_tasks`."""
+    present = [name for name in task_names() if any(score.task == name for score in scores)]
+    if task is not None and task not in task_names():
+        raise unknown_name("task", task, task_names())
     if not present or (task and task not in present):
         remedy = f" Choose --task from: {', '.join(present)}." if present else ""
         raise AbsahubError(f"The sources hold no results of the {task or 'any'} task.{remedy}")
@@ -68,7 +68,7 @@ def _cell(variant: str, dataset: str, scores: Sequence[Score]) -> Cell:
         )
     values = {
         name: [run.values[name] for run in runs]
-        for name in (*TASK_SCORES[runs[0].task], TIME)
+        for name in (*get_task(runs[0].task).measure_names, TIME)
         if all(name in run.values for run in runs)
     }
     kinds = dict.fromkeys(kind for run in runs for kind in run.components)

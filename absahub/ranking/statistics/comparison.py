@@ -13,9 +13,8 @@ from absahub.ranking.measures import TIME, TITLES, heading, number
 from absahub.ranking.report.tables import Entry, Table
 from absahub.ranking.report.wording import notes, p_is, p_value
 from absahub.ranking.sources.predictions import Predictions, class_indices, read_predictions
+from absahub.ranking.sources.scores import Counts
 from absahub.ranking.statistics.bootstrap import (
-    Counts,
-    counts_of_labels,
     interval,
     resample,
     two_sided_p,
@@ -24,6 +23,8 @@ from absahub.ranking.statistics.cells import RESAMPLES, Cell, build_cells, find_
 from absahub.ranking.statistics.outcome import FORMAT_VERSION
 from absahub.ranking.statistics.procedure import check_options
 from absahub.ranking.statistics.significance import mcnemar
+from absahub.tasks import DEFAULT_TASK
+from absahub.tasks.counting import LabelCounting
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ class Comparison:
     resamples: int
     sentences: int
     metrics: Mapping[str, Difference]
-    mcnemar: McNemar | None  # for the aspect task only
+    mcnemar: McNemar | None  # only where each example has one label
     notes: list[str]
 
     def to_dict(self) -> dict[str, Any]:
@@ -123,10 +124,9 @@ def compare(
     _check_same_test_set(*sides)
     runs = [side.run for side in sides if side.run]
     test = None
-    if any(run.task != "aspect" for run in runs):
-        counts = [run.counts for run in runs if run.counts]
-    else:
-        counts, test = _aspect_counts(sides, None if gold is None else read_predictions(gold))
+    counts = [run.counts for run in runs if run.counts]
+    if all(isinstance(run.counting, LabelCounting) for run in counts):
+        counts, test = _label_counts(sides, None if gold is None else read_predictions(gold))
     if len(counts[0].by_sentence) != len(counts[1].by_sentence):
         raise AbsahubError(f"{a} and {b} differ in their number of sentences. Run both again.")
     cells = [
@@ -147,11 +147,11 @@ def compare(
 
 
 def _check_same_test_set(a: Predictions, b: Predictions) -> None:
-    tasks = [side.run.task if side.run else "aspect" for side in (a, b)]
+    tasks = [side.run.task if side.run else DEFAULT_TASK for side in (a, b)]
     if tasks[0] != tasks[1]:
         raise AbsahubError(
             f"{a.name} is of the {tasks[0]} task and {b.name} of the {tasks[1]} task. "
-            "Compare two of the same task; a plain file of labels is of the aspect task."
+            f"Compare two of the same task; a plain file of labels is of the {DEFAULT_TASK} task."
         )
     if a.run and b.run and a.run.test_fingerprint != b.run.test_fingerprint:
         first, second = (f"{run.dataset}, test {run.test_fingerprint}" for run in (a.run, b.run))
@@ -161,7 +161,7 @@ def _check_same_test_set(a: Predictions, b: Predictions) -> None:
         )
 
 
-def _aspect_counts(
+def _label_counts(
     sides: Sequence[Predictions], gold_file: Predictions | None
 ) -> tuple[list[Counts], McNemar]:
     files = (
@@ -186,7 +186,11 @@ def _aspect_counts(
     predicted = [class_indices(side.predicted, classes, side.name) for side in sides]
     right_a, right_b = np.equal(predicted, gold)
     only_a, only_b = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
-    counts = [counts_of_labels(sentences, gold, labels, len(classes)) for labels in predicted]
+    counting = LabelCounting()
+    counts = [
+        Counts(counting, counting.of_labels(sentences, gold, labels, len(classes)))
+        for labels in predicted
+    ]
     return counts, McNemar(only_a, only_b, mcnemar(only_a, only_b))
 
 

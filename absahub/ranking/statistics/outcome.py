@@ -7,7 +7,6 @@ from typing import Any
 from absahub.ranking.measures import TIME
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.significance import Friedman, Test
-from absahub.records import Task
 
 FORMAT_VERSION = 1
 
@@ -62,7 +61,7 @@ class PairTest:
 
 @dataclass(frozen=True)
 class Ranking:
-    task: Task
+    task: str
     alpha: float
     test: Test
     top: int

@@ -10,7 +10,7 @@ from typing import get_args
 import numpy as np
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.ranking.measures import TASK_SCORES, TIME, TITLES, merit, metric_named
+from absahub.ranking.measures import TIME, TITLES, merit, metric_named
 from absahub.ranking.report.wording import gaps, left_out, listed, power_warnings
 from absahub.ranking.sources.loading import load_scores, shipped_name
 from absahub.ranking.sources.scores import LEADERBOARD
@@ -26,6 +26,7 @@ from absahub.ranking.statistics.cells import (
 )
 from absahub.ranking.statistics.outcome import Front, MetricRanking, PairTest, Ranking
 from absahub.ranking.statistics.significance import Test
+from absahub.tasks import DEFAULT_TASK, get_task
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ def rank(
     `complete_only` is set, which it is by default when "leaderboard" is among the sources.
     """
     sources = [sources] if isinstance(sources, str | Path) else sources
-    implied = {"structured": "sf1", "tagging": "span_f1"}.get(task or "aspect")
+    implied = get_task(task).measures[0].name if task and task != DEFAULT_TASK else None
     scores = load_scores(sources, metric=metric or implied)
     cells = select(build_cells(scores, task), methods=methods, datasets=datasets)
     if complete_only is None:
@@ -102,7 +103,7 @@ def rank_cells(
 
     metrics = {name: _rank_metric(name, rows[name], alpha) for name in names}
     methods = list(metrics[names[0]].mean_ranks)
-    order = _priority(priority, names, TASK_SCORES[cells[0].task])
+    order = _priority(priority, names, get_task(cells[0].task).measure_names)
     leaders = {name: _leaders(metrics[name], top) for name in names if name != TIME}
     fronts = {
         name: _front(metrics[name], metrics[TIME], leaders[name])
@@ -165,7 +166,7 @@ def _rankable(
 ) -> tuple[list[Cell], list[str], list[tuple[str, str]], list[str]]:
     """A table with no gap, the scores that it can be ranked on, the gaps, and warnings."""
     cells = sorted(cells, key=lambda cell: (cell.variant, cell.dataset))
-    known = TASK_SCORES[cells[0].task]
+    known = get_task(cells[0].task).measure_names
     holders = {name: {cell.variant for cell in cells if name in cell.means} for name in known}
     scored = set().union(*holders.values())
     if not scored:
