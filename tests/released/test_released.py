@@ -1,0 +1,174 @@
+"""Today's code against what each release stored and offered. `make.py` recorded those."""
+
+import json
+import pkgutil
+import shutil
+import struct
+from pathlib import Path
+
+import pytest
+import transformers
+from processes import python
+from released import interface
+
+import absahub
+from absahub.contract.stand_ins import make_parser
+from absahub.modeling import registry
+from absahub.ranking import rank
+
+RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/answers.json"))
+
+
+def stored(release, name):
+    return json.loads((release / f"{name}.json").read_bytes())
+
+
+RUNS = [
+    pytest.param(release, name, id=f"{release.name}-{name}")
+    for release in RELEASES
+    for name in stored(release, "answers")
+]
+each_run = pytest.mark.parametrize(("release", "name"), RUNS)
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+
+@pytest.fixture(autouse=True)
+def _in_a_copy(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(release, tmp_path / "release"))
+    monkeypatch.setattr(registry, "_methods", dict(registry._methods))
+    make_parser()
+
+
+def assert_holds(today, released):
+    """Today's answer may have more fields."""
+    if isinstance(released, dict):
+        for key, value in released.items():
+            assert_holds(today[key], value)
+    elif isinstance(released, list):
+        for ours, theirs in zip(today, released, strict=True):
+            assert_holds(ours, theirs)
+    else:
+        assert today == pytest.approx(released, abs=1e-4)
+
+
+@each_run
+def test_a_checkpoint_gives_the_same_answers_and_again_once_saved_anew(release, name):
+    answers = stored(release, "answers")[name]
+    pipeline = absahub.pipeline(f"runs/{name}", trust_remote_code=name == "plugin")
+    assert_holds(pipeline(answers["requests"]), answers["findings"])
+    pipeline.save_pretrained("again")
+    assert_holds(absahub.pipeline("again")(answers["requests"]), answers["findings"])
+
+
+@each_run
+def test_a_result_opens_and_its_checkpoint_earns_it_again(release, name):
+    result = absahub.read_result(f"runs/{name}")
+    assert_holds(result.model_dump(mode="json"), stored(release, f"runs/{name}/result"))
+    again = absahub.evaluate(f"runs/{name}", result.dataset, trust_remote_code=True)
+    assert again.test_fingerprint == result.test_fingerprint
+    assert_holds(again.metrics, result.metrics)
+    assert_holds(again.predictions, result.predictions)
+
+
+@each_run
+def test_a_finished_run_is_not_trained_again(release, name):
+    registry.load_plugin("runs/plugin/absahub_plugin.py")
+    before = absahub.read_result(f"runs/{name}")
+    call = stored(release, "calls")[name]
+    assert absahub.train(**call, output_dir=f"runs/{name}", resume=True) == before
+
+
+@each_release
+def test_the_shim_leads_transformers_to_todays_code(release, tmp_path):
+    code = (
+        "import json, transformers\n"
+        "answers = json.load(open('answers.json'))\n"
+        "del answers['syntactic']\n"  # its parser is this process's
+        "load = lambda n: transformers.pipeline(answers[n]['task'], f'runs/{n}', "
+        "trust_remote_code=True)\n"
+        "print(json.dumps({n: load(n)(answers[n]['requests']) for n in answers}))"
+    )
+    found = json.loads(python("-c", code, HF_HUB_OFFLINE=1, HF_HOME=tmp_path / "home").stdout)
+    assert len(found) == len(stored(release, "answers")) - 1
+    for name, findings in found.items():
+        assert_holds(findings, stored(release, "answers")[name]["findings"])
+
+
+@each_release
+def test_the_auto_classes_need_no_flag(release):
+    answers = stored(release, "answers")["roberta"]
+    model = transformers.AutoModelForSequenceClassification.from_pretrained("runs/roberta")
+    processor = transformers.AutoProcessor.from_pretrained("runs/roberta")
+    scores = model(**processor(answers["requests"][0])).logits[0].softmax(-1).tolist()
+    assert_holds(scores, [list(finding["scores"].values()) for finding in answers["findings"][0]])
+
+
+@each_release
+def test_a_sweep_is_still_finished_and_ranks_as_it_did(release):
+    files = sorted(Path("sweep").glob("*/*/*/result.json"))
+    sweep = absahub.benchmark(**stored(release, "calls")["sweep"], output_dir="sweep")
+    assert (sweep.failures, len(sweep.results)) == ({}, len(files))
+    assert all(file.read_bytes() == (release / file).read_bytes() for file in files)
+    for metric, ranks in stored(release, "ranks").items():
+        assert rank(["sweep"]).metrics[metric].mean_ranks == ranks
+
+
+@each_release
+def test_a_stopped_run_ends_as_the_unbroken_one_did(release):
+    first_epoch = Path("stopped/.training/state.pt").read_bytes()
+    resumed = absahub.train(**stored(release, "calls")["bert"], output_dir="stopped", resume=True)
+    unbroken = absahub.read_result("runs/bert")
+    assert_holds([e.loss for e in resumed.history], [e.loss for e in unbroken.history])
+    assert resumed.hardware.precision == unbroken.hardware.precision
+    assert struct.pack(">d", resumed.history[0].seconds) in first_epoch  # it was not done again
+
+
+@each_release
+def test_the_entry_point_takes_a_plugin_of_that_release(release, tmp_path, monkeypatch):
+    shutil.copy("runs/plugin/absahub_plugin.py", tmp_path / "released_plugin.py")
+    info = tmp_path / "released_plugin-1.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: released_plugin\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[absahub.methods]\nnearby = released_plugin\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    registry._load_entry_points.cache_clear()
+    answers = stored(release, "answers")["plugin"]
+    assert_holds(absahub.pipeline("runs/plugin")(answers["requests"]), answers["findings"])
+
+
+def breaks(today, released):
+    """The released parameters that a call can no longer pass, and new ones that it must."""
+    by_name = {name: (kind, default) for name, kind, default in today}
+    places = {(index, name, kind) for index, (name, kind, _) in enumerate(today)}
+    faults = [
+        name
+        for index, (name, kind, default) in enumerate(released)
+        if name not in by_name
+        or default not in (None, by_name[name][1])
+        or (kind == "positional_or_keyword" and (index, name, kind) not in places)
+    ]
+    old = {name for name, _, _ in released}
+    needed = [name for name, kind, default in today if default is None and "var_" not in kind]
+    return faults + [name for name in needed if name not in old]
+
+
+@each_release
+def test_public_names_take_the_same_arguments(release):
+    for path, released in stored(release, "names").items():
+        module, _, name = path.partition(":")
+        if path not in interface.DOCUMENTED:
+            assert name.split(".")[0] in pkgutil.resolve_name(module).__all__, path
+        today = interface.signature(path)
+        assert not (released and breaks(today, released)), path
+
+
+@each_release
+def test_commands_take_the_same_flags(release):
+    assert_holds(interface.commands(), stored(release, "commands"))
+
+
+@each_release
+def test_corpora_methods_and_their_settings_keep_their_names(release):
+    today = interface.ids()
+    for owner, names in stored(release, "ids").items():
+        assert set(names) <= set(today[owner]), owner
