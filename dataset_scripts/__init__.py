@@ -5,12 +5,12 @@ Importing this package is cheap: `datasets` is imported only when a corpus is lo
 
 from absahub.dataset_scripts.corpora.declared import CORPORA, Corpus
 from absahub.dataset_scripts.loading import (
-    corpus_name,
     dropped_counts,
     label_names,
     load_corpus,
     load_test_set,
 )
+from absahub.dataset_scripts.names import corpus_name
 from absahub.dataset_scripts.readers.semeval_json import read_semeval_json, write_semeval_json
 from absahub.dataset_scripts.user.streaming import InputRows, open_rows
 

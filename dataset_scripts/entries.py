@@ -16,8 +16,10 @@ REPEATED = "repeats of a span"
 DISAGREEING = "spans whose labels disagree"
 OUT_OF_SCOPE = "sentences marked out of scope"
 NO_ASPECT = "sentences with no usable aspect"
+UNUSABLE_TARGET = "opinions with no polarity, or whose target is not in the text"
+HELD_OUT = "training texts that are also in a validation or test split"
 MISPLACED = "instances whose offsets miss their term"
-UNLOCATED = "opinions whose words are not in the text (they are still scored)"
+UNLOCATED = "opinions whose words are not in the text (but are scored)"
 
 
 class Mention(NamedTuple):

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import get_args
+from dataclasses import dataclass, field
 
 from absahub.dataset_scripts.entries import (
     DISAGREEING,
@@ -14,6 +13,7 @@ from absahub.dataset_scripts.entries import (
     Mention,
 )
 from absahub.records import Opinion, QuotedOpinion, Unlabelled
+from absahub.tasks import ModelKind
 
 
 @dataclass
@@ -28,13 +28,13 @@ class Example:
     quoted: list[QuotedOpinion] | None = None
     unit: str | None = None
 
-    def left_out_of(self, task: str) -> str | None:
-        """Why the task cannot use this sentence, if it cannot."""
-        if self.unusable or self.aspects or task == "structured":
+    def left_out_of(self, model: ModelKind) -> str | None:
+        """Why this kind of model cannot use this sentence, if it cannot."""
+        if self.unusable or self.aspects or model.field == "opinions":
             return self.unusable
         # A sentence that lost its aspects does have some, so it must not teach a tagger otherwise.
         truly_none = all(reason == IMPLICIT for reason in self.dropped)
-        return None if task == "tagging" and truly_none else NO_ASPECT
+        return None if truly_none and not model.given_aspects else NO_ASPECT
 
 
 @dataclass
@@ -71,16 +71,6 @@ def to_example(entry: Entry) -> Example:
         entry.quoted,
         entry.unit,
     )
-
-
-def as_opinions(example: Example) -> Example:
-    """Aspects as opinions that have only a target and a polarity."""
-    opinions = [
-        Opinion(holder=[], target=[{"start": start, "end": end}], expression=[], polarity=label)
-        for start, end, label in example.aspects
-    ]
-    unusable, unlabelled = example.left_out_of("tagging"), list(get_args(Unlabelled))
-    return replace(example, opinions=opinions, unusable=unusable, unlabelled=unlabelled)
 
 
 def _span(mention: Mention) -> tuple[int, int]:

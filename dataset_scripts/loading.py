@@ -2,92 +2,70 @@
 
 import json
 import logging
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from absahub.dataset_scripts.arrow import to_dataset_dict
+from absahub.dataset_scripts.conversion import converted, served_tasks
 from absahub.dataset_scripts.corpora.declared import CORPORA
 from absahub.dataset_scripts.corpora.reading import read_corpus
-from absahub.dataset_scripts.examples import Example, Source, as_opinions
+from absahub.dataset_scripts.examples import Source
+from absahub.dataset_scripts.names import Name, Names, corpus_name, members
+from absahub.dataset_scripts.pooling import pooled
 from absahub.dataset_scripts.splits import complete_splits
 from absahub.dataset_scripts.user.reading import read_user_data
-from absahub.dataset_scripts.user.split_files import is_hub_id
 from absahub.errors import AbsahubError
-from absahub.records import QuotedOpinion
 from absahub.tasks import Task, get_task, task_names
 
 if TYPE_CHECKING:
-    from datasets import Dataset, DatasetDict, Features
+    from datasets import Dataset, DatasetDict
 
 logger = logging.getLogger(__name__)
 
 
 def load_corpus(
-    name: str | os.PathLike[str],
+    name: Names,
     task: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
 ) -> "DatasetDict":
     """A data set as train, validation and test sentences: `id`, `text`, `aspects` or `opinions`.
 
-    `name` is a corpus id, a file, a folder of splits or a Hub id. `task` must be one that the data
-    serves, and is by default its own. "aspect" leaves out sentences with no aspect; "tagging"
-    keeps them. `columns` maps a role (text, aspect, label, start, end) to a table's column.
+    `name` is a corpus id, a file, a folder of splits or a Hub id; several, in a list or joined by
+    commas, are pooled. `task` must be one that the data serves, and is by default its own.
+    "aspect" leaves out sentences with no aspect; "tagging" keeps them. `columns` maps a role
+    (text, aspect, label, start, end) to a table's column.
     """
-    return _all_splits(name, *_read(name, [task] if task else [], columns))
-
-
-def _all_splits(name: str | os.PathLike[str], source: Source, task: str) -> "DatasetDict":
-    if "train" not in source.splits:
-        if name in CORPORA:
-            return _dataset_dict(name, source.splits, task, source.labels)
-        raise AbsahubError(f"{name} has no train split. Add one, such as train.csv.")
-    if task == "aspect" and len(source.labels) < 2:
-        raise AbsahubError(
-            f"{name} has the labels {list(source.labels)}, but a classifier needs two or more. "
-            "Add labelled aspects."
-        )
-    return _dataset_dict(name, complete_splits(source.splits), task, source.labels)
+    return _load(name, [task] if task else [], columns, test_only=False)[1]
 
 
 def load_test_set(
-    name: str | os.PathLike[str],
+    name: Names,
     task: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
 ) -> "Dataset":
     """What to score a model on: the test split of `load_corpus`, but all of an unsplit file."""
-    return _test_split(name, *_read(name, [task] if task else [], columns))["test"]
+    return _load(name, [task] if task else [], columns, test_only=True)[1]["test"]
 
 
 def load_for_model(
-    name: str | os.PathLike[str],
+    name: Names,
     model: str,
     columns: Mapping[str, str] | None = None,
     *,
     test_only: bool = False,
 ) -> tuple[Task, "DatasetDict"]:
     """The first of the data's tasks that this kind of model does, and the splits for that."""
-    source, task = _read(name, task_names(model), columns)
-    return get_task(task), (_test_split if test_only else _all_splits)(name, source, task)
-
-
-def _test_split(name: str | os.PathLike[str], source: Source, task: str) -> "DatasetDict":
-    splits = source.splits
-    if len(splits) == 1:
-        splits = {"test": next(iter(splits.values()))}
-    elif "test" not in splits:
-        splits = complete_splits({"train": [], **splits})
-    return _dataset_dict(name, {"test": splits["test"]}, task, source.labels)
-
-
-def corpus_name(name: str | os.PathLike[str]) -> str:
-    """What results call a data set: its id, or a file's or folder's name, but never a path."""
-    if name in CORPORA or is_hub_id(name):
-        return str(name)
-    return Path(os.path.normpath(Path(name).expanduser().absolute())).name
+    task, dataset = _load(name, task_names(model), columns, test_only=test_only)
+    if not test_only and "train" not in dataset:
+        raise AbsahubError(
+            f"{corpus_name(name)} was published with no train split, to test models that were "
+            "trained on other data. Train on another corpus, then run `absahub evaluate` on this."
+        )
+    return task, dataset
 
 
 def label_names(dataset: "Dataset | DatasetDict") -> list[str]:
@@ -104,95 +82,67 @@ def dropped_counts(dataset: "DatasetDict") -> dict[str, dict[str, int]]:
     return {name: json.loads(split.info.description or "{}") for name, split in dataset.items()}
 
 
-def _read(
-    name: str | os.PathLike[str], wanted: Sequence[str], columns: Mapping[str, str] | None
-) -> tuple[Source, str]:
-    """The data, and the first of its tasks among those `wanted`, if any are."""
+def _load(
+    name: Names, wanted: Sequence[str], columns: Mapping[str, str] | None, *, test_only: bool
+) -> tuple[Task, "DatasetDict"]:
     wanted = [get_task(task).name for task in wanted]
-    if isinstance(name, str) and name in CORPORA:
-        if "structured" in wanted and CORPORA[name].tasks == ("aspect", "tagging"):
-            source = read_corpus(CORPORA[name])
-            source.splits = {k: list(map(as_opinions, v)) for k, v in source.splits.items()}
-            return source, "structured"
-        task = _served_task(name, wanted, CORPORA[name].tasks)  # before any download
-        return read_corpus(CORPORA[name]), task
-    source = read_user_data(name, columns or {})
-    return source, _served_task(str(name), wanted, source.tasks)
-
-
-def _served_task(name: str, wanted: Sequence[str], served: Sequence[str]) -> str:
-    for task in served:
-        if task in wanted or not wanted:
-            return task
-    others = ", ".join(corpus.id for corpus in CORPORA.values() if set(wanted) & set(corpus.tasks))
-    raise AbsahubError(
-        f"{name} is data for the {' or '.join(served)} task, not for the {wanted[0]} task. "
-        f"Choose a model of its task, or one of these corpora: {others}."
-    )
-
-
-def _dataset_dict(
-    name: str | os.PathLike[str],
-    splits: dict[str, list[Example]],
-    task: str,
-    labels: Sequence[str],
-) -> "DatasetDict":
-    task = get_task(task).model.name  # the tasks of one kind of model read the same records
-    for split, examples in splits.items():
-        if all(example.left_out_of(task) for example in examples):
+    names = members(name)
+    sources = {one: read_user_data(one, columns or {}) for one in names if one not in CORPORA}
+    own = {one: (sources.get(one) or CORPORA[str(one)]).tasks for one in names}
+    task = _common_task(own, wanted)  # before any download
+    views = []
+    for one in names:
+        source = sources.get(one) or read_corpus(CORPORA[str(one)])
+        source = _test_split(source) if test_only else _all_splits(one, source)
+        views.append(converted(source, task))
+    source = pooled(views)
+    shown = ",".join(map(str, names))
+    if task.model.given_aspects and len(source.labels) < 2 and not test_only:
+        raise AbsahubError(
+            f"{shown} has the labels {list(source.labels)}, but a classifier needs two or more. "
+            "Add labelled aspects."
+        )
+    for split, examples in source.splits.items():
+        if all(example.left_out_of(task.model) for example in examples):
             raise AbsahubError(
-                f"{name} has too few labelled sentences: {split} would be empty. Add more."
+                f"{shown} has too few labelled sentences: {split} would be empty. Add more."
             )
-
-    from datasets import DatasetDict
-
-    features = _features([e for examples in splits.values() for e in examples], task, labels)
-    dataset = DatasetDict({s: _dataset(splits[s], task, labels, features) for s in splits})
-    dropped = sum(map(Counter, dropped_counts(dataset).values()), Counter[str]())
-    if dropped:
+    dataset = to_dataset_dict(source, task.model)
+    if dropped := sum(map(Counter, dropped_counts(dataset).values()), Counter[str]()):
         counts = ", ".join(f"{reason} ({count:,})" for reason, count in dropped.items())
         logger.info("%s: left out %s.", corpus_name(name), counts)
-    return dataset
+    return task, dataset
 
 
-def _dataset(
-    examples: list[Example], task: str, labels: Sequence[str], features: "Features"
-) -> "Dataset":
-    from datasets import Dataset, DatasetInfo
-
-    kept = [example for example in examples if not example.left_out_of(task)]
-    dropped = Counter(reason for e in examples if task != "structured" for reason in e.dropped)
-    dropped.update(reason for example in examples if (reason := example.left_out_of(task)))
-    columns = {column: [getattr(example, column) for example in kept] for column in features}
-    if task != "structured":
-        index = {label: number for number, label in enumerate(labels)}
-        columns["aspects"] = [
-            [{"start": start, "end": end, "label": index[label]} for start, end, label in e.aspects]
-            for e in kept
-        ]
-    # Built in memory: the library's own caches would serve old rows after a file has changed.
-    info = DatasetInfo(description=json.dumps(dropped), features=features)
-    return Dataset.from_dict(columns, features=info.features, info=info)
+def _all_splits(name: Name, source: Source) -> Source:
+    if "train" in source.splits:
+        return replace(source, splits=complete_splits(source.splits))
+    if name in CORPORA:
+        return source
+    raise AbsahubError(f"{name} has no train split. Add one, such as train.csv.")
 
 
-def _features(examples: list[Example], task: str, labels: Sequence[str]) -> "Features":
-    """A field that the data does not have gets no column."""
-    from datasets import ClassLabel, Features, List, Value
+def _test_split(source: Source) -> Source:
+    splits = source.splits
+    if len(splits) == 1:
+        splits = {"test": next(iter(splits.values()))}
+    elif "test" not in splits:
+        splits = complete_splits({"train": [], **splits})
+    return replace(source, splits={"test": splits["test"]})
 
-    string = Value("string")
-    span = {"start": Value("int32"), "end": Value("int32")}
-    if task == "structured":
-        opinion = {role: List(span) for role in ("holder", "target", "expression")}
-        opinion["polarity"] = string
-        if any("category" in given for example in examples for given in example.opinions):
-            opinion["category"] = string
-        quoted = dict.fromkeys(QuotedOpinion.__annotations__, string)
-        own = {"opinions": List(opinion)}
-        optional = {"unlabelled": List(string), "quoted": List(quoted)}
-    else:
-        own = {"aspects": List({**span, "label": ClassLabel(names=list(labels))})}
-        optional = {"unit": string}
-    for column, feature in optional.items():
-        if any(getattr(example, column) is not None for example in examples):
-            own[column] = feature
-    return Features({"id": string, "text": string, **own})
+
+def _common_task(own: Mapping[Name, Sequence[str]], wanted: Sequence[str]) -> Task:
+    """Of the tasks wanted, if any are, the one that is nearest to every data set's own."""
+    served = {name: served_tasks(tasks) for name, tasks in own.items()}
+    for name, tasks in served.items():
+        if wanted and not set(wanted) & set(tasks):
+            others = ", ".join(c.id for c in CORPORA.values() if set(wanted) & set(c.tasks))
+            raise AbsahubError(
+                f"{name} is data for the {' or '.join(own[name])} task, not for the {wanted[0]} "
+                f"task. Choose a model of its task, or one of these corpora: {others}."
+            )
+    common = [t for t in wanted or task_names() if all(t in tasks for tasks in served.values())]
+    if not common:
+        raise AbsahubError(f"{', '.join(map(str, own))} have no task in common. Leave one out.")
+    # On a tie the later task wins: triplets can be scored where graphs and aspects cannot.
+    return get_task(min(reversed(common), key=lambda t: max(s.index(t) for s in served.values())))

@@ -85,6 +85,12 @@ def summary(pairs: Sequence[tuple[Opinions, Opinions]], encoding: Encoding) -> d
     return metrics
 
 
+def suits_graphs(gold: Iterable[Sentence]) -> bool:
+    """SF1 never credits an opinion with no expression, which some corpora mark on purpose."""
+    declared = (sentence for sentence in gold if sentence.get("unlabelled"))
+    return all(opinion["expression"] for sentence in declared for opinion in sentence["opinions"])
+
+
 def token_opinions(sentence: Sentence, tokens: Tokens) -> list[TokenOpinion]:
     if tokens == "spaces":
         cut, convert = space_tokens(sentence["text"]), by_official_rule

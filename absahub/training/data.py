@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from absahub.dataset_scripts.loading import corpus_name, label_names, load_for_model
+from absahub.dataset_scripts.loading import label_names, load_for_model
+from absahub.dataset_scripts.names import Names, corpus_name
 from absahub.records import Sentence
 from absahub.storage import fingerprint
 from absahub.tasks import Task
@@ -28,7 +28,7 @@ class Data:
     @classmethod
     def load(
         cls,
-        dataset: str | Path,
+        dataset: Names,
         model: str,
         columns: Mapping[str, str] | None,
         *,

@@ -52,31 +52,27 @@ def _semeval(id: str, title: str, credit: str, language: str = "en") -> Corpus:
 
 def _aste(name: str, title: str) -> Corpus:
     credit = "Xu, Li, Lu and Bing 2020; opinion words from Fan et al. 2019"
-    return Corpus(
-        f"aste_{name}", f"ASTE-V2 {title}", credit, _SEMEVAL_TEXT, "aste", ("structured",)
-    )
+    return Corpus(f"aste_{name}", f"ASTE-V2 {title}", credit, _SEMEVAL_TEXT, "aste", ("triplet",))
 
 
 def _dmaste(domain: str) -> Corpus:
     credit, terms = "Xu et al. 2023", "The authors' repository is MIT; the texts are Amazon reviews"
-    return Corpus(f"dmaste_{domain}", f"DMASTE {domain}", credit, terms, "aste", ("structured",))
+    return Corpus(f"dmaste_{domain}", f"DMASTE {domain}", credit, terms, "aste", ("triplet",))
 
 
 def _asqp(name: str, title: str) -> Corpus:
     credit = "Zhang et al. 2021"
-    return Corpus(f"asqp_{name}", f"ASQP {title}", credit, _SEMEVAL_TEXT, "asqp", ("structured",))
+    return Corpus(f"asqp_{name}", f"ASQP {title}", credit, _SEMEVAL_TEXT, "asqp", ("quad",))
 
 
 def _acos(name: str, title: str, terms: str) -> Corpus:
     credit = "Cai, Xia and Yu 2021"
-    return Corpus(f"acos_{name}", f"ACOS {title}", credit, terms, "acos", ("structured",))
+    return Corpus(f"acos_{name}", f"ACOS {title}", credit, terms, "acos", ("quad",))
 
 
 def _memd(domain: str) -> Corpus:
     credit = "Cai et al. 2023"
-    return Corpus(
-        f"memd_{domain}", f"MEMD-ABSA {domain}", credit, "Not stated", "memd", ("structured",)
-    )
+    return Corpus(f"memd_{domain}", f"MEMD-ABSA {domain}", credit, "Not stated", "memd", ("quad",))
 
 
 def _arts(name: str, title: str) -> Corpus:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from absahub.dataset_scripts.conversion import target_mention
 from absahub.dataset_scripts.corpora.declared import Corpus
 from absahub.dataset_scripts.corpora.download import fetch
-from absahub.dataset_scripts.entries import IMPLICIT, Entry, Mention
+from absahub.dataset_scripts.entries import Entry
 from absahub.dataset_scripts.examples import Source, to_example
 from absahub.dataset_scripts.readers.acos import read_acos
 from absahub.dataset_scripts.readers.arts import read_arts
@@ -19,7 +20,6 @@ from absahub.dataset_scripts.readers.sentihood import read_sentihood
 from absahub.dataset_scripts.readers.three_line import read_three_line
 from absahub.dataset_scripts.readers.tsa import read_tsa
 from absahub.dataset_scripts.splits import complete_splits
-from absahub.records import Opinion
 
 _SAMPLE_SHARE = 0.2  # a tenth of so few sentences would be too few to score
 
@@ -53,12 +53,10 @@ def _sample_entries(name: str) -> Iterator[Entry]:
 
     for sentence in read_sample(name.removeprefix("sample-")):
         id, opinions = sentence["id"], sentence["opinions"]
-        yield Entry(id, id, sentence["text"], [_target(id, o) for o in opinions], opinions)
-
-
-def _target(where: str, opinion: Opinion) -> Mention:
-    if not opinion["target"]:
-        return Mention(where, None, None, None, opinion["polarity"], IMPLICIT)
-    start = min(span["start"] for span in opinion["target"])
-    end = max(span["end"] for span in opinion["target"])
-    return Mention(where, None, start, end, opinion["polarity"])
+        yield Entry(
+            id,
+            id,
+            sentence["text"],
+            [target_mention(sentence["text"], o) for o in opinions],
+            opinions,
+        )

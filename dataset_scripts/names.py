@@ -1,0 +1,34 @@
+"""How one data set, or several to be pooled, is named."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from absahub.dataset_scripts.corpora.declared import CORPORA
+from absahub.dataset_scripts.user.split_files import is_hub_id
+from absahub.errors import AbsahubError
+
+Name = str | os.PathLike[str]
+Names = Name | Sequence[Name]
+
+
+def members(names: Names) -> list[Name]:
+    """Commas part the names, unless the whole is a path that exists."""
+    if isinstance(names, str) and "," in names and not os.path.lexists(Path(names).expanduser()):
+        listed: list[Name] = [name.strip() for name in names.split(",") if name.strip()]
+    else:
+        listed = [names] if isinstance(names, str | os.PathLike) else list(names)
+    if not listed:
+        raise AbsahubError(f"{names!r} names no data set. Give one, or several as in rest14,lap14.")
+    return list(dict.fromkeys(listed))
+
+
+def corpus_name(name: Names) -> str:
+    """What results call a data set: its id, or a file's or folder's name, but never a path."""
+    return ",".join(map(_own_name, members(name)))
+
+
+def _own_name(name: Name) -> str:
+    if name in CORPORA or is_hub_id(name):
+        return str(name)
+    return Path(os.path.normpath(Path(name).expanduser().absolute())).name
