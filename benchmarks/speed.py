@@ -65,7 +65,7 @@ def _new_model(data: Data, id: str, settings: dict[str, Any]) -> tuple[Any, Any]
 
 def our_epochs(data: Data, id: str, settings: dict[str, Any], epochs: int) -> list[float]:
     model, recipe = _new_model(data, id, settings | {"epochs": epochs, "patience": epochs})
-    trainer = Trainer(make_accelerator(recipe), model, recipe, seed=1, metric="unused")
+    trainer = Trainer(make_accelerator(), model, recipe, seed=1, metric="unused")
     with TemporaryDirectory() as folder:
         examples = model.processor.encode(data.splits["train"])
         trainer.fit(examples, lambda: {"unused": 0.0}, Path(folder, "state.pt"))

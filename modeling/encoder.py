@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 from transformers import AutoConfig, AutoModel
-from transformers.configuration_utils import SubConfigSpec
 
 from absahub.modeling.base import AbsaConfig
 from absahub.modeling.external.pretrained import (
@@ -19,10 +18,16 @@ from absahub.modeling.external.pretrained import (
 
 class EncoderConfig(AbsaConfig):
     derived: ClassVar[tuple[str, ...]] = ("encoder_config",)
-    sub_configs_defaults = {"encoder_config": SubConfigSpec(AutoConfig, model_type="bert")}
+    sub_configs = {"encoder_config": AutoConfig}
 
     encoder: str = BERT_BASE
     encoder_config: Any = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if isinstance(self.encoder_config, dict | None):
+            described = {"model_type": "bert"} | (self.encoder_config or {})
+            self.encoder_config = AutoConfig.for_model(**described)
+        super().__post_init__(**kwargs)
 
 
 def build_encoder(config: EncoderConfig) -> Any:

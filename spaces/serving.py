@@ -14,6 +14,7 @@ from absahub.errors import AbsahubError
 from absahub.hub.fetching import is_on_hub
 from absahub.publishing.checkpoints import find_checkpoints
 from absahub.ranking.sources.loading import shipped_name
+from absahub.runtime.devices import Device
 from absahub.spaces import compare_tab, leaderboard_tab, model_tabs
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, Boards
 from absahub.spaces.shelf import Shelf
@@ -32,6 +33,7 @@ def demo(
     checkpoints: Sequence[str | Path] | None = None,
     port: int | None = None,
     trust_remote_code: bool = False,
+    device: Device = None,
 ) -> None:
     """Serve the Space's app on loopback, until interrupted.
 
@@ -42,7 +44,7 @@ def demo(
     if checkpoints is None:
         folders = [Path(r).expanduser() for r in results if not (shipped_name(r) or is_on_hub(r))]
         checkpoints = [found for folder in folders for found in find_checkpoints(folder)]
-    app = build_app(results, checkpoints, trust_remote_code=trust_remote_code)
+    app = build_app(results, checkpoints, trust_remote_code=trust_remote_code, device=device)
     try:
         url = launch(
             app, server_name="127.0.0.1", server_port=port, prevent_thread_lock=True, quiet=True
@@ -60,8 +62,9 @@ def build_app(
     checkpoints: Sequence[str | Path] = (),
     *,
     trust_remote_code: bool = False,
+    device: Device = None,
 ) -> gr.Blocks:
-    shelf = Shelf(checkpoints, trust_remote_code=trust_remote_code)
+    shelf = Shelf(checkpoints, trust_remote_code=trust_remote_code, device=device)
     methods = describe_methods()
     boards = Boards(results, {method["id"]: method["family"] for method in methods})
     with gr.Blocks(

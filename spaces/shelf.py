@@ -10,6 +10,7 @@ from typing import Any
 from absahub.errors import AbsahubError
 from absahub.modeling.checkpoint.loading import checkpoint_file, checkpoint_method
 from absahub.results import RESULT_FILE, read_result
+from absahub.runtime.devices import Device, choose_device
 from absahub.runtime.pipelines import pipeline
 from absahub.spaces.showing import expand_checkpoints
 
@@ -19,7 +20,10 @@ MAX_LOADED = 5  # three classifiers side by side, a tagger and a parser of opini
 
 
 class Shelf:
-    def __init__(self, checkpoints: Sequence[str | Path], *, trust_remote_code: bool) -> None:
+    def __init__(
+        self, checkpoints: Sequence[str | Path], *, trust_remote_code: bool, device: Device = None
+    ) -> None:
+        chosen = choose_device(device)
         self._entries: dict[str, tuple[str, str | Path]] = {}  # the kind and the checkpoint
         for checkpoint in expand_checkpoints(checkpoints):
             method = checkpoint_method(checkpoint, trust_remote_code=trust_remote_code)
@@ -29,7 +33,9 @@ class Shelf:
             free = next(name for name in numbered if name not in self._entries)
             self._entries[free] = method.model.task, checkpoint
         self._load = lru_cache(MAX_LOADED)(
-            lambda checkpoint: pipeline(checkpoint, trust_remote_code=trust_remote_code)
+            lambda checkpoint: pipeline(
+                checkpoint, trust_remote_code=trust_remote_code, device=chosen
+            )
         )
 
     def names(self, kind: str) -> list[str]:

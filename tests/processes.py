@@ -23,14 +23,14 @@ def python(*arguments, cwd=None, **environment):
     return done
 
 
-def accelerate_launch(*arguments):
-    """Two CPU processes on loopback. `--cpu` would silently start only one."""
+def two_processes(*arguments):
+    """Two CPU processes on loopback, by torchrun: `accelerate launch` would start only one."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     return python(
-        *["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2],
-        *["--main_process_ip", "127.0.0.1", "--main_process_port", port, *arguments],
+        *["-m", "torch.distributed.run", "--nproc-per-node", 2],
+        *["--master-addr", "127.0.0.1", "--master-port", port, *arguments],
         ACCELERATE_USE_CPU="true",
         GLOO_SOCKET_IFNAME="lo0" if sys.platform == "darwin" else "lo",
         OMP_NUM_THREADS=1,

@@ -18,6 +18,7 @@ from absahub.bulk.job import Job, log_statuses
 from absahub.bulk.outputs import Outputs
 from absahub.bulk.writers import as_text, csv_table, kept_names
 from absahub.errors import AbsahubError, unknown_name
+from absahub.runtime.devices import Device
 from absahub.tables.columns import cell_text
 
 MENTIONS, SKIPPED, SUMMARY, BY_GROUP, REPORT = _FILES = (
@@ -51,6 +52,7 @@ def analyze(
     columns: Mapping[str, str] | None = None,
     batch_size: int | None = None,
     int8: bool = False,
+    device: Device = None,
     parser: str | None = None,
     trust_remote_code: bool = False,
     overwrite: bool = False,
@@ -71,6 +73,7 @@ def analyze(
         columns=columns,
         batch_size=batch_size,
         int8=int8,
+        device=device,
         parser=parser,
         trust_remote_code=trust_remote_code,
     )

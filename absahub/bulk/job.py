@@ -16,7 +16,9 @@ from absahub.dataset_scripts import open_rows
 from absahub.errors import AbsahubError
 from absahub.modeling.checkpoint.loading import checkpoint_file, load_model
 from absahub.modeling.external.parsing import load_parser
-from absahub.runtime.int8 import use_int8
+from absahub.runtime.backends import choose_backend
+from absahub.runtime.devices import Device
+from absahub.runtime.pipelines import pipeline_for
 from absahub.runtime.processes import make_accelerator, on_main_process
 from absahub.storage import file_sha256, fingerprint
 from absahub.tables.rows import Row, fold
@@ -39,12 +41,15 @@ class Job:
         columns: Mapping[str, str] | None,
         batch_size: int | None,
         int8: bool,
+        device: Device,
         parser: str | None,
         trust_remote_code: bool,
     ) -> None:
         if batch_size is not None and batch_size < 1:
             raise AbsahubError(f"The batch size is {batch_size}, but must be 1 or more.")
         self.checkpoint, self.file, self.int8 = checkpoint, file, int8
+        backend = choose_backend(int8=int8)
+        self.accelerator = make_accelerator(backend.device(device))
         self.model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
         if self.model.processor.parser:
             load_parser(self.model.processor.parser)  # a missing one is no row's fault
@@ -60,13 +65,9 @@ class Job:
                 logger.info(f"The column {column!r} is read as the {role}.")
         self.total = sum(1 for _ in self.rows)  # so a fault of the whole file shows at once
 
-        self.accelerator = make_accelerator()
-        device, kind = self.accelerator.device, self.model.pipeline_class
-        self.pipeline = kind(
-            self.model.to(device), task=kind.task_name, device=device, batch_size=batch_size
+        self.pipeline = pipeline_for(
+            self.model, backend, self.accelerator.device, batch_size=batch_size
         )
-        if int8:
-            use_int8(self.model)
 
     def stream(self, work: Work, done: int = 0) -> Iterator[tuple[list[Row], list[Outcome]]]:
         """Each chunk after the first `done` rows. The processes take one each, in turn."""

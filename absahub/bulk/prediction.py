@@ -15,6 +15,7 @@ from absahub.dataset_scripts import write_semeval_json
 from absahub.dataset_scripts.user.formats import is_semeval_json
 from absahub.errors import AbsahubError
 from absahub.records import Sentence
+from absahub.runtime.devices import Device
 from absahub.tables import Row
 
 _SUBMISSION = ".json"
@@ -31,6 +32,7 @@ def predict(
     columns: Mapping[str, str] | None = None,
     batch_size: int | None = None,
     int8: bool = False,
+    device: Device = None,
     parser: str | None = None,
     trust_remote_code: bool = False,
     overwrite: bool = False,
@@ -49,6 +51,7 @@ def predict(
         columns=columns,
         batch_size=batch_size,
         int8=int8,
+        device=device,
         parser=parser,
         trust_remote_code=trust_remote_code,
     )

@@ -22,8 +22,13 @@ def demo(
         int | None, Option(min=1, max=65535, help="By default, the first free one from 7860.")
     ] = None,
     trust_remote_code: options.TrustRemoteCode = False,
+    device: options.Device = None,
 ) -> None:
     """Browse results and try models in a browser. Only this machine can connect."""
     absahub.demo(
-        results or (), checkpoints=checkpoint, port=port, trust_remote_code=trust_remote_code
+        results or (),
+        checkpoints=checkpoint,
+        port=port,
+        trust_remote_code=trust_remote_code,
+        device=device,
     )

@@ -46,6 +46,9 @@ Column = Annotated[
     list[str] | None,
     Option(metavar="ROLE=NAME", help="Name your file's column for text, aspect, label or start."),
 ]
+Device = Annotated[
+    str | None, Option(help="cpu, cuda, cuda:N or mps. By default, a GPU if there is one.")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is already there.")]
 TrustRemoteCode = Annotated[
     bool, Option("--trust-remote-code", help="Run the plugin code that a checkpoint holds.")

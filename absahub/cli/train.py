@@ -35,6 +35,7 @@ def train(
     plugin: options.Plugin = None,
     tracker: options.Tracker = None,
     column: options.Column = None,
+    device: options.Device = None,
     from_checkpoint: Annotated[str | None, Option(help="Start from these weights.")] = None,
     new_head: Annotated[bool, Option("--new-head", help="Give that model new labels.")] = False,
     trust_remote_code: options.TrustRemoteCode = False,
@@ -63,6 +64,7 @@ def train(
         trust_remote_code=trust_remote_code,
         resume=resume,
         overwrite=overwrite,
+        device=device,
         trackers=tracker or (),
         push_to_hub=push_to_hub,
         private=private,
@@ -75,6 +77,7 @@ def evaluate(
     dataset: Dataset,
     output_dir: Annotated[Path | None, Option(help="Write a result that can be ranked.")] = None,
     column: options.Column = None,
+    device: options.Device = None,
     parser: options.Parser = None,
     plugin: options.Plugin = None,
     trust_remote_code: options.TrustRemoteCode = False,
@@ -90,6 +93,7 @@ def evaluate(
         parser=parser,
         trust_remote_code=trust_remote_code,
         overwrite=overwrite,
+        device=device,
     )
     _print_scores(result, output_dir)
 
@@ -121,6 +125,7 @@ def benchmark(
     plugin: options.Plugin = None,
     tracker: options.Tracker = None,
     column: options.Column = None,
+    device: options.Device = None,
     resume: Annotated[bool, Option("--resume", hidden=True)] = True,  # a sweep always resumes
     overwrite: options.Overwrite = False,
     push_to_hub: Annotated[
@@ -153,6 +158,7 @@ def benchmark(
         jobs=jobs,
         keep_checkpoints=keep_checkpoints,
         overwrite=overwrite,
+        device=device,
         trackers=tracker or (),
         push_to_hub=push_to_hub,
         private=private,

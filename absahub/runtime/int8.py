@@ -44,8 +44,8 @@ def use_int8(model: AbsaModel) -> None:
         raise AbsahubError(
             f"int8 speeds up an encoder, and {model.method.id} has none. Leave it out."
         )
-    if model.device.type != "cpu" or "x86" not in torch.backends.quantized.supported_engines:
-        raise AbsahubError("int8 is for models that run on an x86 CPU. Leave it out here.")
+    if "x86" not in torch.backends.quantized.supported_engines:
+        raise AbsahubError("int8 needs an x86 CPU, and this is another kind. Leave it out.")
     for module in list(model.encoder.modules()):
         for name, child in module.named_children():
             if isinstance(child, nn.Linear):

@@ -1,31 +1,71 @@
 """The processes and the machine that a run happens on."""
 
+import logging
+import os
 import platform
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
+from accelerate.state import AcceleratorState
 from accelerate.tracking import get_available_trackers
-from accelerate.utils import broadcast_object_list, gather_object
+from accelerate.utils import broadcast_object_list, gather_object, parse_flag_from_env
 
 import absahub
 from absahub.errors import AbsahubError
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
 from absahub.results import Hardware
-from absahub.training.settings import Recipe
+from absahub.runtime.devices import CPU, Device, choose_device, is_automatic
+from absahub.runtime.precision import FULL
 
 T = TypeVar("T")
 
+logger = logging.getLogger(__name__)
+
+
+def join_processes(device: Device = None) -> PartialState:
+    """This process's place among those that were launched, and the device that it uses.
+
+    Accelerate keeps the first device and precision that a process asks for, so this drops them, as
+    transformers' `TrainingArguments` does. Processes that have met stay joined.
+    """
+    cpu_launch = is_automatic(device) and parse_flag_from_env("ACCELERATE_USE_CPU")
+    chosen = CPU if cpu_launch else choose_device(device)
+    AcceleratorState._reset_state(reset_partial_state=True)
+    state = PartialState(cpu=chosen == CPU)  # else CPU processes would each believe they are alone
+    if chosen.index is not None:
+        if state.num_processes > 1:
+            raise AbsahubError(
+                f"The device {chosen} cannot serve {state.num_processes} processes. "
+                f"Give {chosen.type}, and each takes its own."
+            )
+        state.device = chosen
+    if chosen == CPU and state.num_processes == 1 and "ACCELERATE_DYNAMO_BACKEND" in os.environ:
+        _say_that_the_launch_is_alone()  # `accelerate launch` always sets that variable
+    return state
+
+
+@cache
+def _say_that_the_launch_is_alone() -> None:
+    logger.warning(
+        "On a CPU, `accelerate launch` starts one process, whatever --num_processes says. "
+        "For two, launch with `torchrun --nproc-per-node 2`."
+    )
+
 
 def make_accelerator(
-    recipe: Recipe | None = None, trackers: Sequence[Any] = (), log_dir: Path | None = None
+    device: Device = None,
+    precision: str = FULL,
+    accumulation: int = 1,
+    trackers: Sequence[Any] = (),
+    log_dir: Path | None = None,
 ) -> Accelerator:
-    recipe = recipe or Recipe()
     installed = [str(tracker) for tracker in get_available_trackers()] if trackers else []
     for tracker in trackers:
         if isinstance(tracker, str) and tracker not in installed:
@@ -33,15 +73,10 @@ def make_accelerator(
                 f"The tracker {tracker!r} is not installed, or Accelerate does not know it. "
                 f"Install it, or choose from: {', '.join(installed) or 'none is installed'}."
             )
-    on_cpu = not torch.accelerator.is_available()
-    if on_cpu and recipe.mixed_precision == "fp16":
-        raise AbsahubError(
-            "mixed_precision=fp16 needs a GPU. On a CPU, use bf16 or leave it unset."
-        )
     return Accelerator(
-        cpu=on_cpu,  # else several CPU processes would each believe that they are alone
-        mixed_precision=recipe.mixed_precision,
-        gradient_accumulation_steps=recipe.gradient_accumulation,
+        cpu=join_processes(device).device == CPU,
+        mixed_precision=precision,
+        gradient_accumulation_steps=accumulation,
         log_with=list(trackers) or None,
         project_dir=log_dir and str(log_dir),
         # A batch may leave a layer unused, as MGAN's does when no two of its aspects disagree.
@@ -79,7 +114,7 @@ def hardware(accelerator: Accelerator) -> Hardware:
         device=_device_name(accelerator.device),
         processes=accelerator.num_processes,
         threads=torch.get_num_threads(),
-        precision="fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision,
+        precision="fp32" if accelerator.mixed_precision == FULL else accelerator.mixed_precision,
     )
 
 

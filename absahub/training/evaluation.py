@@ -17,6 +17,7 @@ from absahub.modeling.checkpoint.loading import checkpoint_file
 from absahub.modeling.external.pretrained import portable_name
 from absahub.records import Sentence
 from absahub.results import RESULT_FILE, RunResult, read_result, write_result
+from absahub.runtime.devices import Device
 from absahub.runtime.processes import (
     hardware,
     make_accelerator,
@@ -71,12 +72,14 @@ def evaluate(
     parser: str | None = None,
     trust_remote_code: bool = False,
     overwrite: bool = False,
+    device: Device = None,
 ) -> RunResult:
     """Score a checkpoint on a corpus's test split, or on all of a file that has no splits."""
     if output_dir is not None and (Path(output_dir) / RESULT_FILE).exists() and not overwrite:
         raise AbsahubError(
             f"{output_dir} holds a result. Choose another --output-dir, or pass --overwrite."
         )
+    accelerator = make_accelerator(device)
     model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
     data, known = Data.load(dataset, model.task, columns, test_only=True), model.config.label_names
     if data.task.model.field == "opinions":  # polarities are names; one the model lacks is a miss
@@ -88,7 +91,6 @@ def evaluate(
         )
     data = data.numbered_as(known)
 
-    accelerator = make_accelerator()
     examples = model.to(accelerator.device).processor.encode(data.splits["test"])
     result = result_on_test(accelerator, model, data, examples, **_training_of(checkpoint, model))
     if output_dir is not None:

@@ -11,12 +11,12 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import torch
-from accelerate import PartialState
 from joblib import Parallel, delayed, parallel_config
 
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 from absahub.results import RESULT_FILE, RunResult
+from absahub.runtime.processes import join_processes
 from absahub.storage import write_text
 from absahub.training.run import Run
 
@@ -84,7 +84,7 @@ def _attempt_in_worker(run: Run, folder: Path, options: dict[str, Any], threads:
 
 
 def _in_workers(runs: Mapping[Path, Run], jobs: int, options: dict[str, Any]) -> Iterator[Attempt]:
-    if PartialState(cpu=not torch.accelerator.is_available()).num_processes > 1:
+    if join_processes(options.get("device")).num_processes > 1:
         raise AbsahubError("--jobs starts its own processes. Leave out `accelerate launch`.")
     for method in {run.settings.method for run in runs.values()}:
         if method.model.__module__ == "__main__":

@@ -18,7 +18,9 @@ from absahub.modeling.external.pretrained import quiet_transformers
 from absahub.publishing.card import write_model_card
 from absahub.publishing.push import check_destination, push_run
 from absahub.results import RunResult
-from absahub.runtime.processes import make_accelerator, on_main_process
+from absahub.runtime.devices import Device, choose_device, repeatable
+from absahub.runtime.precision import choose_precision
+from absahub.runtime.processes import join_processes, make_accelerator, on_main_process
 from absahub.training import warm_start
 from absahub.training.data import Data
 from absahub.training.evaluation import result_on_test, score
@@ -46,13 +48,15 @@ def train(
     trackers: Sequence[Any] = (),
     push_to_hub: str | None = None,
     private: bool = False,
+    device: Device = None,
 ) -> RunResult:
     """Train the method `model`, and write its checkpoint and `result.json` to `output_dir`.
 
     `settings` holds what `--set` would, such as `epochs`, `encoder` or `dropout`. `model` may be
     None with `from_checkpoint`. `trackers` are Accelerate's, by name or as objects. `push_to_hub`
-    names a repository for the finished checkpoint.
+    names a repository for the finished checkpoint. `device` is by default a GPU if there is one.
     """
+    choose_device(device)  # a wrong one is refused before anything is downloaded
     check_destination(push_to_hub, "model", private=private)
     if from_checkpoint is None:
         if model is None or new_head:
@@ -72,7 +76,14 @@ def train(
         warm_start.check_labels(from_checkpoint, start, data.labels)
         origin = warm_start.origin(from_checkpoint, new_head)
         run = Run(resolved, data.numbered_as(start.config.label_names), seed, start, origin)
-    result = run.carry_out(Path(output_dir), resume=resume, overwrite=overwrite, trackers=trackers)
+    result = run.carry_out(
+        Path(output_dir),
+        resume=resume,
+        overwrite=overwrite,
+        trackers=trackers,
+        device=device,
+        preset=preset,
+    )
     if push_to_hub and PartialState().is_main_process:
         push_run(Path(output_dir), push_to_hub, private=private)
     return result
@@ -107,18 +118,25 @@ class Run:
         overwrite: bool,
         trackers: Sequence[Any] = (),
         keep_checkpoint: bool = True,
+        device: Device = None,
+        preset: str | None = None,
     ) -> RunResult:
         method, recorded = self.settings.method, self.settings.recorded() | self.origin
         run = identity(method.id, check_seed(self.seed), self.data.fingerprint(), recorded)
-        accelerator = make_accelerator(self.settings.recipe, trackers, output_dir / "logs")
-        folder = RunFolder(output_dir)
+        folder, accumulation = RunFolder(output_dir), self.settings.recipe.gradient_accumulation
+        precision = self._precision(folder, device, preset, resume)
+        accelerator = make_accelerator(
+            device, precision, accumulation, trackers, output_dir / "logs"
+        )
         try:
             claim = partial(folder.claim, run, accelerator.num_processes, resume, overwrite)
             if finished := on_main_process(accelerator, claim):
                 logger.info(f"{output_dir} is already finished.")
                 return finished
+            on_main_process(accelerator, partial(folder.record_precision, precision))
             accelerator.init_trackers(f"{method.id}-{Path(self.data.name).name}", recorded)
-            model, result = self._train(accelerator, folder.state_file, recorded)
+            with repeatable(accelerator.device):
+                model, result = self._train(accelerator, folder.state_file, recorded)
             accelerator.log({f"test/{name}": value for name, value in result.metrics.items()})
             save = partial(_save_checkpoint, model, result) if keep_checkpoint else None
             on_main_process(accelerator, partial(folder.finish, result, save))
@@ -128,6 +146,16 @@ class Run:
             for tracker in accelerator.trackers:  # end_training would also part the processes
                 tracker.finish()
             accelerator.free_memory()
+
+    def _precision(
+        self, folder: RunFolder, device: Device, preset: str | None, resume: bool
+    ) -> str:
+        """No part of the run's identity, unless a setting names it. A stopped run keeps its own."""
+        asked, chosen = self.settings.recipe.mixed_precision, join_processes(device).device
+        if resume and folder.state_file.exists():
+            return choose_precision(asked or folder.recorded_precision(), chosen)
+        has_encoder = bool(self.settings.model.get("encoder"))
+        return choose_precision(asked, chosen, fastest=preset == "cpu" and has_encoder)
 
     def _train(
         self, accelerator: Accelerator, state_file: Path, recorded: dict[str, Any]

@@ -47,6 +47,7 @@ class RunFolder:
         self.work = path / WORK
         self.state_file = self.work / "state.pt"
         self._run_file = self.work / "run.json"
+        self._precision_file = self.work / "precision"
         self._lock = FileLock(self.work / "lock", timeout=0)
 
     def claim(
@@ -74,6 +75,13 @@ class RunFolder:
         self.state_file.unlink(missing_ok=True)
         write_text(self._run_file, json.dumps({"format_version": STATE_VERSION, **plan}))
         return None
+
+    def record_precision(self, precision: str) -> None:
+        write_text(self._precision_file, precision)
+
+    def recorded_precision(self) -> str | None:
+        """None for a run that 0.1.0 began."""
+        return self._precision_file.read_text() if self._precision_file.exists() else None
 
     def _finished_or_free(self, run: Identity, resume: bool) -> RunResult | None:
         if (self.path / RESULT_FILE).exists():

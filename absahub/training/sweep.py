@@ -14,6 +14,7 @@ from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling import Method, get_method, list_methods
 from absahub.publishing.push import check_destination, push_sweep
 from absahub.results import RunResult
+from absahub.runtime.devices import Device, choose_device
 from absahub.tasks import DEFAULT_TASK, task_for
 from absahub.training.data import Data
 from absahub.training.jobs import attempt_all
@@ -45,6 +46,7 @@ def benchmark(
     trackers: Sequence[Any] = (),
     push_to_hub: str | None = None,
     private: bool = False,
+    device: Device = None,
 ) -> Sweep:
     """Train each method on each data set that serves its task, into DIR/dataset/method/seed-N.
 
@@ -54,6 +56,7 @@ def benchmark(
     `jobs` runs are done at once, each in a process with an equal share of the threads.
     `push_to_hub` names a data set for the results; each checkpoint goes to a model named after it.
     """
+    choose_device(device)  # a wrong one is refused once, and not by every run
     check_destination(push_to_hub, "dataset", private=private)
     if not 1 <= shard[0] <= shard[1]:
         raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
@@ -77,6 +80,8 @@ def benchmark(
         resume=not overwrite,
         overwrite=overwrite,
         trackers=trackers,
+        device=device,
+        preset=preset,
         keep_checkpoint=keep_checkpoints or bool(push_to_hub),
     )
     sweep = Sweep(

@@ -116,9 +116,9 @@ class AspectClassifier(AbsaModel):
 
     @classmethod
     def _with_processor(
-        cls, config: AspectConfig, sentences: Sequence[Sentence], tokenizer: Any, **limits: Any
+        cls, config: AspectConfig, sentences: Sequence[Sentence], tokenizer: Any, **options: Any
     ) -> Self:
-        processor = AspectProcessor(tokenizer, cls.inputs, config.max_words, **limits)
+        processor = AspectProcessor(tokenizer, cls.inputs, config.max_words, **options)
         if "parse" in cls.inputs:
             processor.fit_parser(config.parser, sentences)
             config.parser = str(processor.parser)
@@ -233,7 +233,7 @@ class EncoderClassifier(AspectClassifier):
     def create(cls, config: EncoderClassifierConfig, sentences: Sequence[Sentence]) -> Self:
         source = PretrainedEncoder(config)
         model = cls._with_processor(
-            config, sentences, source.tokenizer, max_pieces=source.max_pieces
+            config, sentences, source.tokenizer, max_pieces=source.max_pieces, spaced_aspect=True
         )
         source.copy_into(model.encoder, getattr(model, "pooler", None))
         with torch.no_grad():

@@ -80,6 +80,7 @@ class AspectProcessor(AbsaProcessor):
         parser_version: str | None = None,
         relations: Sequence[str] = (),
         tags: Sequence[str] = (),
+        spaced_aspect: bool = False,  # False in the checkpoints of 0.1.0
     ) -> None:
         super().__init__(tokenizer)
         if isinstance(inputs, str):
@@ -89,6 +90,7 @@ class AspectProcessor(AbsaProcessor):
         self.inputs, self.max_words, self.max_pieces = list(inputs), max_words, max_pieces
         self.parser, self.parser_version = parser, parser_version
         self.relations, self.tags = list(relations), list(tags)
+        self.spaced_aspect = spaced_aspect
 
     def fit_parser(self, name: str, sentences: Sequence[Sentence]) -> None:
         """Choose the parser, and list the relations and tags that it gives the training text."""
@@ -151,11 +153,9 @@ class AspectProcessor(AbsaProcessor):
     def _add_pieces(self, rows: list[Row]) -> None:
         texts, starts = zip(*(join_words(row.words) for row in rows), strict=True)
         aspects = [join_words(row.words[slice(*row.place(row.aspect))])[0] for row in rows]
-        segments = {
-            "pair": (list(texts), aspects),
-            "sentence": (list(texts),),
-            "aspect": (aspects,),
-        }
+        # Byte-level tokenizers, such as RoBERTa's, give a word other pieces without its space.
+        spaced = [" " * self.spaced_aspect + aspect for aspect in aspects]
+        segments = {"pair": (list(texts), spaced), "sentence": (list(texts),), "aspect": (spaced,)}
         names = [name for name in _PIECE_INPUTS if name in self.inputs]
         too_long = set()
         for name in names:
@@ -202,7 +202,7 @@ class AspectProcessor(AbsaProcessor):
         return BatchFeature(tensors)
 
     def decode(self, output: Any, examples: Sequence[AspectExample]) -> list[list[dict[str, Any]]]:
-        probabilities = output.logits.double().softmax(-1).tolist()
+        probabilities = output.logits.cpu().double().softmax(-1).tolist()  # MPS has no doubles
         attention = None if output.attentions is None else output.attentions.tolist()
         return [
             [

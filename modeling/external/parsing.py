@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import torch
+
 from absahub.errors import AbsahubError
 from absahub.modeling.external.pretrained import content_hash, load_spacy
 from absahub.storage import cache_dir, fingerprint
@@ -48,7 +50,8 @@ class Parser:
                     parses[key] = Parse([], [], [], [])
             waiting = iter(missing.items())
             while batch := dict(islice(waiting, _BATCH)):
-                fresh = dict(zip(batch, self.run(list(batch.values())), strict=True))
+                with torch.random.fork_rng(devices=[]):  # else a run would depend on the cache
+                    fresh = dict(zip(batch, self.run(list(batch.values())), strict=True))
                 if any(len(fresh[key].heads) != len(words) for key, words in batch.items()):
                     raise AbsahubError(f"{self.name} split or merged words. Use another parser.")
                 parses |= fresh
@@ -131,7 +134,8 @@ def load_parser(name: str) -> Parser:
             raise AbsahubError(
                 f"Unknown parser {name!r}. Use stanza, stanza:LANGUAGE or spacy:PIPELINE."
             )
-        parser = StanzaParser(model) if library == "stanza" else SpacyParser(model)
+        with torch.random.fork_rng(devices=[]):  # else a sweep's first run would be the odd one
+            parser = StanzaParser(model) if library == "stanza" else SpacyParser(model)
         _loaded[name] = parser
         add_parser(parser)  # a pipeline given by its path is recorded by its name
     return _loaded[name]

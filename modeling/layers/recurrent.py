@@ -27,8 +27,8 @@ class _Pass(nn.Module):
         lengths, seen = mask.sum(1, keepdim=True), mask.cumsum(1)
         step = (lengths - seen if self.backward else seen - 1).masked_fill(~mask, mask.shape[1])
         order = step.argsort(dim=1, stable=True)[:, : max(int(lengths.max()), 1)]
-        # Most CPUs have no bf16 kernel for this, and those that do gain nothing by it.
-        with torch.autocast("cpu", enabled=False):
+        # A CPU gains nothing by bf16 here, and cuDNN would cast to fp16 whatever was asked for.
+        with torch.autocast(inputs.device.type, enabled=False):
             states, _ = self.rnn(take(inputs, order).to(self.rnn.weight_ih_l0.dtype))
         return take(states, step) * mask[..., None]
 

@@ -94,7 +94,7 @@ class TaggingProcessor(AbsaProcessor):
         return BatchFeature(tensors)
 
     def decode(self, output: Any, examples: Sequence[TaggingExample]) -> list[list[dict[str, Any]]]:
-        logits, tag_logits = output.logits.double().cpu(), output.tag_logits.cpu()
+        logits, tag_logits = output.logits.cpu().double(), output.tag_logits.cpu()
         return [list(_aspects(*parts)) for parts in zip(examples, logits, tag_logits, strict=True)]
 
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from filelock import FileLock
-from processes import accelerate_launch
+from processes import two_processes
 
 import absahub
 from absahub import AbsahubError
@@ -68,7 +68,7 @@ def test_killed_then_finished_by_two_processes_is_the_same_bytes(
     with (tmp_path / "out.csv.unfinished" / "journal.jsonl").open("a") as journal:
         journal.write('[{"status": "o')  # as if the kill had come in mid-line
 
-    done = accelerate_launch("-m", "absahub", "predict", classifier, file, "--output", output)
+    done = two_processes("-m", "absahub", "predict", classifier, file, "--output", output)
     assert done.stderr.count("Going on after 1,02") == 1
     # Two processes get through the three chunks that are left in two turns.
     assert done.stderr.count(f"of {ROWS:,} rows\n") == 1

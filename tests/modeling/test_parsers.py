@@ -69,6 +69,10 @@ def test_stanza_parses_our_words_for_training_and_prediction(tiny_settings, tmp_
 
     result = absahub.train("asgcn", "sample-cafes", tmp_path / "run", settings=tiny_settings)
     assert result.parser.startswith("stanza:en 1.")
+    absahub.train("asgcn", "sample-cafes", tmp_path / "warm", settings=tiny_settings)
+    parsing._loaded.clear()
+    absahub.train("asgcn", "sample-cafes", tmp_path / "reloaded", settings=tiny_settings)
+    assert len({file.read_bytes() for file in tmp_path.glob("*/model.safetensors")}) == 1
     request = {"text": "The soup wasn’t hot", "aspects": ["soup"]}
     classify = absahub.pipeline(tmp_path / "run")
     assert classify.processor(request)["heads"].tolist() == [[EXPECTED[0][0]]]

@@ -15,6 +15,7 @@ import absahub
 from absahub.contract.stand_ins import make_parser
 from absahub.modeling import registry
 from absahub.ranking import rank
+from absahub.runtime import precision
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/answers.json"))
 
@@ -114,7 +115,8 @@ def test_a_sweep_is_still_finished_and_ranks_as_it_did(release):
 
 
 @each_release
-def test_a_stopped_run_ends_as_the_unbroken_one_did(release):
+def test_a_stopped_run_ends_as_the_unbroken_one_did(release, monkeypatch):
+    monkeypatch.setattr(precision, "has_native_bf16", lambda: True)  # which a new run would take
     first_epoch = Path("stopped/.training/state.pt").read_bytes()
     resumed = absahub.train(**stored(release, "calls")["bert"], output_dir="stopped", resume=True)
     unbroken = absahub.read_result("runs/bert")

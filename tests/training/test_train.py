@@ -8,7 +8,7 @@ import time
 import pytest
 import torch
 from accelerate.tracking import GeneralTracker
-from processes import ROOT, accelerate_launch, python
+from processes import ROOT, python, two_processes
 from safetensors.torch import load_file
 from sklearn.metrics import accuracy_score, f1_score
 
@@ -134,7 +134,7 @@ def test_resuming_after_kill_9_gives_the_unbroken_weights(tiny_settings, tmp_pat
 
 def test_two_processes_train_score_each_example_once_and_write_once(tiny_settings, tmp_path):
     options = as_options(tiny_settings | {"batch_size": 7, "learning_rate": 0.05, "epochs": 3})
-    run = accelerate_launch(
+    run = two_processes(
         *[ROOT / "train.py", "--model", "mgan", "--dataset", "sample-cafes"],
         *["--output-dir", tmp_path, *options],
     )

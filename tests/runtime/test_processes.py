@@ -1,4 +1,5 @@
 import pytest
+from processes import python
 
 from absahub.runtime.processes import cpu_name
 
@@ -14,3 +15,14 @@ from absahub.runtime.processes import cpu_name
 )
 def test_generations_of_one_name_are_told_apart(cpuinfo, name):
     assert cpu_name(cpuinfo) == name
+
+
+def test_two_processes_on_a_cpu_says_that_it_is_one_process(tmp_path):
+    script = tmp_path / "join.py"
+    script.write_text(
+        "from absahub.runtime.processes import join_processes\n"
+        "print(join_processes().num_processes, join_processes().num_processes)"
+    )
+    launch = python("-m", "accelerate.commands.launch", "--cpu", "--num_processes", 2, script)
+    assert launch.stdout == "1 1\n"
+    assert launch.stderr.count("torchrun --nproc-per-node 2") == 1
