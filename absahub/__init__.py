@@ -16,15 +16,15 @@ if TYPE_CHECKING:
     from absahub.runtime.pipelines import pipeline as pipeline
     from absahub.spaces.serving import demo as demo
     from absahub.training.evaluation import evaluate as evaluate
-    from absahub.training.run import train as train
-    from absahub.training.sweep import benchmark as benchmark
+    from absahub.workflows import benchmark as benchmark
+    from absahub.workflows import train as train
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "AbsahubError": "absahub.errors",
     "analyze": "absahub.analysis.reviews",
-    "benchmark": "absahub.training.sweep",
+    "benchmark": "absahub.workflows",
     "demo": "absahub.spaces.serving",
     "evaluate": "absahub.training.evaluation",
     "pipeline": "absahub.runtime.pipelines",
@@ -32,7 +32,7 @@ _HOMES = {
     "predict": "absahub.bulk.prediction",
     "read_result": "absahub.results",
     "score": "absahub.metrics.structured",
-    "train": "absahub.training.run",
+    "train": "absahub.workflows",
 }
 __all__ = list(_HOMES)
 

@@ -54,8 +54,8 @@ class RunResult(_Part):
     # The other tasks' main F1, by sentence: precision credit, predicted, recall credit, gold.
     f1_counts: list[tuple[float, int, float, int]] | None = None
 
-    # Two runs of a method are the same variant when their settings are equal. `encoder`, `vectors`
-    # and `parser` are among the settings, as asked for; below, they are what really ran.
+    # `absahub.identity` says which settings are the same. `encoder`, `vectors` and `parser` are
+    # among them, as asked for; below, they are what really ran.
     settings: dict[str, Any]
     data_fingerprint: str  # of all the splits that the run read
     test_fingerprint: str  # of the test split alone

@@ -4,9 +4,11 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from absahub.errors import AbsahubError
 
 
 def cache_dir(topic: str) -> Path:
@@ -29,6 +31,23 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def check_not_read(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse to write or delete a file that the same command reads, under any of its names.
+
+    An output that is a folder stands for all that is in it.
+    """
+    inputs = [file for file in inputs if file.exists()]
+    for output in outputs:
+        real = Path(os.path.realpath(output))  # `new/../file` does not exist until it is written
+        for file in inputs if real.exists() else ():
+            if any(map(real.samefile, [file, *file.resolve().parents])):
+                verb = "is" if real.samefile(file) else "holds"
+                raise AbsahubError(
+                    f"The output {output} {verb} the input file {file}, which would be lost. "
+                    "Choose another output."
+                )
 
 
 def write_text(path: Path, text: str) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from absahub.dataset_scripts.entries import (
     DISAGREEING,
@@ -44,6 +45,7 @@ class Source:
     splits: dict[str, list[Example]]
     labels: Sequence[str]
     tasks: Sequence[str]  # the first is its own
+    files: Sequence[Path] = ()  # those of a user's own that were read
 
 
 def to_example(entry: Entry) -> Example:

@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from absahub.dataset_scripts.arrow import to_dataset_dict
@@ -57,15 +58,15 @@ def load_for_model(
     columns: Mapping[str, str] | None = None,
     *,
     test_only: bool = False,
-) -> tuple[Task, "DatasetDict"]:
-    """The first of the data's tasks that this kind of model does, and the splits for that."""
-    task, dataset = _load(name, task_names(model), columns, test_only=test_only)
+) -> tuple[Task, "DatasetDict", list[Path]]:
+    """The first of the data's tasks that this kind of model does, its splits, and their files."""
+    task, dataset, files = _load(name, task_names(model), columns, test_only=test_only)
     if not test_only and "train" not in dataset:
         raise AbsahubError(
             f"{corpus_name(name)} was published with no train split, to test models that were "
             "trained on other data. Train on another corpus, then run `absahub evaluate` on this."
         )
-    return task, dataset
+    return task, dataset, files
 
 
 def label_names(dataset: "Dataset | DatasetDict") -> list[str]:
@@ -84,7 +85,7 @@ def dropped_counts(dataset: "DatasetDict") -> dict[str, dict[str, int]]:
 
 def _load(
     name: Names, wanted: Sequence[str], columns: Mapping[str, str] | None, *, test_only: bool
-) -> tuple[Task, "DatasetDict"]:
+) -> tuple[Task, "DatasetDict", list[Path]]:
     wanted = [get_task(task).name for task in wanted]
     names = members(name)
     sources = {one: read_user_data(one, columns or {}) for one in names if one not in CORPORA}
@@ -111,7 +112,7 @@ def _load(
     if dropped := sum(map(Counter, dropped_counts(dataset).values()), Counter[str]()):
         counts = ", ".join(f"{reason} ({count:,})" for reason, count in dropped.items())
         logger.info("%s: left out %s.", corpus_name(name), counts)
-    return task, dataset
+    return task, dataset, [file for read in sources.values() for file in read.files]
 
 
 def _all_splits(name: Name, source: Source) -> Source:

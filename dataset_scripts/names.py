@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from absahub.dataset_scripts.corpora.declared import CORPORA
-from absahub.dataset_scripts.user.split_files import is_hub_id
 from absahub.errors import AbsahubError
+from absahub.hub.ids import is_hub_id
 
 Name = str | os.PathLike[str]
 Names = Name | Sequence[Name]

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from absahub.publishing.space_settings import read_settings
 from absahub.spaces.serving import build_app, launch
-from absahub.spaces.showing import read_settings
 
 if __name__ == "__main__":
     demo = build_app(**read_settings(Path(__file__).parent))

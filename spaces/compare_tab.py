@@ -8,12 +8,12 @@ import gradio as gr
 
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell, rank_cells
-from absahub.ranking.measures import TITLES, heading, merit, number, unit
+from absahub.ranking.measures import TITLES, heading, higher_is_better, number, unit
 from absahub.ranking.report.tables import Entry, Table, scores_table
-from absahub.ranking.report.wording import counted, notes, p_is, p_value
 from absahub.ranking.sources.scores import Score
 from absahub.ranking.statistics.comparison import Difference, compare_cells, difference_row
 from absahub.ranking.statistics.outcome import PairTest
+from absahub.ranking.statistics.wording import counted, notes, p_is, p_value
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, UPLOADED, Boards, read_upload
 from absahub.spaces.leaderboard_tab import ranked_metric, ranking_html, with_interval_note
 from absahub.spaces.widgets import (
@@ -157,7 +157,9 @@ def _bars(differences: Sequence[Difference], metric: str) -> list[dict[str, Any]
     reach = max(abs(x) for d in differences for x in (d.difference, *(d.interval or ()))) or 1
 
     def places(*values: float) -> list[float]:
-        return sorted(round(50 + 48 * merit(metric, value) / reach, 1) for value in values)
+        return sorted(
+            round(50 + 48 * higher_is_better(metric, value) / reach, 1) for value in values
+        )
 
     return [
         {"bar": places(0, found.difference), "interval": places(*found.interval or ())}

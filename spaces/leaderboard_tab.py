@@ -12,7 +12,7 @@ from absahub.ranking.measures import number
 from absahub.ranking.report.exports import to_csv, to_latex
 from absahub.ranking.report.figures import critical_difference_figure, figure_bytes
 from absahub.ranking.report.tables import Table, scores_table, significance_tables
-from absahub.ranking.report.wording import PAPER_NOTE, headline, notes, verdict
+from absahub.ranking.statistics.wording import PAPER_NOTE, headline
 from absahub.spaces.boards import OURS, PAPERS, Boards
 from absahub.spaces.time_plot import time_plot
 from absahub.spaces.widgets import (
@@ -127,8 +127,8 @@ def ranking_html(ranking: Ranking, metric: str, table: Table, marked: Iterable[s
         "ranking",
         ranking=ranking,
         headline=headline(ranking),
-        verdict=verdict(ranking),
-        notes=notes(ranking.cells),
+        verdict=ranking.verdict,
+        notes=ranking.notes,
         table=table,
         marked=[order.index(name) for name in marked if name in order],
         csv=to_csv(ranking),

@@ -7,8 +7,8 @@ from typing import Any
 import gradio as gr
 
 from absahub.errors import AbsahubError
-from absahub.spaces.marking import diagrams, runs
-from absahub.spaces.shelf import Shelf
+from absahub.spaces.highlights import diagrams, runs
+from absahub.spaces.offered_models import OfferedModels
 from absahub.spaces.widgets import MODEL_EVENT, render, showing_mistakes
 
 MAX_CHARACTERS = 1000
@@ -31,8 +31,8 @@ _OPINIONS = [
 ]
 
 
-def build_try_it(shelf: Shelf) -> None:
-    classifiers, taggers = shelf.names("aspect"), shelf.names("tagging")
+def build_try_it(offered: OfferedModels) -> None:
+    classifiers, taggers = offered.names("aspect"), offered.names("tagging")
     if not classifiers and not taggers:
         gr.HTML(render("no_model", what="classifier or tagger", method="bert-spc"))
         return
@@ -61,17 +61,17 @@ def build_try_it(shelf: Shelf) -> None:
     examples = [[review, named * bool(classifiers)] for review, named in _REVIEWS]
     examples += [[_REVIEW_TO_TAG, ""]] * bool(taggers)
     inputs = [text, aspects, models, tagger]
-    _wire(partial(classify, shelf), "Classify", inputs, examples, "findings")
+    _wire(partial(classify, offered), "Classify", inputs, examples, "findings")
 
 
-def build_opinions(shelf: Shelf) -> None:
-    if not (parsers := shelf.names("structured")):
+def build_opinions(offered: OfferedModels) -> None:
+    if not (parsers := offered.names("structured")):
         gr.HTML(render("no_model", what="parser of opinions", method="opinion-slots"))
         return
     with gr.Row():
         inputs = [_text_box("Sentence"), gr.Dropdown(parsers, label="Parser", min_width=260)]
     examples = [[text] for text in _OPINIONS]
-    _wire(partial(find_opinions, shelf), "Find opinions", inputs, examples, "opinions")
+    _wire(partial(find_opinions, offered), "Find opinions", inputs, examples, "opinions")
 
 
 def _text_box(label: str) -> gr.Textbox:
@@ -101,7 +101,11 @@ def _check_text(text: str | None) -> str:
 
 @showing_mistakes
 def classify(
-    shelf: Shelf, text: str, named: str | None, models: Sequence[str] | None, tagger: str | None
+    offered: OfferedModels,
+    text: str,
+    named: str | None,
+    models: Sequence[str] | None,
+    tagger: str | None,
 ) -> str:
     text, named, models = _check_text(text), named or "", list(dict.fromkeys(models or ()))
     aspects: list[Any] = list(dict.fromkeys(filter(None, map(str.strip, named.split(",")))))
@@ -113,7 +117,7 @@ def classify(
     if not aspects:
         if not tagger:
             raise AbsahubError("Name an aspect, as it stands in the text. There is no tagger here.")
-        found = shelf.run("tagging", tagger, text)
+        found = offered.run("tagging", tagger, text)
         if not found:
             raise AbsahubError(f"{tagger} finds no aspect in this text.")
         if len(found) > MAX_ASPECTS:
@@ -122,11 +126,11 @@ def classify(
         aspects = [{"start": f["start"], "end": f["end"]} for f in findings[tagger]]
     for name in models:
         request = {"text": text, "aspects": aspects}
-        findings[name] = shelf.run("aspect", name, request, return_attention=True)
+        findings[name] = offered.run("aspect", name, request, return_attention=True)
     return render("findings", text=text, findings=findings, remark=remark, runs=runs)
 
 
 @showing_mistakes
-def find_opinions(shelf: Shelf, text: str, parser: str) -> str:
-    opinions = shelf.run("structured", parser, _check_text(text))
+def find_opinions(offered: OfferedModels, text: str, parser: str) -> str:
+    opinions = offered.run("structured", parser, _check_text(text))
     return render("opinions", diagrams=diagrams(text, opinions))

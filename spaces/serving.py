@@ -11,13 +11,13 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from absahub.catalogue import describe_methods
 from absahub.errors import AbsahubError
-from absahub.hub.fetching import is_on_hub
+from absahub.hub.ids import is_on_hub
 from absahub.publishing.checkpoints import find_checkpoints
 from absahub.ranking.sources.loading import shipped_name
 from absahub.runtime.devices import Device
 from absahub.spaces import compare_tab, leaderboard_tab, model_tabs
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, Boards
-from absahub.spaces.shelf import Shelf
+from absahub.spaces.offered_models import OfferedModels
 from absahub.spaces.widgets import TEMPLATES, render
 
 logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ def build_app(
     trust_remote_code: bool = False,
     device: Device = None,
 ) -> gr.Blocks:
-    shelf = Shelf(checkpoints, trust_remote_code=trust_remote_code, device=device)
+    offered = OfferedModels(checkpoints, trust_remote_code=trust_remote_code, device=device)
     methods = describe_methods()
     boards = Boards(results, {method["id"]: method["family"] for method in methods})
     with gr.Blocks(
@@ -76,9 +76,9 @@ def build_app(
         with gr.Tab("Compare"):
             compare_tab.build(boards)
         with gr.Tab("Try it"):
-            model_tabs.build_try_it(shelf)
+            model_tabs.build_try_it(offered)
         with gr.Tab("Opinions"):
-            model_tabs.build_opinions(shelf)
+            model_tabs.build_opinions(offered)
         with gr.Tab("Methods"):
             gr.HTML(render("methods", methods=methods), elem_id="methods")
     return app.queue(max_size=MAX_WAITING, api_open=False)

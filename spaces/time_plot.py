@@ -7,7 +7,7 @@ from gradio.components.plot import PlotData
 
 from absahub.ranking import Ranking
 from absahub.ranking.measures import TIME, TITLES, heading
-from absahub.ranking.report.wording import timed_on
+from absahub.ranking.statistics.wording import timed_on
 
 _KINDS = {"Pareto front": "#3b82f6", "Candidate": "#ea7317", "Other": "#94a3b8"}
 _ALL_NAMED = 8  # with more points, the names would collide

@@ -10,6 +10,7 @@ from pytest import approx
 from sklearn.metrics import accuracy_score, f1_score
 
 import absahub
+from absahub.identity import differences
 from absahub.modeling import get_method
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.results import read_result
@@ -88,13 +89,15 @@ def test_the_classifiers_ran_with_the_recipes_that_they_have_today(runs):
             given |= {"encoder": "FacebookAI/roberta-base", "learning_rate": 2e-5}
         elif "encoder" in method.needs:
             given["learning_rate"] = 1e-4
-        assert run.settings == resolve_settings(method, "cpu", given).recorded(), run.method
+        today = resolve_settings(method, "cpu", given).recorded()
+        assert differences(run.settings, today) == "", run.method
 
 
 def test_the_parsers_ran_with_the_recipes_that_they_have_today(runs):
     for run in parsers(runs):
         ablated = {name: False for name, on in run.settings.items() if "gates" in name and not on}
-        assert run.settings == resolve_settings(get_method(run.method), "cpu", ablated).recorded()
+        today = resolve_settings(get_method(run.method), "cpu", ablated).recorded()
+        assert differences(run.settings, today) == ""
 
 
 def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpora):

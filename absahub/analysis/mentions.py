@@ -10,8 +10,8 @@ from typing import Any
 
 from absahub.analysis.names import Wanted, spelling
 from absahub.bulk.chunks import Text, fault
-from absahub.bulk.findings import Pipeline
 from absahub.bulk.outputs import Outcome
+from absahub.bulk.row_predictions import Pipeline
 from absahub.records import Span
 from absahub.tasks import ModelKind
 from absahub.text.sentences import sentence_words, split_sentences

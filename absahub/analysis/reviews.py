@@ -18,6 +18,7 @@ from absahub.bulk.job import Job, log_statuses
 from absahub.bulk.outputs import Outputs
 from absahub.bulk.writers import as_text, csv_table, kept_names
 from absahub.errors import AbsahubError, unknown_name
+from absahub.hub.layout import model_files
 from absahub.runtime.devices import Device
 from absahub.tables.columns import cell_text
 
@@ -65,7 +66,8 @@ def analyze(
     source, folder = Path(file).expanduser(), Path(output_dir).expanduser()
     wanted = None if aspects is None else Wanted(aspects)
     files = [folder / name for name in _FILES]
-    outputs = Outputs(files, folder / "analysis.unfinished", source, overwrite)
+    inputs = [source, *model_files(checkpoint)]
+    outputs = Outputs(files, folder / "analysis.unfinished", inputs, overwrite)
     job = Job(
         checkpoint,
         source,

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from absahub.errors import AbsahubError, check_format_version
-from absahub.storage import write_text
+from absahub.storage import check_not_read, write_text
 
 JOURNAL_VERSION = 1
 
@@ -24,8 +24,10 @@ class Outputs:
     Until then the folder `work` holds a journal, with a line of outcomes for each chunk of rows.
     """
 
-    def __init__(self, files: Sequence[Path], work: Path, source: Path, overwrite: bool) -> None:
-        self.files, self.work, self.source, self.overwrite = files, work, source, overwrite
+    def __init__(
+        self, files: Sequence[Path], work: Path, inputs: Sequence[Path], overwrite: bool
+    ) -> None:
+        self.files, self.work, self.inputs, self.overwrite = files, work, inputs, overwrite
         self.staged = work / "staged"
         self._plan, self._journal = work / "plan.json", work / "journal.jsonl"
         self._lock = FileLock(work / "lock", timeout=0)
@@ -38,8 +40,8 @@ class Outputs:
         for file in filter(Path.exists, self.files):
             if not file.is_file():
                 raise AbsahubError(f"The output {file} is a folder or a device. Name a file.")
-            if self.source.exists() and file.samefile(self.source):
-                raise AbsahubError(f"The output {file} is the input file. Choose another output.")
+        check_not_read([*self.files, self.work], self.inputs)
+        for file in filter(Path.exists, self.files):
             if not self.overwrite:
                 raise AbsahubError(f"{file} exists. Choose another output, or pass --overwrite.")
 

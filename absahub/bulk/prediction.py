@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from absahub.bulk import findings, writers
+from absahub.bulk import row_predictions, writers
 from absahub.bulk.chunks import Work
 from absahub.bulk.job import Job, log_statuses
 from absahub.bulk.outputs import Outcome, Outputs
 from absahub.dataset_scripts import write_semeval_json
 from absahub.dataset_scripts.user.formats import is_semeval_json
 from absahub.errors import AbsahubError
+from absahub.hub.layout import model_files
 from absahub.records import Sentence
 from absahub.runtime.devices import Device
 from absahub.tables import Row
@@ -43,7 +44,8 @@ def predict(
     an `output` that was stopped goes on where it was when it is called again.
     """
     source = Path(file).expanduser()
-    outputs = None if output is None else _outputs(Path(output).expanduser(), source, overwrite)
+    inputs = [source, *model_files(checkpoint)]
+    outputs = None if output is None else _outputs(Path(output).expanduser(), inputs, overwrite)
     job = Job(
         checkpoint,
         source,
@@ -71,27 +73,27 @@ def predict(
     return statuses
 
 
-def _outputs(output: Path, source: Path, overwrite: bool) -> Outputs:
+def _outputs(output: Path, inputs: list[Path], overwrite: bool) -> Outputs:
     if output.suffix.lower() not in _SUFFIXES:
         raise AbsahubError(
             f"The name of the output {output} gives no format that absahub writes. "
             "End it with .jsonl, .csv or .parquet, or with .json for a SemEval-2022 submission."
         )
-    return Outputs([output], output.with_name(f"{output.name}.unfinished"), source, overwrite)
+    return Outputs([output], output.with_name(f"{output.name}.unfinished"), inputs, overwrite)
 
 
 def _work(job: Job, pretokenized: bool) -> Work:
     if job.kind.field == "opinions":
-        return partial(findings.parse, job.pipeline, pretokenized)
+        return partial(row_predictions.parse, job.pipeline, pretokenized)
     if not job.kind.given_aspects:
-        return partial(findings.tag, job.pipeline)
+        return partial(row_predictions.tag, job.pipeline)
     if "aspect" not in job.rows.roles and "end" not in job.rows.roles:
         raise AbsahubError(
             f"{job.file} has no aspect column, which a classifier needs. Its columns are: "
             f"{', '.join(job.rows.columns)}. Name one with --column aspect=NAME, use a tagger's "
             "checkpoint, or run `absahub analyze` with --aspects."
         )
-    return partial(findings.classify, job.pipeline, job.rows.roles)
+    return partial(row_predictions.classify, job.pipeline, job.rows.roles)
 
 
 class _Layout:
@@ -99,7 +101,7 @@ class _Layout:
 
     def __init__(self, job: Job) -> None:
         labels = job.model.config.label_names
-        self.added = findings.added_fields(job.kind, labels)
+        self.added = row_predictions.added_fields(job.kind, labels)
         # A spreadsheet cannot look into `scores`, so a CSV also has a column for each label.
         self.spread = {f"score_{label}": label for label in labels if "scores" in self.added}
         self.kept = writers.kept_names(job.rows.columns, [*self.added, *self.spread])

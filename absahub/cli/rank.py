@@ -90,12 +90,13 @@ def rank(
         top=top,
         against=against,
     )
+    report = output_dir and ranking.write_report(result, output_dir)
     if as_json:
         print(to_json(result.to_dict()), end="")
     else:
         ranking.print_ranking(result)
-    if output_dir:
-        stderr.print(f"The report is {ranking.write_report(result, output_dir)}")
+    if report:
+        stderr.print(f"The report is {report}")
 
 
 def compare(

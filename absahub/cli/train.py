@@ -178,6 +178,8 @@ def benchmark(
 
 def _print_rankings(sweep: "Sweep", output_dir: Path) -> None:
     from absahub.ranking import print_ranking, rank, write_report
+    from absahub.ranking.report.files import report_files
+    from absahub.storage import check_not_read
     from absahub.tasks import DEFAULT_TASK
 
     for task in sorted({result.task for result in sweep.results.values()}):
@@ -188,4 +190,5 @@ def _print_rankings(sweep: "Sweep", output_dir: Path) -> None:
             continue
         print_ranking(ranking)
         folder = output_dir / ("report" if task == DEFAULT_TASK else f"report-{task}")
+        check_not_read(report_files(folder), sweep.files_read)
         stderr.print(f"Report: {write_report(ranking, folder)}")

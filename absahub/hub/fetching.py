@@ -3,18 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from absahub.dataset_scripts.user.formats import DATA_SUFFIXES
-from absahub.dataset_scripts.user.split_files import is_hub_id
 from absahub.errors import AbsahubError
 from absahub.results import RESULT_FILE
-
-
-def is_on_hub(name: str | Path) -> bool:
-    """Whether `name` is `owner/name`, with or without a folder in it, and is not a path here."""
-    if not isinstance(name, str) or Path(name).suffix.lower() in DATA_SUFFIXES:
-        return False
-    parts = name.split("/")
-    return is_hub_id("/".join(parts[:2])) and ".." not in parts
 
 
 def fetch_results(name: str) -> Path:

@@ -12,32 +12,17 @@ from safetensors import SafetensorError, safe_open
 
 from absahub.errors import AbsahubError
 from absahub.hub.client import Upload
+from absahub.hub.layout import MODEL_PARTS
 from absahub.publishing.card import addressed, is_generated, model_card, was_measured_on
 from absahub.publishing.markdown import CARD_FILE, join_card, split_card
 from absahub.results import RESULT_FILE, read_result
-from absahub.training.run_folder import CHECKPOINT_FILES
 
 if TYPE_CHECKING:
     from absahub.modeling.base import AbsaModel
 
 logger = logging.getLogger(__name__)
 
-# Only these go up, since a run's folder may also hold optimizer state, logs or the user's data.
-_PARTS = (
-    *CHECKPOINT_FILES,
-    RESULT_FILE,
-    "model-*.safetensors",
-    "model.safetensors.index.json",
-    "added_tokens.json",
-    "special_tokens_map.json",
-    "chat_template.jinja",
-    "merges.txt",
-    "vocab.json",
-    "vocab.txt",
-    "*piece*.model",
-    "tokenizer.model",
-)
-UPLOADED = (*_PARTS, "LICENSE*")
+UPLOADED = (*MODEL_PARTS, "LICENSE*")
 _NEEDED = (
     "model*.safetensors",
     "modeling_absahub.py",
@@ -111,7 +96,7 @@ def checkpoint_upload(folder: Path, repo: str, *, trust_remote_code: bool = Fals
             from absahub.modeling import load_model
 
             card = model_card(load_model(folder, trust_remote_code=trust_remote_code), None, folder)
-    return Upload("model", {**files, CARD_FILE: addressed(card, repo).encode()}, _PARTS)
+    return Upload("model", {**files, CARD_FILE: addressed(card, repo).encode()}, MODEL_PARTS)
 
 
 def _read_card(file: Path | None) -> str:
@@ -146,4 +131,4 @@ def model_upload(
     metadata, body = split_card(addressed(card, repo))
     metadata["tags"] = list(dict.fromkeys([*metadata.get("tags", []), *tags]))
     card = join_card(metadata, body)
-    return Upload("model", {**checkpoint_files(scratch), CARD_FILE: card.encode()}, _PARTS)
+    return Upload("model", {**checkpoint_files(scratch), CARD_FILE: card.encode()}, MODEL_PARTS)

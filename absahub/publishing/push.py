@@ -11,7 +11,8 @@ from typing import Literal, get_args
 from absahub.dataset_scripts import CORPORA
 from absahub.errors import AbsahubError, unknown_name
 from absahub.hub.client import Hub, RepoType, Upload, check_name
-from absahub.hub.fetching import fetch, is_on_hub
+from absahub.hub.fetching import fetch
+from absahub.hub.ids import is_on_hub
 from absahub.publishing.checkpoints import UPLOADED, checkpoint_upload, is_checkpoint, visible_files
 from absahub.results import RESULT_FILE
 from absahub.storage import fingerprint
@@ -62,9 +63,9 @@ def push(
     ]:
         if value and kind != owner:
             raise AbsahubError(f"{option} is for a {owner}, but {source} is pushed as {kind}.")
-    copy = Path(output_dir) if output_dir is not None else None
-    if copy and (copy.is_file() or any(copy.glob("*"))):
-        raise AbsahubError(f"{copy} is not an empty folder. Choose another --output-dir.")
+    copy = Path(output_dir).resolve() if output_dir is not None else None
+    if copy and (copy.is_file() or any(copy.glob("*"))):  # so it holds nothing that is read
+        raise AbsahubError(f"{output_dir} is not an empty folder. Choose another --output-dir.")
     if "/" not in check_name(repo) and not dry_run:
         repo = Hub(token).full_name(repo)
 

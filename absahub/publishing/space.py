@@ -10,13 +10,13 @@ from pathlib import Path
 import absahub
 from absahub.errors import AbsahubError
 from absahub.hub.client import Upload
-from absahub.hub.fetching import is_on_hub
+from absahub.hub.ids import is_on_hub
+from absahub.publishing import space_settings
 from absahub.publishing.checkpoints import checkpoint_upload, visible_files
 from absahub.publishing.runs import name_part
 from absahub.ranking import load_scores
 from absahub.ranking.sources.loading import shipped_name
 from absahub.results import RESULT_FILE
-from absahub.spaces import showing
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +32,7 @@ def space_upload(
     trust_remote_code: bool = False,
 ) -> Upload:
     """Local results and checkpoints are carried along. Those on the Hub stay there."""
-    here = Path(showing.__file__).parent
-    files: dict[str, Path | bytes] = {name: here / name for name in _AT_THE_TOP}
+    files: dict[str, Path | bytes] = {name: _folder_of("spaces") / name for name in _AT_THE_TOP}
     files |= _package_files()
     if results:
         load_scores(results)  # the Space would fail to start on what cannot be read here
@@ -46,7 +45,7 @@ def space_upload(
         sources.append(f"./results/{number}/{path.name}")
         for file in visible_files(path, RESULT_FILE) if path.is_dir() else [path]:
             files[f"results/{number}/{file.relative_to(path.parent).as_posix()}"] = file
-    for number, checkpoint in enumerate(showing.expand_checkpoints(checkpoints), 1):
+    for number, checkpoint in enumerate(space_settings.expand_checkpoints(checkpoints), 1):
         if isinstance(checkpoint, str):
             models.append(checkpoint)
             continue
@@ -60,17 +59,22 @@ def space_upload(
             )
         files |= {f"{place}/{name}": content for name, content in parts.items()}
         _warn_of_spacy(checkpoint)
-    files[showing.SETTINGS_FILE] = showing.to_json(sources, models, trust_remote_code).encode()
+    files[space_settings.SETTINGS_FILE] = space_settings.to_json(
+        sources, models, trust_remote_code
+    ).encode()
     return Upload("space", files, ("absahub/*", "checkpoints/*", "results/*"))
+
+
+def _folder_of(package: str) -> Path:
+    spec = find_spec(f"absahub.{package}")
+    assert spec and spec.origin
+    return Path(spec.origin).parent
 
 
 def _package_files() -> dict[str, Path]:
     """absahub is not on PyPI, so the Space imports it from its own folder."""
     folders = {"absahub": Path(absahub.__file__).parent}
-    for name in _LINKED:
-        spec = find_spec(f"absahub.{name}")
-        assert spec and spec.origin
-        folders[f"absahub/{name}"] = Path(spec.origin).parent
+    folders |= {f"absahub/{name}": _folder_of(name) for name in _LINKED}
     files = {
         f"{package}/{file.relative_to(folder).as_posix()}": file
         for package, folder in folders.items()

@@ -16,16 +16,16 @@ SPELLINGS = {measure.name: (measure.name, *measure.spellings) for measure in _ME
 _UNIT = re.compile(r"[(\[]\s*(%|s|sec|seconds)\s*[)\]]|%")
 
 
-def bare(name: str) -> str:
+def simplified(name: str) -> str:
     """A name without its unit, case and punctuation: "Macro-F1 (%)" gives "macrof1"."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", name.casefold()))
 
 
-_BY_SPELLING = {bare(name): metric for metric, names in SPELLINGS.items() for name in names}
+_BY_SPELLING = {simplified(name): metric for metric, names in SPELLINGS.items() for name in names}
 
 
 def find_metric(name: str) -> str | None:
-    return _BY_SPELLING.get(bare(name))
+    return _BY_SPELLING.get(simplified(name))
 
 
 def metric_named(name: str) -> str:
@@ -34,7 +34,7 @@ def metric_named(name: str) -> str:
     raise unknown_name("metric", name, TITLES)
 
 
-def merit(metric: str, value: float) -> float:
+def higher_is_better(metric: str, value: float) -> float:
     """The value, signed so that higher is better."""
     return -value if metric == TIME else value
 

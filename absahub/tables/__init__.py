@@ -12,13 +12,22 @@ from absahub.tables.json_objects import open_json
 from absahub.tables.rows import Row, Table
 from absahub.tables.text_files import existing_file, open_text
 
-__all__ = ["TABLE_SUFFIXES", "Row", "Table", "open_table", "open_text", "spreadsheet_safe"]
+__all__ = [
+    "DATA_SUFFIXES",
+    "TABLE_SUFFIXES",
+    "Row",
+    "Table",
+    "open_table",
+    "open_text",
+    "spreadsheet_safe",
+]
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 _JSON = (".json", ".jsonl", ".ndjson")
 _XLSX = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
 TABLE_SUFFIXES = _DELIMITED + _JSON + _XLSX + _PARQUET
+DATA_SUFFIXES = (*TABLE_SUFFIXES, ".xml", ".gold", ".raw", ".seg")  # with the corpora's formats
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)

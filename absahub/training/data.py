@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from absahub.dataset_scripts.loading import label_names, load_for_model
@@ -24,6 +25,7 @@ class Data:
     task: Task
     labels: list[str]
     splits: dict[str, list[Sentence]]
+    files: Sequence[Path] = ()
 
     @classmethod
     def load(
@@ -35,9 +37,9 @@ class Data:
         test_only: bool = False,
     ) -> "Data":
         """For the first of the data's tasks that this kind of model does."""
-        task, corpus = load_for_model(dataset, model, columns, test_only=test_only)
+        task, corpus, files = load_for_model(dataset, model, columns, test_only=test_only)
         splits = {name: split.to_list() for name, split in corpus.items()}
-        return cls(corpus_name(dataset), task, label_names(corpus), splits)
+        return cls(corpus_name(dataset), task, label_names(corpus), splits, files)
 
     def fingerprint(self, *splits: str) -> str:
         """Of the texts and their annotation, however sentences and labels are numbered."""

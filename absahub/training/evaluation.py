@@ -10,6 +10,7 @@ from typing import Any
 from accelerate import Accelerator
 
 from absahub.errors import AbsahubError
+from absahub.hub.layout import model_files
 from absahub.modeling import load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
@@ -25,6 +26,7 @@ from absahub.runtime.processes import (
     predict_once_each,
     versions,
 )
+from absahub.storage import check_not_read
 from absahub.tasks import Scored, Task
 from absahub.training.data import Data
 
@@ -75,13 +77,16 @@ def evaluate(
     device: Device = None,
 ) -> RunResult:
     """Score a checkpoint on a corpus's test split, or on all of a file that has no splits."""
-    if output_dir is not None and (Path(output_dir) / RESULT_FILE).exists() and not overwrite:
+    outputs = [] if output_dir is None else [Path(output_dir, RESULT_FILE)]
+    check_not_read(outputs, model_files(checkpoint))
+    if any(map(Path.exists, outputs)) and not overwrite:
         raise AbsahubError(
             f"{output_dir} holds a result. Choose another --output-dir, or pass --overwrite."
         )
     accelerator = make_accelerator(device)
     model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
     data, known = Data.load(dataset, model.task, columns, test_only=True), model.config.label_names
+    check_not_read(outputs, data.files)
     if data.task.model.field == "opinions":  # polarities are names; one the model lacks is a miss
         data = replace(data, labels=known)
     if not set(data.labels) <= set(known):

@@ -1,92 +1,67 @@
 """One run: a method, a data set and a seed, from the data to a checkpoint and its result."""
 
+import inspect
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from accelerate import Accelerator, PartialState
+from accelerate import Accelerator
 from accelerate.utils import set_seed
 
 from absahub.errors import AbsahubError
+from absahub.hub.layout import model_files
+from absahub.identity import identity
 from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
-from absahub.modeling.external.pretrained import quiet_transformers
-from absahub.publishing.card import write_model_card
-from absahub.publishing.push import check_destination, push_run
 from absahub.results import RunResult
-from absahub.runtime.devices import Device, choose_device, repeatable
+from absahub.runtime.devices import Device, repeatable
 from absahub.runtime.precision import choose_precision
 from absahub.runtime.processes import join_processes, make_accelerator, on_main_process
 from absahub.training import warm_start
 from absahub.training.data import Data
 from absahub.training.evaluation import result_on_test, score
-from absahub.training.run_folder import RunFolder, identity
+from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings
 from absahub.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
 
 
-def train(
+def plan_run(
     model: str | None,
     dataset: str | Path,
-    output_dir: str | Path,
     *,
-    seed: int = 1,
-    preset: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    columns: Mapping[str, str] | None = None,
-    from_checkpoint: str | Path | None = None,
-    new_head: bool = False,
-    trust_remote_code: bool = False,
-    resume: bool = False,
-    overwrite: bool = False,
-    trackers: Sequence[Any] = (),
-    push_to_hub: str | None = None,
-    private: bool = False,
-    device: Device = None,
-) -> RunResult:
-    """Train the method `model`, and write its checkpoint and `result.json` to `output_dir`.
-
-    `settings` holds what `--set` would, such as `epochs`, `encoder` or `dropout`. `model` may be
-    None with `from_checkpoint`. `trackers` are Accelerate's, by name or as objects. `push_to_hub`
-    names a repository for the finished checkpoint. `device` is by default a GPU if there is one.
-    """
-    choose_device(device)  # a wrong one is refused before anything is downloaded
-    check_destination(push_to_hub, "model", private=private)
+    seed: int,
+    preset: str | None,
+    settings: Mapping[str, Any] | None,
+    columns: Mapping[str, str] | None,
+    from_checkpoint: str | Path | None,
+    new_head: bool,
+    trust_remote_code: bool,
+) -> "Run":
+    """Check the arguments of `absahub.train`, and load the data and any model to start from."""
     if from_checkpoint is None:
         if model is None or new_head:
             raise AbsahubError("Give --model, or --from-checkpoint, which alone takes --new-head.")
         method = get_method(model)
         resolved = resolve_settings(method, preset, _applicable(method, settings))
-        run = Run(resolved, Data.load(dataset, method.model.task, columns), seed)
-    else:
-        start = load_model(from_checkpoint, trust_remote_code=trust_remote_code)
-        if model not in (None, start.method.id):
-            raise AbsahubError(f"{from_checkpoint} is a {start.method.id}, but --model is {model}.")
-        resolved = warm_start.settings_from(start, preset, _applicable(start.method, settings))
-        data = Data.load(dataset, start.task, columns)
-        if new_head:
-            set_seed(check_seed(seed))
-            start = warm_start.with_new_head(start, data.labels)
-        warm_start.check_labels(from_checkpoint, start, data.labels)
-        origin = warm_start.origin(from_checkpoint, new_head)
-        run = Run(resolved, data.numbered_as(start.config.label_names), seed, start, origin)
-    result = run.carry_out(
-        Path(output_dir),
-        resume=resume,
-        overwrite=overwrite,
-        trackers=trackers,
-        device=device,
-        preset=preset,
-    )
-    if push_to_hub and PartialState().is_main_process:
-        push_run(Path(output_dir), push_to_hub, private=private)
-    return result
+        return Run(resolved, Data.load(dataset, method.model.task, columns), seed)
+    start = load_model(from_checkpoint, trust_remote_code=trust_remote_code)
+    if model not in (None, start.method.id):
+        raise AbsahubError(f"{from_checkpoint} is a {start.method.id}, but --model is {model}.")
+    resolved = warm_start.settings_from(start, preset, _applicable(start.method, settings))
+    data = Data.load(dataset, start.task, columns)
+    if new_head:
+        set_seed(check_seed(seed))
+        start = warm_start.with_new_head(start, data.labels)
+    warm_start.check_labels(from_checkpoint, start, data.labels)
+    origin = warm_start.origin(from_checkpoint, new_head)
+    data = data.numbered_as(start.config.label_names)
+    return Run(resolved, data, seed, start, origin, model_files(from_checkpoint))
 
 
 def check_seed(seed: int) -> int:
@@ -109,6 +84,14 @@ class Run:
     seed: int
     start: AbsaModel | None = None
     origin: dict[str, Any] = field(default_factory=dict)  # where `start` came from
+    start_files: list[Path] = field(default_factory=list)
+
+    def files_read(self) -> list[Path]:
+        method, own = self.settings.method, self.settings.model
+        sources = [own[name] for name in SOURCES if own.get(name)]
+        if method.plugin_source is not None:
+            sources.append(inspect.getfile(method.model))
+        return [*self.data.files, *self.start_files, *(f for s in sources for f in model_files(s))]
 
     def carry_out(
         self,
@@ -117,13 +100,15 @@ class Run:
         resume: bool,
         overwrite: bool,
         trackers: Sequence[Any] = (),
-        keep_checkpoint: bool = True,
         device: Device = None,
         preset: str | None = None,
+        save: Callable[[AbsaModel, RunResult, Path], None] | None,
     ) -> RunResult:
+        """`save` writes the checkpoint into the folder that it is given."""
         method, recorded = self.settings.method, self.settings.recorded() | self.origin
         run = identity(method.id, check_seed(self.seed), self.data.fingerprint(), recorded)
-        folder, accumulation = RunFolder(output_dir), self.settings.recipe.gradient_accumulation
+        folder = RunFolder(output_dir, self.files_read())
+        accumulation = self.settings.recipe.gradient_accumulation
         precision = self._precision(folder, device, preset, resume)
         accelerator = make_accelerator(
             device, precision, accumulation, trackers, output_dir / "logs"
@@ -138,8 +123,8 @@ class Run:
             with repeatable(accelerator.device):
                 model, result = self._train(accelerator, folder.state_file, recorded)
             accelerator.log({f"test/{name}": value for name, value in result.metrics.items()})
-            save = partial(_save_checkpoint, model, result) if keep_checkpoint else None
-            on_main_process(accelerator, partial(folder.finish, result, save))
+            save_model = partial(save, model, result) if save else None
+            on_main_process(accelerator, partial(folder.finish, result, save_model))
             return result
         finally:
             folder.release()
@@ -185,9 +170,3 @@ class Run:
             seconds_per_epoch=fmean(epoch.seconds for epoch in trainer.history),
             history=trainer.history,
         )
-
-
-def _save_checkpoint(model: AbsaModel, result: RunResult, folder: Path) -> None:
-    with quiet_transformers():
-        model.save_pretrained(folder)
-    write_model_card(model, result, folder)

@@ -2,60 +2,45 @@
 
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from absahub.errors import AbsahubError, check_format_version
+from absahub.hub.layout import CHECKPOINT_FILES
+from absahub.identity import differences, identity, with_plugin_code
 from absahub.results import RESULT_FILE, RunResult, read_result, write_result
-from absahub.storage import write_text
+from absahub.storage import check_not_read, write_text
 
 STATE_VERSION = 1
 WORK = ".training"
-CHECKPOINT_FILES = (
-    "README.md",
-    "absahub_plugin.py",
-    "config.json",
-    "model.safetensors",
-    "modeling_absahub.py",
-    "processor_config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-)
-
-Identity = dict[str, Any]  # all that must agree for two runs to be the same run
-
-
-def identity(method: str, seed: int | None, data: str, settings: dict[str, Any]) -> Identity:
-    return {"method": method, "seed": seed, "data": data, **settings}
-
-
-def _differences(stored: Identity, wanted: Identity) -> str:
-    names = [name for name in stored | wanted if stored.get(name) != wanted.get(name)]
-    if "method" in names:
-        names = ["method"]
-    return "; ".join(f"{name} was {stored.get(name)}, now {wanted.get(name)}" for name in names)
 
 
 class RunFolder:
     """`result.json` is written last, so a folder that has one holds a whole run."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, files_read: Collection[Path] = ()) -> None:
+        self.path, self.files_read = path, files_read
         self.work = path / WORK
         self.state_file = self.work / "state.pt"
         self._run_file = self.work / "run.json"
         self._precision_file = self.work / "precision"
         self._lock = FileLock(self.work / "lock", timeout=0)
 
+    def check_not_read(self, names: Collection[str] = (RESULT_FILE, *CHECKPOINT_FILES)) -> None:
+        check_not_read([self.path / name for name in names], self.files_read)
+
     def claim(
-        self, run: Identity, processes: int, resume: bool, overwrite: bool
+        self, run: dict[str, Any], processes: int, resume: bool, overwrite: bool
     ) -> RunResult | None:
         """Make the folder ready for `run`, or return its result if `resume` finds it finished."""
         if self.path.is_file():
             raise AbsahubError(f"The output folder {self.path} is a file. Choose another.")
+        check_not_read([self.work], self.files_read)
+        if overwrite or not (resume and (self.path / RESULT_FILE).exists()):
+            self.check_not_read()
         self.work.mkdir(parents=True, exist_ok=True)
         try:
             self._lock.acquire()
@@ -66,10 +51,10 @@ class RunFolder:
         if resume and self._run_file.exists():
             stopped = json.loads(self._run_file.read_bytes())
             check_format_version(str(self._run_file), stopped.pop("format_version"), STATE_VERSION)
-            if stopped == plan:
+            if not (changes := differences(stopped, plan)):
                 return None
             if self.state_file.exists() and not overwrite:
-                raise self._refusal(f"a stopped run that differs ({_differences(stopped, plan)})")
+                raise self._refusal(f"a stopped run that differs ({changes})")
         if not overwrite and (finished := self._finished_or_free(run, resume)):
             return finished
         self.state_file.unlink(missing_ok=True)
@@ -83,12 +68,13 @@ class RunFolder:
         """None for a run that 0.1.0 began."""
         return self._precision_file.read_text() if self._precision_file.exists() else None
 
-    def _finished_or_free(self, run: Identity, resume: bool) -> RunResult | None:
+    def _finished_or_free(self, run: dict[str, Any], resume: bool) -> RunResult | None:
         if (self.path / RESULT_FILE).exists():
             result = read_result(self.path)
-            stored = identity(result.method, result.seed, result.data_fingerprint, result.settings)
-            if stored != run:
-                raise self._refusal(f"a finished run that differs ({_differences(stored, run)})")
+            settings = with_plugin_code(result.settings, self.path)
+            stored = identity(result.method, result.seed, result.data_fingerprint, settings)
+            if changes := differences(stored, run):
+                raise self._refusal(f"a finished run that differs ({changes})")
             if not resume:
                 raise self._refusal("a finished run")
             return result
@@ -111,7 +97,9 @@ class RunFolder:
         staged.mkdir()
         if save_checkpoint is not None:
             save_checkpoint(staged)
-        for name in (RESULT_FILE, *CHECKPOINT_FILES):
+        replaced = [RESULT_FILE, *CHECKPOINT_FILES, *(file.name for file in staged.iterdir())]
+        self.check_not_read(replaced)
+        for name in replaced:
             (self.path / name).unlink(missing_ok=True)
         for file in staged.iterdir():
             file.replace(self.path / file.name)

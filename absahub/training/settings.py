@@ -8,11 +8,11 @@ from accelerate.utils import set_seed
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from absahub.errors import AbsahubError, unknown_name
+from absahub.identity import plugin_settings
 from absahub.modeling import Method
 from absahub.modeling.base import AbsaModel, Count, Share, Weight
 from absahub.modeling.external.pretrained import load_encoder_config, portable_name
 from absahub.records import Sentence
-from absahub.storage import fingerprint
 
 SOURCES = ("encoder", "vectors", "parser")
 Rate = Annotated[float, Field(gt=0)]
@@ -54,7 +54,7 @@ class Settings:
         values = self.recipe.model_dump() | self.model
         values |= {name: portable_name(values[name]) for name in SOURCES if values.get(name)}
         if self.method.plugin_source is not None:
-            values["plugin"] = fingerprint(self.method.plugin_source)[:8]
+            values |= plugin_settings(self.method.plugin_source)
         return values
 
     def new_model(

@@ -6,19 +6,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from accelerate import PartialState
-
 from absahub.dataset_scripts import CORPORA, corpus_name
 from absahub.dataset_scripts.corpora.declared import BENCHMARK_CORPORA
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling import Method, get_method, list_methods
-from absahub.publishing.push import check_destination, push_sweep
-from absahub.results import RunResult
-from absahub.runtime.devices import Device, choose_device
+from absahub.results import RESULT_FILE, RunResult
+from absahub.storage import check_not_read
 from absahub.tasks import DEFAULT_TASK, task_for
 from absahub.training.data import Data
-from absahub.training.jobs import attempt_all
+from absahub.training.jobs import FAILURE_FILE, attempt_all
 from absahub.training.run import Run, check_seed
+from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings, setting_types
 
 
@@ -28,69 +26,51 @@ class Sweep:
 
     results: dict[Path, RunResult] = field(default_factory=dict)
     failures: dict[Path, str] = field(default_factory=dict)
+    files_read: set[Path] = field(default_factory=set)  # which no report may replace
 
 
-def benchmark(
-    models: Sequence[str] | None = None,
-    datasets: Sequence[str | Path] | None = None,
-    output_dir: str | Path = "runs",
+def plan_sweep(
+    models: Sequence[str] | None,
+    datasets: Sequence[str | Path] | None,
     *,
-    seeds: Sequence[int] = (1,),
-    preset: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    columns: Mapping[str, str] | None = None,
-    shard: tuple[int, int] = (1, 1),
-    jobs: int = 1,
-    keep_checkpoints: bool = False,
-    overwrite: bool = False,
-    trackers: Sequence[Any] = (),
-    push_to_hub: str | None = None,
-    private: bool = False,
-    device: Device = None,
-) -> Sweep:
-    """Train each method on each data set that serves its task, into DIR/dataset/method/seed-N.
-
-    By default that is every aspect classifier on the eight corpora. Finished runs are skipped,
-    stopped ones are resumed, and one that fails is recorded while the rest go on. A setting
-    applies to the methods that have it. `shard=(i, n)` takes every n-th run, from the i-th.
-    `jobs` runs are done at once, each in a process with an equal share of the threads.
-    `push_to_hub` names a data set for the results; each checkpoint goes to a model named after it.
-    """
-    choose_device(device)  # a wrong one is refused once, and not by every run
-    check_destination(push_to_hub, "dataset", private=private)
+    seeds: Sequence[int],
+    preset: str | None,
+    settings: Mapping[str, Any] | None,
+    columns: Mapping[str, str] | None,
+    shard: tuple[int, int],
+) -> list[Run]:
+    """The runs that the arguments of `absahub.benchmark` ask for."""
     if not 1 <= shard[0] <= shard[1]:
         raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
-    if jobs < 1:
-        raise AbsahubError(f"--jobs is {jobs}, but must be 1 or more.")
     everything = [
         method for method in list_methods() if task_for(method.model.task, [DEFAULT_TASK])
     ]
     methods = [get_method(id) for id in dict.fromkeys(models)] if models else everything
     resolved = _resolve_each(methods, preset, settings or {})
     load = cache(lambda dataset, model: Data.load(dataset, model, columns))
-    runs = [
+    return [
         Run(resolved[method.id], load(dataset, method.model.task), check_seed(seed))
         for dataset, method in _pairs(methods, datasets)
         for seed in dict.fromkeys(seeds)
     ][shard[0] - 1 :: shard[1]]
 
-    outcomes = attempt_all(
-        {_folder(output_dir, run): run for run in runs},
-        jobs,
-        resume=not overwrite,
-        overwrite=overwrite,
-        trackers=trackers,
-        device=device,
-        preset=preset,
-        keep_checkpoint=keep_checkpoints or bool(push_to_hub),
-    )
-    sweep = Sweep(
+
+def run_sweep(runs: Sequence[Run], output_dir: Path, jobs: int, **options: Any) -> Sweep:
+    """`options` are those of `Run.carry_out`."""
+    if jobs < 1:
+        raise AbsahubError(f"--jobs is {jobs}, but must be 1 or more.")
+    planned = {_folder(output_dir, run): run for run in runs}
+    files_read = {file for run in runs for file in run.files_read()}
+    for folder in planned:  # since one run may write where another reads
+        check_not_read([folder / FAILURE_FILE], files_read)
+        if options["overwrite"] or not (folder / RESULT_FILE).exists():
+            RunFolder(folder, files_read).check_not_read()
+    outcomes = attempt_all(planned, jobs, **options)
+    return Sweep(
         {folder: result for folder, result in outcomes.items() if not isinstance(result, str)},
         {folder: cause for folder, cause in outcomes.items() if isinstance(cause, str)},
+        files_read,
     )
-    if push_to_hub and sweep.results and PartialState().is_main_process:
-        push_sweep(Path(output_dir), list(sweep.results), push_to_hub, private=private)
-    return sweep
 
 
 def _folder(output_dir: str | Path, run: Run) -> Path:

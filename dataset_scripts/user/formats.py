@@ -7,8 +7,6 @@ from absahub.dataset_scripts.readers.three_line import PLACEHOLDER
 from absahub.tables import TABLE_SUFFIXES, Table, open_text
 from absahub.tables.text_files import existing_file
 
-DATA_SUFFIXES = (*TABLE_SUFFIXES, ".xml", ".gold", ".raw", ".seg")
-
 
 def find_format(path: Path) -> Literal["semeval-xml", "three-line", "table"]:
     """By the file's name or, where that does not settle it, by its first line."""

@@ -58,6 +58,7 @@ def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> 
         {split: list(map(to_example, entries[split])) for split in entries},
         labels,
         ("structured",) if structured.pop() else ("aspect", "tagging"),
+        [path for paths in files.values() for path in paths],
     )
 
 

@@ -7,8 +7,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from absahub.dataset_scripts.corpora.declared import CORPORA
-from absahub.dataset_scripts.user.formats import DATA_SUFFIXES
 from absahub.errors import AbsahubError, unknown_name
+from absahub.hub.ids import is_hub_id
+from absahub.tables import DATA_SUFFIXES
 
 logger = logging.getLogger(__name__)
 
@@ -17,15 +18,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-_HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*){1,2}", re.ASCII)
 _SHARD = re.compile(r"-\d+-of-\d+")
-
-
-def is_hub_id(name: str | os.PathLike[str]) -> bool:
-    """Whether `name` is `owner/name` or `owner/name/folder`, and is not meant as a path."""
-    if not isinstance(name, str) or not _HUB_ID.fullmatch(name):
-        return False
-    return not Path(name).parent.is_dir() and Path(name).suffix.lower() not in DATA_SUFFIXES
 
 
 def split_files(name: str | os.PathLike[str]) -> dict[str, list[Path]]:

@@ -104,7 +104,7 @@ def test_the_cards_command_gives_the_same_weights(run, tiny_encoder, tmp_path, m
 
 
 def test_only_the_main_process_pushes(hub, run, tiny_settings, monkeypatch):
-    monkeypatch.setattr("absahub.training.run.PartialState", lambda: Mock(is_main_process=False))
+    monkeypatch.setattr("absahub.workflows.PartialState", lambda: Mock(is_main_process=False))
     options = {"settings": tiny_settings, "resume": True, "push_to_hub": "owner/model"}
     absahub.train("atae-lstm", "sample-cafes", run, **options)
     assert not hub.repos

@@ -17,7 +17,6 @@ from absahub.ranking.report import figures
 from absahub.ranking.report.exports import to_csv, to_latex, to_markdown
 from absahub.ranking.report.files import to_html
 from absahub.ranking.report.tables import scores_table
-from absahub.ranking.report.wording import verdict
 from absahub.ranking.sources.scores import Score
 
 NAMES = ["<b>", "a_b%", "=1+1", r"$\oops{$", "[x]|*y*", "#&~^", "naïve 模型", '--"q"']
@@ -100,7 +99,7 @@ def test_figure_table_and_sentences_agree(methods, step, seed):
     joined = [f"{x:.2f}" for x in first[0]] if first else [in_table[marked[0]]]
     assert joined == [in_table[name] for name in marked]
 
-    sentence, *_, last = verdict(ranking)
+    sentence, *_, last = ranking.verdict
     if "do not differ" in sentence:
         assert len(marked) == methods
     else:

@@ -10,7 +10,6 @@ from scikit_posthocs import posthoc_nemenyi_friedman
 from scipy import stats
 
 from absahub.ranking import build_cells, rank, rank_cells
-from absahub.ranking.report.wording import verdict
 from absahub.ranking.sources.scores import Score
 from absahub.ranking.statistics import significance
 
@@ -74,13 +73,13 @@ def test_all_tied(table):
     metric = ranking.metrics["accuracy"]
     assert (metric.friedman.chi2, metric.friedman.p, ranking.winner) == (0, 1, None)
     assert metric.tied_with_best == ranking.candidates == ["a", "b", "c"]
-    assert "all methods tie" in verdict(ranking)[0]
+    assert "all methods tie" in ranking.verdict[0]
 
 
 def test_a_lone_candidate_is_not_said_to_be_significant(table):
     ranking = rank([table(HEADER, "a,x,0.9,1", "a,y,0.9,1", "b,x,0.8,2", "b,y,0.8,2")])
     assert ranking.winner == "a"
-    assert "not on a test" in verdict(ranking)[-1]
+    assert "not on a test" in ranking.verdict[-1]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import requests
 from playwright.sync_api import expect, sync_playwright
 
 import absahub
-from absahub.spaces.marking import diagrams
+from absahub.spaces.highlights import diagrams
 from absahub.spaces.serving import build_app, launch
 from absahub.spaces.widgets import render
 

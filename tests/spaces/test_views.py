@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 from absahub.errors import AbsahubError
 from absahub.ranking.sources.loading import SHIPPED
-from absahub.spaces import shelf as shelving
+from absahub.spaces import offered as shelving
 from absahub.spaces.boards import BOTH, OURS, PAPERS, Boards, read_upload
 from absahub.spaces.compare_tab import comparison, standing
+from absahub.spaces.highlights import Mark, diagrams, runs
 from absahub.spaces.leaderboard_tab import view
-from absahub.spaces.marking import Mark, diagrams, runs
 from absahub.spaces.model_tabs import classify, find_opinions
-from absahub.spaces.shelf import Shelf
+from absahub.spaces.offered_models import OfferedModels
 
 ALL = frozenset()
 LSTM = "lstm · sample-cafes"
@@ -105,8 +105,8 @@ def test_an_upload_leaves_the_shared_results_and_their_intervals_alone(results, 
 
 
 @pytest.fixture(scope="module")
-def shelf(models):
-    return Shelf([models], trust_remote_code=False)
+def offered(models):
+    return OfferedModels([models], trust_remote_code=False)
 
 
 @pytest.mark.parametrize(
@@ -122,30 +122,30 @@ def shelf(models):
         ("tea", "tea", ["opinion-slots · sample-cafes"], "not on offer"),
     ],
 )
-def test_a_visitors_input_is_bounded(shelf, text, aspects, chosen, message):
-    assert message in classify(shelf, text, aspects, chosen, None)
+def test_a_visitors_input_is_bounded(offered, text, aspects, chosen, message):
+    assert message in classify(offered, text, aspects, chosen, None)
 
 
-def test_a_visitor_cannot_name_a_checkpoint(shelf, checkpoint, models):
-    assert "not on offer" in classify(shelf, "tea", "tea", [str(checkpoint)], None)
-    assert "not on offer" in find_opinions(shelf, "tea", str(models / "opinion-slots"))
+def test_a_visitor_cannot_name_a_checkpoint(offered, checkpoint, models):
+    assert "not on offer" in classify(offered, "tea", "tea", [str(checkpoint)], None)
+    assert "not on offer" in find_opinions(offered, "tea", str(models / "opinion-slots"))
 
 
 def test_models_load_on_first_use_and_few_are_kept(checkpoint, tmp_path, monkeypatch):
     loaded, load = [], shelving.pipeline
     monkeypatch.setattr(shelving, "MAX_LOADED", 2)
     monkeypatch.setattr(shelving, "pipeline", lambda c, **k: loaded.append(c.name) or load(c, **k))
-    shelf = Shelf(
+    offered = OfferedModels(
         [shutil.copytree(checkpoint, tmp_path / n) for n in "abc"], trust_remote_code=False
     )
-    names = dict(zip("abc", shelf.names("aspect"), strict=True))
+    names = dict(zip("abc", offered.names("aspect"), strict=True))
     assert not loaded
     for key in "abacab":
-        shelf.run("aspect", names[key], {"text": "tea", "aspects": ["tea"]})
+        offered.run("aspect", names[key], {"text": "tea", "aspects": ["tea"]})
     assert loaded == list("abcb")
 
     (tmp_path / "c/model.safetensors").write_text("cut")
-    page = classify(shelf, "tea", "tea", [names["c"]], None)
+    page = classify(offered, "tea", "tea", [names["c"]], None)
     assert "could not be run" in page
     assert str(tmp_path) not in page
 

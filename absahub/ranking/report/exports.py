@@ -10,8 +10,8 @@ from typing import Any
 
 from absahub.ranking.measures import TIME
 from absahub.ranking.report.tables import Entry, Table, all_tables, scores_table
-from absahub.ranking.report.wording import caveat, headline, notes, verdict
 from absahub.ranking.statistics.outcome import Ranking
+from absahub.ranking.statistics.wording import caveat, headline
 from absahub.tables import spreadsheet_safe
 
 _LATEX_ROWS_ON_A_PAGE = 45
@@ -71,9 +71,9 @@ def to_csv(ranking: Ranking) -> str:
 
 
 def to_markdown(ranking: Ranking) -> str:
-    blocks = [f"# {headline(ranking)}", *map(_markdown, verdict(ranking))]
+    blocks = [f"# {headline(ranking)}", *map(_markdown, ranking.verdict)]
     blocks += [f"**Warning.** {_markdown(warning)}" for warning in ranking.warnings]
-    blocks += map(_markdown, notes(ranking.cells))
+    blocks += map(_markdown, ranking.notes)
     for table in all_tables(ranking):
         blocks += [f"## {_markdown(table.title)}", _markdown_table(table), _markdown(table.caption)]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -101,7 +101,7 @@ def _markdown_table(table: Table) -> str:
 
 def to_latex(ranking: Ranking) -> str:
     """A whole document for pdfLaTeX, with a table of each metric."""
-    remarks = " ".join(notes(ranking.cells))
+    remarks = " ".join(ranking.notes)
     floats = [
         text for name in ranking.metrics for text in _floats(scores_table(ranking, name), remarks)
     ]

@@ -18,10 +18,10 @@ from scikit_posthocs import critical_difference_diagram
 from scipy.stats import rankdata
 
 from absahub.errors import AbsahubError
-from absahub.ranking.measures import TIME, TITLES, heading, merit, number, unit
+from absahub.ranking.measures import TIME, TITLES, heading, higher_is_better, number, unit
 from absahub.ranking.report.label_layout import NEAREST, place_labels
-from absahub.ranking.report.wording import headline, notes, p_is, timed_on
 from absahub.ranking.statistics.outcome import Ranking
+from absahub.ranking.statistics.wording import headline, p_is, timed_on
 
 _BLUE, _ORANGE, _GREY, _INK, _FAINT = "#1f5fa8", "#c2500a", "#69727d", "#1c2530", "#e3e7ec"
 _FONT = 9
@@ -192,7 +192,9 @@ def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
     """Every score, coloured by its rank on its data set, since data sets differ in difficulty."""
     rows = ranking.rows(metric)
     values = np.array([[cell.means[metric] for cell in cells] for cells in rows.values()])
-    ranks = rankdata([[-merit(metric, value) for value in row] for row in values], axis=0)
+    ranks = rankdata(
+        [[-higher_is_better(metric, value) for value in row] for row in values], axis=0
+    )
     (count, columns), worst = values.shape, max(len(values), 2)
     axes = _axes(0.72 * columns, 0.22 * count)
     axes.pcolormesh(
@@ -254,7 +256,7 @@ def _finish(axes: Axes, ranking: Ranking, title: str, caption: str) -> Figure:
         inner, outer = axes.bbox.frozen(), axes.get_tightbbox()
     assert outer is not None
     columns = max(70, int(outer.width / 4.3))
-    lines = [f"{headline(ranking)}. {caption}", *notes(ranking.cells)]
+    lines = [f"{headline(ranking)}. {caption}", *ranking.notes]
     footer = "\n".join(textwrap.fill(line, columns, break_on_hyphens=False) for line in lines)
     head = figure.text(0, 0, title, fontsize=_FONT + 3, weight="bold", color=_INK, va="top")
     foot = figure.text(

@@ -1,15 +1,15 @@
 """The files of `absahub rank --output-dir`."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from absahub.ranking.measures import TITLES, heading
 from absahub.ranking.report.exports import to_csv, to_json, to_latex, to_markdown
 from absahub.ranking.report.tables import scores_table, significance_tables
-from absahub.ranking.report.wording import headline, notes, verdict
 from absahub.ranking.statistics.outcome import Ranking
-from absahub.storage import atomic_path, write_text
+from absahub.ranking.statistics.wording import headline
+from absahub.storage import atomic_path, check_not_read, write_text
 from absahub.templating import load_templates
 
 REPORT_FILE = "report.html"
@@ -19,16 +19,37 @@ _FIGURES = {
     "heat-map": "Heat map of methods by data set",
 }
 _FORMATS = ("svg", "pdf")
+_EXPORTS: dict[str, Callable[[Ranking], str]] = {
+    "ranking.json": lambda ranking: to_json(ranking.to_dict()),
+    "report.md": to_markdown,
+    "scores.csv": to_csv,
+    "scores.tex": to_latex,
+}
+
+
+def report_files(folder: Path) -> list[Path]:
+    """All that a report may write or delete."""
+    figures = [
+        path
+        for kind in _FIGURES
+        for metric in TITLES
+        for path in _figure_paths(folder, kind, metric).values()
+    ]
+    return [*(folder / name for name in (*_EXPORTS, REPORT_FILE)), *figures]
+
+
+def _figure_paths(folder: Path, kind: str, metric: str) -> dict[str, Path]:
+    return {suffix: folder / "figures" / f"{kind}-{metric}.{suffix}" for suffix in _FORMATS}
 
 
 def write_report(ranking: Ranking, output_dir: str | Path) -> Path:
     """Write the ranking in every format, with its figures, and return the HTML report's path."""
     folder = Path(output_dir)
-    write_text(folder / "ranking.json", to_json(ranking.to_dict()))
-    write_text(folder / "report.md", to_markdown(ranking))
-    write_text(folder / "scores.csv", to_csv(ranking))
-    write_text(folder / "scores.tex", to_latex(ranking))
-    write_text(folder / REPORT_FILE, to_html(ranking, _write_figures(ranking, folder / "figures")))
+    files_read = frozenset().union(*{cell.files_read for cell in ranking.cells})
+    check_not_read(report_files(folder), files_read)
+    for name, export in _EXPORTS.items():
+        write_text(folder / name, export(ranking))
+    write_text(folder / REPORT_FILE, to_html(ranking, _write_figures(ranking, folder)))
     return folder / REPORT_FILE
 
 
@@ -46,7 +67,7 @@ def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], byte
     images = {}
     for kind, (draw, metrics) in drawings.items():
         for metric in TITLES:
-            paths = {suffix: folder / f"{kind}-{metric}.{suffix}" for suffix in _FORMATS}
+            paths = _figure_paths(folder, kind, metric)
             figure = draw(ranking, metric) if metric in metrics else None
             for suffix, path in paths.items():
                 if figure is None:
@@ -82,8 +103,8 @@ def to_html(ranking: Ranking, images: Mapping[tuple[str, str], bytes]) -> str:
     return templates.get_template("report.html.jinja").render(
         ranking=ranking,
         headline=headline(ranking),
-        verdict=verdict(ranking),
-        notes=notes(ranking.cells),
+        verdict=ranking.verdict,
+        notes=ranking.notes,
         tests=significance_tables(ranking),
         sections=sections,
     )

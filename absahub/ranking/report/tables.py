@@ -1,44 +1,28 @@
-"""A ranking as tables of plain text, which the terminal, HTML, Markdown and LaTeX all show."""
+"""A ranking as tables of plain text."""
 
-from dataclasses import dataclass
-
-from absahub.ranking.measures import TIME, TITLES, heading, merit, number, unit
-from absahub.ranking.report.wording import counted, p_value, timed_on
+from absahub.ranking.measures import TIME, TITLES, heading, higher_is_better, number, unit
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.outcome import PairTest, Ranking
+from absahub.ranking.statistics.wording import counted, p_value, timed_on
+from absahub.ranking.text_table import Entry, Table
 
 TIE_MARK = "†"
-
-
-@dataclass(frozen=True)
-class Entry:
-    text: str
-    strong: bool = False
-    detail: str = ""  # shown only where there is room
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[Entry]]
-    caption: str = ""
-    text_columns: tuple[int, ...] = (0,)  # the others hold numbers
 
 
 def scores_table(ranking: Ranking, name: str) -> Table:
     metric, rows = ranking.metrics[name], ranking.rows(name)
     best = [
-        max(merit(name, c.means[name]) for c in cells) for cells in zip(*rows.values(), strict=True)
+        max(higher_is_better(name, c.means[name]) for c in cells)
+        for cells in zip(*rows.values(), strict=True)
     ]
-    best_mean = max(merit(name, value) for value in metric.means.values())
+    best_mean = max(higher_is_better(name, value) for value in metric.means.values())
     seeds = sorted({cell.seeds for cell in ranking.cells})
     rivals, body = len(rows) > 1, []
     for method, cells in rows.items():
         entries = [
             Entry(
                 _score(c, name, len(seeds) > 1),
-                rivals and merit(name, c.means[name]) == top,
+                rivals and higher_is_better(name, c.means[name]) == top,
                 _interval(c, name),
             )
             for c, top in zip(cells, best, strict=True)
@@ -46,7 +30,7 @@ def scores_table(ranking: Ranking, name: str) -> Table:
         mean = metric.means[method]
         mark = f" {TIE_MARK}" * (method in metric.tied_with_best)
         summary = [
-            Entry(number(name, mean), rivals and merit(name, mean) == best_mean),
+            Entry(number(name, mean), rivals and higher_is_better(name, mean) == best_mean),
             Entry(f"{metric.mean_ranks[method]:.2f}", rivals and method in metric.best),
         ]
         body.append([Entry(method + mark), *entries, *summary])

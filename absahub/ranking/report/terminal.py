@@ -10,14 +10,13 @@ from rich.console import Console
 from rich.text import Text
 
 from absahub.ranking.report.tables import Table, all_tables
-from absahub.ranking.report.wording import notes, verdict
 from absahub.ranking.statistics.comparison import Comparison
 from absahub.ranking.statistics.outcome import Ranking
 
 
 def print_ranking(ranking: Ranking) -> None:
     """Print the scores with their mean ranks, the tests, and last the verdict."""
-    _print(all_tables(ranking), notes(ranking.cells), verdict(ranking))
+    _print(all_tables(ranking), ranking.notes, ranking.verdict)
 
 
 def print_comparison(comparison: Comparison) -> None:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.hub.fetching import fetch_results, is_on_hub
+from absahub.hub.fetching import fetch_results
+from absahub.hub.ids import is_on_hub
 from absahub.ranking.sources.score_tables import read_scores
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score, one_line, score_of_run
 from absahub.results import RESULT_FILE, read_result
@@ -82,7 +83,7 @@ def load_scores(sources: Sequence[str | Path], *, metric: str | None = None) -> 
         for file in result_files(path) if path.is_dir() else [path]:
             if file.resolve() not in seen:
                 seen.add(file.resolve())
-                scores += _read(file, name, metric)
+                scores += [replace(s, file=file.absolute()) for s in _read(file, name, metric)]
     return scores
 
 

@@ -7,7 +7,8 @@ from itertools import groupby
 from pathlib import Path
 
 from absahub.errors import AbsahubError
-from absahub.hub.fetching import fetch_results, is_on_hub
+from absahub.hub.fetching import fetch_results
+from absahub.hub.ids import is_on_hub
 from absahub.ranking.sources.loading import (
     is_result_file,
     locate_shipped,

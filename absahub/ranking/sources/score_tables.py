@@ -13,9 +13,9 @@ from absahub.ranking.measures import (
     SPELLINGS,
     TIME,
     TITLES,
-    bare,
     find_metric,
     metric_named,
+    simplified,
 )
 from absahub.ranking.sources.scores import Score, one_line
 from absahub.tables import Row, Table, open_table
@@ -111,7 +111,7 @@ def _entries(table: Table, given_metric: str | None) -> Iterator[_Entry]:
         )
     for row in table.strict():
         cells = {role: _text(row, column) for role, column in roles.items()}
-        if {bare(cells["method"]), bare(cells["dataset"])} & _ASIDES:
+        if {simplified(cells["method"]), simplified(cells["dataset"])} & _ASIDES:
             logger.info("%s, row %d: this summary row is not ranked.", table.path, row.number)
             continue
         for column, (header, metric) in columns.items():
@@ -160,7 +160,7 @@ def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tupl
     asides = [
         column
         for column, (name, _) in columns.items()
-        if bare(name) in _ASIDES
+        if simplified(name) in _ASIDES
         or re.fullmatch(r"column_\d+", name)
         or _numbers_in(table, column) == {False}
     ]

@@ -3,9 +3,11 @@
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from absahub.errors import AbsahubError
+from absahub.identity import with_plugin_code
 from absahub.metrics.classification import Array
 from absahub.ranking.measures import TIME
 from absahub.results import RunResult
@@ -40,9 +42,11 @@ class Score:
     place: str  # the file or row, for messages
     hardware: str
     seed: str | None = None
+    file: Path | None = field(default=None, compare=False)  # that it was read from
     # Only runs have the rest.
     settings: Mapping[str, Any] | None = None
     test_fingerprint: str | None = None
+    trained_on: str | None = None  # the data's fingerprint, unless a checkpoint was only scored
     components: Mapping[str, str] = field(default_factory=dict)  # the encoder, vectors and parser
     counts: Counts | None = field(default=None, compare=False, repr=False)
 
@@ -76,7 +80,8 @@ def score_of_run(run: RunResult, source: str, place: str) -> Score:
             f"{machine.processes} × {machine.threads} thread{'s' * (machine.threads != 1)}"
         ),
         seed=None if run.seed is None else str(run.seed),
-        settings=run.settings,
+        settings=with_plugin_code(run.settings, Path(place).parent),
+        trained_on=None if run.seconds_per_epoch is None else run.data_fingerprint,
         test_fingerprint=run.test_fingerprint,
         components={kind: one_line(name) for kind, name in components.items() if name},
         counts=_counts(task.counting, run, place),

@@ -1,11 +1,12 @@
 """Which scores belong to the same variant and data set, and what each of those is called."""
 
 import json
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import combinations
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import permutations
 from typing import Any, NamedTuple
 
+from absahub.identity import comparable
 from absahub.ranking.sources.scores import PAPER, Score, one_line
 from absahub.storage import fingerprint
 
@@ -17,6 +18,7 @@ class _Variant(NamedTuple):
     method: str
     settings: str  # JSON; "null" for the rows of a table
     source: str = ""  # empty if scores from several sources may be pooled
+    data: str = ""  # empty unless other runs of the variant had other data of the same name
 
 
 def dataset_names(scores: Sequence[Score]) -> list[str]:
@@ -30,35 +32,74 @@ def dataset_names(scores: Sequence[Score]) -> list[str]:
     for score in scores:
         name, test = max(spellings[score.dataset.casefold()]), score.test_fingerprint
         if test and len(rivals := tests[score.dataset.casefold()]) > 1:
-            clear = len({str(rival)[:6] for rival in rivals}) == len(rivals)
-            name += f" (test {one_line(test[:6] if clear else test)})"
+            name += f" (test {_shortened(test, rivals)})"
         names.append(name)
     return names
+
+
+def _shortened(fingerprint: str, rivals: Collection[str | None]) -> str:
+    clear = len({str(rival)[:6] for rival in rivals}) == len(rivals)
+    return one_line(fingerprint[:6] if clear else fingerprint)
 
 
 def variant_names(scores: Sequence[Score], datasets: Sequence[str]) -> list[str]:
     """A name for each score: the method's id, with whatever tells it from its namesakes."""
     variants = [
-        _Variant(s.method, json.dumps(s.settings, sort_keys=True), PAPER * (s.source == PAPER))
-        for s in scores
+        _Variant(
+            s.method,
+            "null" if s.settings is None else json.dumps(settings, sort_keys=True),
+            PAPER * (s.source == PAPER),
+        )
+        for s, settings in zip(scores, comparable([s.settings or {} for s in scores]), strict=True)
     ]
     slots = defaultdict(list)
     for variant, dataset, score in zip(variants, datasets, scores, strict=True):
         slots[variant, dataset].append(score)
+    # Two sweeps on different data are named by their sources, so that each still spans corpora.
+    reach = Counter((v, s) for (v, _), slot in slots.items() for s in {x.source for x in slot})
     disputed = {
         variant
         for (variant, _), slot in slots.items()
-        if any(a.source != b.source and _clash(a, b) for a, b in combinations(slot, 2))
+        for a, b in permutations(slot, 2)
+        if a.source != b.source
+        and (_clash(a, b) or (_trained_apart(a, b) and reach[variant, a.source] > 1))
     }
     variants = [
         variant._replace(source=score.source) if variant in disputed else variant
         for variant, score in zip(variants, scores, strict=True)
     ]
+    variants = _apart_by_data(variants, datasets, scores)
     namesakes: dict[str, dict[_Variant, set[str]]] = defaultdict(lambda: defaultdict(set))
     for variant, score in zip(variants, scores, strict=True):
         namesakes[variant.method][variant].add(score.source)
     names = {v: name for group in namesakes.values() for v, name in _names(group).items()}
     return [names[variant] for variant in variants]
+
+
+def _apart_by_data(
+    variants: Sequence[_Variant], datasets: Sequence[str], scores: Sequence[Score]
+) -> list[_Variant]:
+    """Runs that one cell would average are parted if they were trained on different data.
+
+    Those on the data set's most usual data stay in their variant, which so still spans corpora.
+    """
+    rows = list(zip(variants, datasets, (score.trained_on for score in scores), strict=True))
+    in_cell, uses = defaultdict(set), defaultdict[str, Counter[str]](Counter)
+    for variant, dataset, data in rows:
+        if data:
+            in_cell[variant, dataset].add(data)
+            uses[dataset][data] += 1
+    parted = []
+    for variant, dataset, data in rows:
+        rivals, used = in_cell[variant, dataset], uses[dataset]
+        if data and any(used[rival] >= used[data] for rival in rivals - {data}):
+            variant = variant._replace(data=f"data {_shortened(data, rivals)}")
+        parted.append(variant)
+    return parted
+
+
+def _trained_apart(a: Score, b: Score) -> bool:
+    return bool(a.trained_on and b.trained_on and a.trained_on != b.trained_on)
 
 
 def _clash(a: Score, b: Score) -> bool:
@@ -76,7 +117,7 @@ def _names(sources: Mapping[_Variant, set[str]]) -> dict[_Variant, str]:
     names = {}
     for variant, found_in in sources.items():
         source = variant.source or (min(found_in) if variant.settings == "null" else "")
-        parts = [part for part in (differences.get(variant.settings), source) if part]
+        parts = [part for part in (differences.get(variant.settings), source, variant.data) if part]
         names[variant] = f"{variant.method} ({', '.join(parts)})" if parts else variant.method
     return names
 

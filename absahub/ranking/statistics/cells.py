@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from pathlib import Path
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.ranking.measures import TIME
@@ -31,6 +32,8 @@ class Cell:
     test_fingerprint: str | None
     intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # 95%, of the mean
     counts: tuple[Counts, ...] = field(default=(), compare=False, repr=False)  # one for each seed
+    # All that was loaded with it, ranked or not, which no report may replace.
+    files_read: frozenset[Path] = field(default=frozenset(), compare=False, repr=False)
 
 
 def mean(values: Collection[float]) -> float:
@@ -46,6 +49,7 @@ def build_cells(scores: Sequence[Score], task: str | None = None) -> list[Cell]:
     if not present or (task and task not in present):
         remedy = f" Choose --task from: {', '.join(present)}." if present else ""
         raise AbsahubError(f"The sources hold no results of the {task or 'any'} task.{remedy}")
+    files_read = frozenset(score.file for score in scores if score.file)
     scores = [score for score in scores if score.task == (task or present[0])]
     datasets = dataset_names(scores)
     groups = defaultdict(list)
@@ -53,7 +57,8 @@ def build_cells(scores: Sequence[Score], task: str | None = None) -> list[Cell]:
         variant_names(scores, datasets), datasets, scores, strict=True
     ):
         groups[variant, dataset].append(score)
-    return _with_intervals([_cell(*key, groups[key]) for key in sorted(groups)])
+    cells = [replace(_cell(*key, groups[key]), files_read=files_read) for key in sorted(groups)]
+    return _with_intervals(cells)
 
 
 def _cell(variant: str, dataset: str, scores: Sequence[Score]) -> Cell:

@@ -10,8 +10,6 @@ import numpy as np
 
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import TIME, TITLES, heading, number
-from absahub.ranking.report.tables import Entry, Table
-from absahub.ranking.report.wording import notes, p_is, p_value
 from absahub.ranking.sources.predictions import Predictions, class_indices, read_predictions
 from absahub.ranking.sources.scores import Counts
 from absahub.ranking.statistics.bootstrap import (
@@ -23,6 +21,8 @@ from absahub.ranking.statistics.cells import RESAMPLES, Cell, build_cells, find_
 from absahub.ranking.statistics.outcome import FORMAT_VERSION
 from absahub.ranking.statistics.procedure import check_options
 from absahub.ranking.statistics.significance import mcnemar
+from absahub.ranking.statistics.wording import notes, p_is, p_value
+from absahub.ranking.text_table import Entry, Table
 from absahub.tasks import DEFAULT_TASK
 from absahub.tasks.counting import LabelCounting
 

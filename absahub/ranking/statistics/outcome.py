@@ -1,7 +1,7 @@
 """What a ranking holds. Methods go by their variants' names throughout."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from absahub.ranking.measures import TIME
@@ -79,6 +79,8 @@ class Ranking:
     against: list[PairTest]
     missing: list[tuple[str, str]]  # the gaps that `complete_only` left out: method, data set
     warnings: list[str]
+    verdict: list[str] = field(default_factory=list)  # in plain sentences
+    notes: list[str] = field(default_factory=list)  # what must be said wherever it is shown
 
     @property
     def scores(self) -> list[str]:
@@ -103,8 +105,6 @@ class Ranking:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as in `absahub rank --json`."""
-        from absahub.ranking.report.wording import notes, verdict  # which builds on this module
-
         plain = [
             "task",
             "alpha",
@@ -126,9 +126,9 @@ class Ranking:
             "decisions": [asdict(test) for test in self.decisions],
             "winner": self.winner,
             "against": [asdict(test) for test in self.against],
-            "verdict": verdict(self),
+            "verdict": self.verdict,
             "warnings": self.warnings,
-            "notes": notes(self.cells),
+            "notes": self.notes,
             "missing": [{"variant": name, "dataset": dataset} for name, dataset in self.missing],
             "cells": [_cell_dict(cell) for cell in self.cells],
         }
@@ -136,7 +136,7 @@ class Ranking:
 
 def _metric_dict(metric: MetricRanking) -> dict[str, Any]:
     content = asdict(metric)
-    friedman = content.pop("friedman") or dict.fromkeys(field.name for field in fields(Friedman))
+    friedman = content.pop("friedman") or dict.fromkeys(part.name for part in fields(Friedman))
     return {**friedman, **content, "tied_with_best": metric.tied_with_best}
 
 

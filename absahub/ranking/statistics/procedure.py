@@ -10,8 +10,7 @@ from typing import get_args
 import numpy as np
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.ranking.measures import TIME, TITLES, merit, metric_named
-from absahub.ranking.report.wording import gaps, left_out, listed, power_warnings
+from absahub.ranking.measures import TIME, TITLES, higher_is_better, metric_named
 from absahub.ranking.sources.loading import load_scores, shipped_name
 from absahub.ranking.sources.scores import LEADERBOARD
 from absahub.ranking.statistics import significance
@@ -26,6 +25,14 @@ from absahub.ranking.statistics.cells import (
 )
 from absahub.ranking.statistics.outcome import Front, MetricRanking, PairTest, Ranking
 from absahub.ranking.statistics.significance import Test
+from absahub.ranking.statistics.wording import (
+    gaps,
+    left_out,
+    listed,
+    notes,
+    power_warnings,
+    verdict,
+)
 from absahub.tasks import DEFAULT_TASK, get_task
 
 logger = logging.getLogger(__name__)
@@ -149,7 +156,12 @@ def rank_cells(
         missing=missing,
         warnings=warnings,
     )
-    return replace(ranking, warnings=warnings + power_warnings(ranking))
+    return replace(
+        ranking,
+        warnings=warnings + power_warnings(ranking),
+        verdict=verdict(ranking),
+        notes=notes(cells),
+    )
 
 
 def check_options(alpha: float, test: Test = "signed-rank") -> None:
@@ -222,7 +234,7 @@ def _priority(wanted: Sequence[str] | None, ranked: list[str], known: Sequence[s
 
 
 def _rank_metric(metric: str, rows: Rows, alpha: float) -> MetricRanking:
-    table = np.array([[merit(metric, value) for value in row] for row in rows.values()])
+    table = np.array([[higher_is_better(metric, value) for value in row] for row in rows.values()])
     ranks = significance.mean_ranks(table)
     by_rank = {name: rank for rank, name in sorted(zip(ranks.tolist(), rows, strict=True))}
     means = {name: mean(rows[name]) for name in by_rank}
@@ -251,7 +263,9 @@ def _front(score: MetricRanking, time: MetricRanking, leaders: Sequence[str]) ->
 
 
 def pair_test(a: str, b: str, metric: str, rows: Rows, test: Test, alpha: float) -> PairTest:
-    first, second = (np.array([merit(metric, value) for value in rows[name]]) for name in (a, b))
+    first, second = (
+        np.array([higher_is_better(metric, value) for value in rows[name]]) for name in (a, b)
+    )
     p, lead = significance.wilcoxon(first, second, test)
     return PairTest(
         a=a,

@@ -9,17 +9,17 @@ from typing import Any
 
 from absahub.errors import AbsahubError
 from absahub.modeling.checkpoint.loading import checkpoint_file, checkpoint_method
+from absahub.publishing.space_settings import expand_checkpoints
 from absahub.results import RESULT_FILE, read_result
 from absahub.runtime.devices import Device, choose_device
 from absahub.runtime.pipelines import pipeline
-from absahub.spaces.showing import expand_checkpoints
 
 logger = logging.getLogger(__name__)
 
 MAX_LOADED = 5  # three classifiers side by side, a tagger and a parser of opinions
 
 
-class Shelf:
+class OfferedModels:
     def __init__(
         self, checkpoints: Sequence[str | Path], *, trust_remote_code: bool, device: Device = None
     ) -> None:

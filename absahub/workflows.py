@@ -1,0 +1,128 @@
+"""`train` and `benchmark`: training, with the cards and uploads that go with it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from accelerate import PartialState
+
+from absahub.modeling.base import AbsaModel
+from absahub.modeling.external.pretrained import quiet_transformers
+from absahub.publishing.card import write_model_card
+from absahub.publishing.push import check_destination, push_run, push_sweep
+from absahub.results import RunResult
+from absahub.runtime.devices import Device, choose_device
+from absahub.training.run import plan_run
+from absahub.training.sweep import Sweep, plan_sweep, run_sweep
+
+
+def train(
+    model: str | None,
+    dataset: str | Path,
+    output_dir: str | Path,
+    *,
+    seed: int = 1,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    from_checkpoint: str | Path | None = None,
+    new_head: bool = False,
+    trust_remote_code: bool = False,
+    resume: bool = False,
+    overwrite: bool = False,
+    trackers: Sequence[Any] = (),
+    push_to_hub: str | None = None,
+    private: bool = False,
+    device: Device = None,
+) -> RunResult:
+    """Train the method `model`, and write its checkpoint and `result.json` to `output_dir`.
+
+    `settings` holds what `--set` would, such as `epochs`, `encoder` or `dropout`. `model` may be
+    None with `from_checkpoint`. `trackers` are Accelerate's, by name or as objects. `push_to_hub`
+    names a repository for the finished checkpoint. `device` is by default a GPU if there is one.
+    """
+    choose_device(device)  # a wrong one is refused before anything is downloaded
+    check_destination(push_to_hub, "model", private=private)
+    run = plan_run(
+        model,
+        dataset,
+        seed=seed,
+        preset=preset,
+        settings=settings,
+        columns=columns,
+        from_checkpoint=from_checkpoint,
+        new_head=new_head,
+        trust_remote_code=trust_remote_code,
+    )
+    folder = Path(output_dir)
+    result = run.carry_out(
+        folder,
+        resume=resume,
+        overwrite=overwrite,
+        trackers=trackers,
+        device=device,
+        preset=preset,
+        save=_save_checkpoint,
+    )
+    if push_to_hub and PartialState().is_main_process:
+        push_run(folder, push_to_hub, private=private)
+    return result
+
+
+def benchmark(
+    models: Sequence[str] | None = None,
+    datasets: Sequence[str | Path] | None = None,
+    output_dir: str | Path = "runs",
+    *,
+    seeds: Sequence[int] = (1,),
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    shard: tuple[int, int] = (1, 1),
+    jobs: int = 1,
+    keep_checkpoints: bool = False,
+    overwrite: bool = False,
+    trackers: Sequence[Any] = (),
+    push_to_hub: str | None = None,
+    private: bool = False,
+    device: Device = None,
+) -> Sweep:
+    """Train each method on each data set that serves its task, into DIR/dataset/method/seed-N.
+
+    By default that is every aspect classifier on the eight corpora. Finished runs are skipped,
+    stopped ones are resumed, and one that fails is recorded while the rest go on. A setting
+    applies to the methods that have it. `shard=(i, n)` takes every n-th run, from the i-th.
+    `jobs` runs are done at once, each in a process with an equal share of the threads.
+    `push_to_hub` names a data set for the results; each checkpoint goes to a model named after it.
+    """
+    choose_device(device)  # a wrong one is refused before anything is downloaded
+    check_destination(push_to_hub, "dataset", private=private)
+    runs = plan_sweep(
+        models,
+        datasets,
+        seeds=seeds,
+        preset=preset,
+        settings=settings,
+        columns=columns,
+        shard=shard,
+    )
+    sweep = run_sweep(
+        runs,
+        Path(output_dir),
+        jobs,
+        resume=not overwrite,
+        overwrite=overwrite,
+        trackers=trackers,
+        device=device,
+        preset=preset,
+        save=_save_checkpoint if keep_checkpoints or push_to_hub else None,
+    )
+    if push_to_hub and sweep.results and PartialState().is_main_process:
+        push_sweep(Path(output_dir), list(sweep.results), push_to_hub, private=private)
+    return sweep
+
+
+def _save_checkpoint(model: AbsaModel, result: RunResult, folder: Path) -> None:
+    with quiet_transformers():
+        model.save_pretrained(folder)
+    write_model_card(model, result, folder)
