@@ -41,6 +41,7 @@ class Recipe(BaseModel):
     warmup: Share = 0.0
     step_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
     average_decay: Share = 0.0
+    lora_rank: Count | None = None
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def resolve_settings(
     if values["learning_rate"] is None:
         if not values.get("encoder"):
             raise AbsahubError(f"{method.id} has no encoder to choose a learning_rate by. Set one.")
-        values["learning_rate"] = rate_for_width(load_encoder_config(values["encoder"]).hidden_size)
+        width = load_encoder_config(values["encoder"]).hidden_size
+        values["learning_rate"] = usual_rate(width, values["lora_rank"])
     recipe = Recipe(**{name: values.pop(name) for name in Recipe.model_fields})
     return Settings(method, recipe, values)
 
@@ -123,6 +125,8 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
     raise AbsahubError(f"The setting {name}={value!r} is not valid. {cause}.")
 
 
-def rate_for_width(width: int) -> float:
+def usual_rate(width: int, lora_rank: int | None) -> float:
     """Narrow encoders such as MiniLM learn too slowly at the rate that suits BERT-base."""
+    if lora_rank is not None:
+        return 5e-4  # an adapter starts at nothing, and has far to go
     return 1e-4 if width <= 512 else 2e-5

@@ -11,7 +11,7 @@ import torch
 from absahub.errors import AbsahubError
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.external.pretrained import portable_name
-from absahub.training.settings import Settings, default_settings, rate_for_width, resolve_settings
+from absahub.training.settings import Settings, default_settings, resolve_settings, usual_rate
 
 
 def settings_from(model: AbsaModel, preset: str | None, overrides: Mapping[str, Any]) -> Settings:
@@ -22,8 +22,9 @@ def settings_from(model: AbsaModel, preset: str | None, overrides: Mapping[str, 
             f"The checkpoint fixes {name}={architecture[name]!r}. Leave that setting out, "
             "or train without --from-checkpoint."
         )
-    if (default_settings(model.method, preset) | dict(overrides))["learning_rate"] is None:
-        rate = rate_for_width(model.config.encoder_config.hidden_size)
+    values = default_settings(model.method, preset) | dict(overrides)
+    if values["learning_rate"] is None:
+        rate = usual_rate(model.config.encoder_config.hidden_size, values["lora_rank"])
         overrides = {**overrides, "learning_rate": rate}
     return replace(resolve_settings(model.method, preset, overrides), model=architecture)
 

@@ -61,12 +61,16 @@ class StructuredModel(Reader):
         return model
 
     @classmethod
-    def create(cls, config: Any, sentences: Sequence[Sentence]) -> Self:
+    def check_data(cls, config: Any, sentences: Sequence[Sentence]) -> None:
         opinions = (opinion for sentence in sentences for opinion in sentence["opinions"])
         if not any(o["expression"] and o["polarity"] in config.label_names for o in opinions):
             raise AbsahubError(
                 "No training sentence has an opinion with an expression and a polarity. Add some."
             )
+
+    @classmethod
+    def create(cls, config: Any, sentences: Sequence[Sentence]) -> Self:
+        cls.check_data(config, sentences)
         if config.encoder is None:
             return cls.build(config, sentences, None)
         source = PretrainedEncoder(config)

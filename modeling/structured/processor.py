@@ -13,7 +13,7 @@ from absahub.errors import AbsahubError
 from absahub.modeling.batching import Example, pad
 from absahub.modeling.external.vectors import word_pieces
 from absahub.modeling.processor import AbsaProcessor
-from absahub.records import Sentence
+from absahub.records import Sentence, Span
 from absahub.text.opinion_graphs import TokenOpinion
 from absahub.text.opinion_tokens import by_overlap
 from absahub.text.words import Word, split_words
@@ -28,6 +28,7 @@ _MAX_WORD_PIECES = 12
 class StructuredExample(Example):
     words: list[Word]
     arrays: dict[str, NDArray]
+    asked: Sequence[Span] | None = None  # aspects to label, in place of finding opinions
 
 
 class StructuredProcessor(AbsaProcessor):
@@ -59,11 +60,14 @@ class StructuredProcessor(AbsaProcessor):
         examples = [_example(words, pieces) for words in texts]
         self.add_inputs(examples)
         for sentence, example in zip(sentences, examples, strict=True):
-            if sentence.get("opinions") is not None:
-                opinions = (by_overlap(opinion, example.words) for opinion in sentence["opinions"])
-                learnable = [o for o in opinions if o.expression and o.polarity in self.polarities]
-                example.arrays["labels"] = self.label(example, learnable)
+            self.add_labels(sentence, example)
         return examples
+
+    def add_labels(self, sentence: Sentence, example: StructuredExample) -> None:
+        if sentence.get("opinions") is not None:
+            opinions = (by_overlap(opinion, example.words) for opinion in sentence["opinions"])
+            learnable = [o for o in opinions if o.expression and o.polarity in self.polarities]
+            example.arrays["labels"] = self.label(example, learnable)
 
     def collate(self, examples: Sequence[StructuredExample]) -> BatchFeature:
         tensors = {}
@@ -77,16 +81,18 @@ class StructuredProcessor(AbsaProcessor):
     def decode(self, output: Any, examples: Sequence[StructuredExample]) -> list[list[dict]]:
         tensors = {name: tensor.detach().float().cpu() for name, tensor in output.items()}
         tensors.pop("loss", None)
-        decoded = []
-        for row, example in enumerate(examples):
-            scores = {name: tensor[row] for name, tensor in tensors.items()}
-            found = sorted(self.find(example, scores), key=lambda pair: reading_order(pair[0]))
-            decoded.append([{**o.in_characters(example.words), "score": p} for o, p in found])
-        return decoded
+        return [
+            self.decode_one(example, {name: tensor[row] for name, tensor in tensors.items()})
+            for row, example in enumerate(examples)
+        ]
+
+    def decode_one(self, example: StructuredExample, scores: Mapping[str, Any]) -> list[dict]:
+        found = sorted(self.find(example, scores), key=lambda pair: reading_order(pair[0]))
+        return [{**o.in_characters(example.words), "score": p} for o, p in found]
 
 
 def reading_order(opinion: TokenOpinion) -> tuple:
-    first = min(opinion.expression or opinion.target)
+    first = min(opinion.expression or opinion.target, default=MAX_WORDS)
     return first, *map(sorted, reversed(opinion.roles)), opinion.polarity
 
 

@@ -11,7 +11,7 @@ from opinions import POLARITIES, SIZE, any_opinion, opinion, sentence
 from absahub.dataset_scripts import load_corpus
 from absahub.modeling.external.vectors import word_tokenizer
 from absahub.modeling.structured.cells import to_cells
-from absahub.modeling.structured.slots import SlotProcessor
+from absahub.modeling.structured.slot_processor import SlotProcessor
 from absahub.text.opinion_tokens import by_overlap
 
 TEXT = " ".join("a" * SIZE)

@@ -1,0 +1,147 @@
+"""The layers that score every pair. B is the batch, N places (words + 1) and D features."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import embedding, gelu, pad, softplus
+
+from absahub.modeling.layers import masked_max, masked_mean
+from absahub.modeling.structured.cells import to_cells, to_table
+from absahub.modeling.structured.pairs.labels import EXPRESSION, TARGET
+from absahub.text.opinion_graphs import ROLES
+
+IMPOSSIBLE = -1e4
+FIRST, INSIDE, LAST = _TAGS = range(3)
+_FARTHEST = 20  # greater distances share a vector
+_BARRIERS = 8
+
+
+class PairScores(NamedTuple):
+    """Logits, for a batch or for one sentence. A table's row is where an expression starts."""
+
+    filled: Tensor  # (B, N, N), the column being where the target starts
+    polarity: Tensor  # (B, N, N, polarities)
+    holder: Tensor  # (B, N, N), over where the holder starts
+    ends: Tensor  # (B, N, N, roles), over where a span that starts at the row's place ends
+    aspect: Tensor  # (B, N, polarities): a named aspect's are the mean of its words'
+    category: Tensor  # (B, N, 2, categories): a pair's are its row's first plus its column's second
+
+    def packed(self) -> tuple[Tensor, Tensor]:
+        """As a model's `logits` and `span_logits`."""
+        tables = [self.filled[..., None], self.polarity, self.holder[..., None], self.ends]
+        by_place = torch.cat([self.aspect, self.category.flatten(2)], -1)
+        return by_place.float(), to_cells(torch.cat(tables, -1)).float()
+
+    @classmethod
+    def of_sentence(cls, logits: Tensor, span_logits: Tensor, words: int, polarities: int) -> Self:
+        tables = to_table(span_logits, words + 1).split([1, polarities, 1, len(ROLES)], -1)
+        filled, polarity, holder, ends = tables
+        aspect, category = logits[: words + 1].tensor_split([polarities], -1)
+        category = category.reshape(words + 1, 2, category.shape[1] // 2)
+        return cls(filled[..., 0], polarity, holder[..., 0], ends, aspect, category)
+
+
+def _parts(categories: Sequence[str]) -> list[list[int]]:
+    """For each category, itself and its words, so that a rare FOOD#PRICES learns from FOOD#..."""
+    own = [[f"#{name}", *re.split(r"[#\s]+", name.casefold())] for name in categories]
+    known = sorted({part for parts in own for part in parts})
+    return [[int(part in parts) for part in known] for parts in own]
+
+
+class PairHead(nn.Module):
+    def __init__(
+        self,
+        width: int,
+        size: int,
+        key_size: int,
+        polarities: int,
+        categories: Sequence[str],
+        kinds: Sequence[Sequence[bool]],
+    ) -> None:
+        super().__init__()
+        self.kinds, self.parts = kinds, _parts(categories)
+        self.tagger = nn.Linear(width, len(ROLES) * len(_TAGS))
+        pointers = len(ROLES) + 1  # to each role's end, and to the holder's start
+        self.query, self.key = (nn.Linear(width, pointers * key_size) for _ in range(2))
+        self.lengths = nn.Parameter(torch.zeros(_FARTHEST + 1, len(ROLES)))
+        self.implicit = nn.Linear(2 * width, width)
+        self.expression, self.target = (nn.Linear(2 * width, 2 * size) for _ in range(2))
+        self.offsets = nn.Parameter(torch.zeros(2 * _FARTHEST + 4, size))
+        self.barrier = nn.Linear(width, _BARRIERS)  # how much a word parts those on its two sides
+        self.parted = nn.Linear(_BARRIERS, size, bias=False)
+        self.classifier = nn.Linear(size, 1 + polarities)
+        self.aspect = nn.Sequential(
+            nn.Linear(width + size, size), nn.GELU(), nn.Linear(size, polarities)
+        )
+        if categories:
+            self.of_expression, self.of_target = (
+                nn.Linear(2 * width, len(self.parts[0])) for _ in range(2)
+            )
+
+    def forward(self, words: Tensor, is_word: Tensor) -> tuple[PairScores, Tensor]:
+        """Also, whether each place begins, is in and ends a span of each role: (B, N, roles, 3)."""
+        whole = torch.cat([masked_mean(words, is_word), masked_max(words, is_word)], -1)
+        states = torch.cat([self.implicit(whole).tanh()[:, None].to(words), words], 1)
+        real = pad(is_word, (1, 0), value=True)
+        place = torch.arange(real.shape[1], device=real.device)
+        offset = place - place[:, None]
+
+        tags = self.tagger(states).unflatten(-1, (len(ROLES), -1)).float()
+        ends, holder = self._pointers(states, tags, offset, real)
+        expression, target = (_spans(states, ends[..., role]) for role in (EXPRESSION, TARGET))
+        pairs = self._pairs(states, expression, target, offset)  # (B, N, N, size)
+        filled, polarity = self.classifier(pairs).float().tensor_split([1], -1)
+        starts = (tags[..., FIRST] - 2) * (place > 0)[:, None]
+        filled = filled[..., 0] + (starts[:, :, None, EXPRESSION] + starts[:, None, :, TARGET]) / 2
+        explicit = (place > 0).long()
+        possible = torch.tensor(self.kinds, device=real.device)[explicit[:, None], explicit]
+        filled = (filled - 2).masked_fill(~(possible & real[:, None] & real[..., None]), IMPOSSIBLE)
+
+        # What is said of a word: the pairs in which it is the target, by how likely each is.
+        weights = filled.masked_fill(~real[..., None], -torch.inf).softmax(1)
+        said = torch.einsum("bij,bijd->bjd", weights.to(pairs), pairs)
+        aspect = self.aspect(torch.cat([states, said.to(states)], -1)).float()
+        category = self._categories(expression, target)
+        return PairScores(filled, polarity, holder, ends, aspect, category), tags
+
+    def _pointers(
+        self, states: Tensor, tags: Tensor, offset: Tensor, real: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        queries, keys = (
+            f(states).unflatten(-1, (len(ROLES) + 1, -1)) for f in (self.query, self.key)
+        )
+        scores = torch.einsum("bird,bjrd->bijr", queries, keys).float() / keys.shape[-1] ** 0.5
+        scores = scores.masked_fill(~real[:, None, :, None], IMPOSSIBLE)
+        inside = (tags[..., INSIDE] - 2).clamp(max=1).cumsum(1) / 2
+        ends = scores[..., :-1] + (tags[..., LAST] + inside)[:, None] - inside[:, :, None]
+        ends = ends + 10 * embedding(offset.clamp(0, _FARTHEST), self.lengths)
+        backward = offset < 0
+        backward[0, 1:] = True  # what is implicit has no words
+        ends = ends.masked_fill((backward | ~real[:, None])[..., None], IMPOSSIBLE)
+        return ends, scores[..., -1]
+
+    def _pairs(self, states: Tensor, expression: Tensor, target: Tensor, offset: Tensor) -> Tensor:
+        row, row_factor = self.expression(expression)[:, :, None].chunk(2, -1)
+        column, column_factor = self.target(target)[:, None].chunk(2, -1)
+        kind = offset.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST + 3
+        kind[0], kind[:, 0], kind[0, 0] = 1, 2, 0
+        passed = softplus(self.barrier(states).float() - 2).cumsum(1)
+        parted = (passed[:, None] - passed[:, :, None]).abs().log1p() * (kind > 2)[..., None]
+        between = self.parted(parted.to(row)) + 5 * embedding(kind, self.offsets).to(row)
+        return gelu((row + column).addcmul(row_factor, column_factor) + between)
+
+    def _categories(self, expression: Tensor, target: Tensor) -> Tensor:
+        if not self.parts:
+            return target.new_zeros(*target.shape[:2], 2, 0)
+        parts = torch.stack([self.of_expression(expression), self.of_target(target)], 2)
+        return (parts @ parts.new_tensor(self.parts).T).float()
+
+
+def _spans(states: Tensor, ends: Tensor) -> Tensor:
+    """Each place's state, beside the mean state of the span that would start there: (B, N, 2D)"""
+    reaches = ends.detach().softmax(-1).flip(-1).cumsum(-1).flip(-1).triu()
+    weights = reaches / reaches.sum(-1, keepdim=True).clamp(min=1e-6)
+    return torch.cat([states, (weights.to(states) @ states).to(states)], -1)

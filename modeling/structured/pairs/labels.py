@@ -1,0 +1,72 @@
+"""What a corpus can teach, and one sentence's opinions as rows of integers."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from absahub.records import Sentence, Span, Unlabelled
+from absahub.text.opinion_graphs import ROLES
+from absahub.text.words import Word, covering_words
+
+IMPLICIT = 0
+NO_CATEGORY = -1
+HOLDER, TARGET, EXPRESSION = range(len(ROLES))
+FIELDS = ("opinions", *get_args(Unlabelled))  # the columns of `known`
+
+
+def needs_pairs(sentences: Sequence[Sentence]) -> bool:
+    """Whether the data says more, or less, than SemEval-2022's format does."""
+    return any(
+        s.get("unlabelled") or any(o.get("category") for o in s.get("opinions") or ())
+        for s in sentences
+    )
+
+
+def categories_of(sentences: Sequence[Sentence]) -> list[str]:
+    named = (o.get("category") for s in sentences for o in s.get("opinions") or ())
+    return sorted({name for name in named if name})
+
+
+def kinds_of(sentences: Sequence[Sentence]) -> list[list[bool]]:
+    """Which opinions the data has, by [has an expression][has a target]. No other is predicted."""
+    labelled = [s for s in sentences if s.get("opinions")]
+    with_expressions = [s for s in labelled if "expression" not in (s.get("unlabelled") or ())]
+    opinions = (o for s in with_expressions or labelled for o in s["opinions"])
+    seen = {(bool(o["expression"]), bool(o["target"])) for o in opinions}
+    return [
+        [(expression, target) in seen for target in (False, True)] for expression in (False, True)
+    ]
+
+
+def places(words: Sequence[Word], spans: Sequence[Span]) -> tuple[int, int]:
+    """The first and the last place that the spans touch, over any gap between them."""
+    touched = [index + 1 for span in spans for index in covering_words(words, span)]
+    return min(touched, default=IMPLICIT), max(touched, default=IMPLICIT)
+
+
+def label_arrays(
+    sentence: Sentence, words: Sequence[Word], polarities: Sequence[str], categories: Sequence[str]
+) -> dict[str, NDArray]:
+    """`labels` has each role's first and last place, the polarity and the category, by opinion.
+
+    `aspects` has the places and polarity of each named aspect; an opinion's target is one too.
+    """
+    rows: set[tuple[int, ...]] = set()
+    for opinion in sentence.get("opinions") or ():
+        spans = [places(words, opinion[role]) for role in ROLES]
+        misses = any(opinion[role] and not span[0] for role, span in zip(ROLES, spans, strict=True))
+        if opinion["polarity"] in polarities and not misses:
+            name: Any = opinion.get("category")
+            category = categories.index(name) if name in categories else NO_CATEGORY
+            polarity = polarities.index(opinion["polarity"])
+            rows.add((*(place for span in spans for place in span), polarity, category))
+    aspects = {(*row[2 * TARGET : 2 * TARGET + 2], row[-2]) for row in rows}
+    aspects |= {(*places(words, [a]), a["label"]) for a in sentence.get("aspects") or ()}
+    unknown = FIELDS if sentence.get("opinions") is None else sentence.get("unlabelled") or ()
+    return {
+        "labels": np.array(sorted(rows), np.int64).reshape(-1, 2 * len(ROLES) + 2),
+        "aspects": np.array(sorted(a for a in aspects if a[0]), np.int64).reshape(-1, 3),
+        "known": np.array([field not in unknown for field in FIELDS], np.int64),
+    }
