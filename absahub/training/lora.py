@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from accelerate.utils import set_seed
 from torch import nn
 
 from absahub.errors import AbsahubError
@@ -12,7 +13,7 @@ SCALE = 2  # of the product of an adapter's two matrices
 
 
 @contextmanager
-def low_rank(model: AbsaModel, rank: int | None) -> Iterator[None]:
+def low_rank(model: AbsaModel, rank: int | None, seed: int) -> Iterator[None]:
     """Within the block, each linear map that would be tuned is frozen, and has an adapter."""
     if rank is None:
         yield
@@ -27,6 +28,7 @@ def low_rank(model: AbsaModel, rank: int | None) -> Iterator[None]:
         )
     trainable = [weight for weight in model.encoder.parameters() if weight.requires_grad]
     config = LoraConfig(r=rank, lora_alpha=SCALE * rank, target_modules=tuned)
+    set_seed(seed)
     adapted = LoraModel(model.encoder, config, "default")  # it changes the encoder in place
     yield
     adapted.merge_and_unload()

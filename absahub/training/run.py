@@ -24,6 +24,7 @@ from absahub.runtime.processes import join_processes, make_accelerator, on_main_
 from absahub.training import warm_start
 from absahub.training.data import Data
 from absahub.training.evaluation import result_on_test, score
+from absahub.training.lora import low_rank
 from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings
 from absahub.training.trainer import Trainer
@@ -154,8 +155,9 @@ class Run:
             return score(accelerator, model, task, sentences, encoded).metrics
 
         metric = recipe.select_on or task.select_on
-        trainer = Trainer(accelerator, model, recipe, self.seed, metric)
-        trainer.fit(examples["train"], validate, state_file)
+        with low_rank(model, recipe.lora_rank, self.seed):
+            trainer = Trainer(accelerator, model, recipe, self.seed, metric)
+            trainer.fit(examples["train"], validate, state_file)
         # Scoring happens in full precision, as it will for whoever loads the checkpoint.
         accelerator.unwrap_model(trainer.prepared, keep_fp32_wrapper=False)
         return model, result_on_test(

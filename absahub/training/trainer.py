@@ -5,12 +5,14 @@ import math
 import random
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import set_seed
+from accelerate.utils import gather_object, set_seed
 from torch.utils.data import DataLoader
 
 from absahub.console import progress_bar
@@ -23,14 +25,26 @@ from absahub.storage import atomic_path
 from absahub.training.optimization import WeightAverage, make_optimizer, rate_factor
 from absahub.training.settings import Recipe
 
+SAVE_SECONDS = 300.0  # within an epoch; the most work that a kill can cost
+
 logger = logging.getLogger(__name__)
+
+
+@dataclass
+class _Progress:
+    """How far the present epoch has come."""
+
+    batches: int = 0
+    loss: float = 0.0  # summed over those batches
+    seconds: float = 0.0
+    generators: list[list[torch.Tensor]] | None = None  # each process's, when last saved
 
 
 class Trainer:
     """Trains until the validation score stops rising, and leaves the best weights in the model.
 
     All of an epoch's randomness follows from the seed and the epoch's number. So the state after
-    an epoch is enough to go on exactly as an unbroken run would.
+    an epoch, or within one with the generators', is enough to go on as an unbroken run would.
     """
 
     def __init__(
@@ -43,6 +57,7 @@ class Trainer:
         self.average = WeightAverage(self.trainable, recipe.average_decay)
         self.step = 0
         self.history: list[Epoch] = []
+        self.progress = _Progress()
         self.best_weights: dict[str, torch.Tensor] = {}
 
     @property
@@ -66,14 +81,15 @@ class Trainer:
         validate: Callable[[], dict[str, float]],
         state_file: Path,
     ) -> None:
-        """Go on from `state_file` if it exists, and rewrite it after each epoch."""
+        """Go on from `state_file` if it exists, and rewrite it after and within each epoch."""
         if state_file.exists():
             self._load_state(torch.load(state_file, map_location="cpu", weights_only=True))
-            self._say(f"Resuming after epoch {len(self.history)}.")
+            more = f" and {self.progress.batches:,} batches" if self.progress.batches else ""
+            self._say(f"Resuming after epoch {len(self.history)}{more}.")
         while not self._finished():
-            started = time.perf_counter()
-            loss = self._train_epoch(examples)
-            seconds = time.perf_counter() - started
+            self._train_epoch(examples, state_file)
+            done, self.progress = self.progress, _Progress()
+            loss, seconds = done.loss / done.batches, done.seconds
             with self.average.in_place():
                 scores = validate()
                 if self.metric not in scores:
@@ -87,23 +103,51 @@ class Trainer:
             self._report(self.history[-1])
         self.model.load_state_dict(self.best_weights, strict=False)
 
-    def _train_epoch(self, examples: Sequence[Example]) -> float:
-        epoch, accelerator = len(self.history), self.accelerator
+    def _train_epoch(self, examples: Sequence[Example], state_file: Path) -> None:
+        epoch, accelerator, done = len(self.history), self.accelerator, self.progress
+        started = saved = time.perf_counter()
         loader = self._loader(examples, epoch)
         set_seed(random.Random(f"{self.seed} {epoch} {accelerator.process_index}").getrandbits(32))
         self.prepared.train()
-        total = 0.0
         # Weight decay drives unused weights into the denormal range, which a CPU is very slow in.
         torch.set_flush_denormal(True)
         try:
             with progress_bar(show=accelerator.is_main_process) as bar:
                 batches = bar.track(loader, description=f"Epoch {epoch + 1}")
-                for index, batch in enumerate(batches):
-                    progress = (epoch + (index + 0.5) / len(loader)) / self.recipe.epochs
-                    total += self._train_batch(batch, progress)
+                for batch in islice(batches, done.batches, None):
+                    self._restore_generators()
+                    share = (epoch + (done.batches + 0.5) / len(loader)) / self.recipe.epochs
+                    done.loss += self._train_batch(batch, share)
+                    done.batches += 1
+                    done.seconds += time.perf_counter() - started
+                    if done.batches < len(loader) and self._is_time_to_save(saved):
+                        self._save_within_epoch(state_file)
+                        saved = time.perf_counter()
+                    started = time.perf_counter()
         finally:
             torch.set_flush_denormal(False)
-        return total / len(loader)
+
+    def _is_time_to_save(self, saved: float) -> bool:
+        """Only between steps, when no gradient is pending, and by the main process's clock."""
+        due = time.perf_counter() - saved >= SAVE_SECONDS
+        return self.accelerator.sync_gradients and on_main_process(self.accelerator, lambda: due)
+
+    def _save_within_epoch(self, file: Path) -> None:
+        own = [module.get_rng_state() for module in self._generator_modules()]
+        self.progress.generators = gather_object([own])
+        on_main_process(self.accelerator, lambda: self._save_state(file))
+        self.progress.generators = None
+
+    def _restore_generators(self) -> None:
+        if self.progress.generators:
+            own = self.progress.generators[self.accelerator.process_index]
+            for module, state in zip(self._generator_modules(), own, strict=False):
+                module.set_rng_state(state)
+            self.progress.generators = None
+
+    def _generator_modules(self) -> list[Any]:
+        device = self.accelerator.device
+        return [torch] if device.type == "cpu" else [torch, torch.get_device_module(device)]
 
     def _loader(self, examples: Sequence[Example], epoch: int) -> Any:
         rng, recipe = random.Random(f"{self.seed} {epoch}"), self.recipe
@@ -144,6 +188,7 @@ class Trainer:
         state = {
             "step": self.step,
             "history": [epoch.model_dump() for epoch in self.history],
+            "progress": vars(self.progress),
             "weights": self._weights(),
             "best_weights": self.best_weights,
             "means": self.average.means,
@@ -156,6 +201,7 @@ class Trainer:
     def _load_state(self, state: dict[str, Any]) -> None:
         self.step, self.best_weights = state["step"], state["best_weights"]
         self.history = [Epoch(**epoch) for epoch in state["history"]]
+        self.progress = _Progress(**state.get("progress", {}))
         self.model.load_state_dict(state["weights"], strict=False)
         self.average.means = [mean.to(self.accelerator.device) for mean in state["means"]]
         self.optimizer.load_state_dict(state["optimizer"])

@@ -1,10 +1,12 @@
 """`pipeline("structured-sentiment")`"""
 
+from bisect import bisect_right
 from collections.abc import Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from absahub.errors import AbsahubError
+from absahub.modeling.aspect.pipeline import Request, aspect_request, name_label
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.structured.processor import MAX_WORDS
 from absahub.records import Span
@@ -20,24 +22,39 @@ class StructuredPipeline(AbsaPipeline):
     """Takes a text or {"text": ...}, and gives its opinions in reading order.
 
     With `pretokenized=True` a text is one sentence with spaces between its tokens, as in SemEval's
-    files, and every span is made of whole tokens.
+    files, and every span is made of whole tokens. A model that `labels_aspects` also takes
+    {"text": ..., "aspects": [...]}, and answers as the aspect pipeline does.
     """
 
     task_name = "structured-sentiment"
     options = ("pretokenized",)
 
-    def preprocess(self, inputs: list[Any]) -> list[str]:
-        texts = []
-        for item in inputs:
-            text = item.get("text") if isinstance(item, Mapping) else item
-            if not isinstance(text, str):
-                raise AbsahubError(f'Expected a string or {{"text": "..."}}, but got {item!r:.80}.')
-            texts.append(text)
-        return texts
+    def preprocess(self, inputs: list[Any]) -> list[str | Request]:
+        return [self._request(item) for item in inputs]
+
+    def _request(self, item: Any) -> str | Request:
+        text = item.get("text") if isinstance(item, Mapping) else item
+        if not isinstance(text, str):
+            raise AbsahubError(f'Expected a string or {{"text": "..."}}, but got {item!r:.80}.')
+        if self.model.labels_aspects and isinstance(item, Mapping) and "aspects" in item:
+            return aspect_request(item)
+        return text
 
     def _forward(
-        self, texts: list[str], batch_size: int | None, pretokenized: bool = False
-    ) -> list[tuple[str, list[Finding]]]:
+        self, requests: list[str | Request], batch_size: int | None, pretokenized: bool = False
+    ) -> list[list[Finding]]:
+        texts = [request for request in requests if isinstance(request, str)]
+        named = [request for request in requests if not isinstance(request, str)]
+        found = iter(self._find(texts, batch_size, pretokenized))
+        labelled = iter(self._label(named, batch_size))
+        return [next(found if isinstance(request, str) else labelled) for request in requests]
+
+    def postprocess(self, outputs: list[list[Finding]]) -> list[list[Finding]]:
+        return outputs
+
+    def _find(
+        self, texts: list[str], batch_size: int | None, pretokenized: bool
+    ) -> list[list[Finding]]:
         parts = [(_whole if pretokenized else split_sentences)(text) for text in texts]
         sentences = [
             {"text": text[part["start"] : part["end"]]}
@@ -48,15 +65,39 @@ class StructuredPipeline(AbsaPipeline):
         outputs = []
         for text, spans in zip(texts, parts, strict=True):
             by_part = zip(spans, islice(predicted, len(spans)), strict=True)
-            opinions = [_moved(o, part["start"]) for part, found in by_part for o in found]
-            outputs.append((text, _widened(text, opinions) if pretokenized else opinions))
+            opinions = [_moved(o, part) for part, found in by_part for o in found]
+            outputs.append(_quoted(text, _widened(text, opinions) if pretokenized else opinions))
         return outputs
 
-    def postprocess(self, outputs: list[tuple[str, list[Finding]]]) -> list[list[Finding]]:
-        for text, opinions in outputs:
-            for span in (span for opinion in opinions for role in ROLES for span in opinion[role]):
-                span["text"] = text[span["start"] : span["end"]]
-        return [opinions for _, opinions in outputs]
+    def _label(self, requests: list[Request], batch_size: int | None) -> list[list[Finding]]:
+        """Each aspect is read in its own sentence, which is read once for all that it holds."""
+        sentences, waiting = [], []
+        for text, findings in requests:
+            for (start, end), held in _by_sentence(text, findings).items():
+                spans = [{"start": f["start"] - start, "end": f["end"] - start} for f in held]
+                sentences.append({"text": text[start:end], "aspects": spans})
+                waiting += held
+        predicted = self.model.predict(self.processor.encode(sentences), batch_size)
+        for finding, prediction in zip(waiting, chain.from_iterable(predicted), strict=True):
+            name_label(finding, prediction, self.model.config.label_names)
+        return [findings for _, findings in requests]
+
+
+def _by_sentence(text: str, findings: list[Finding]) -> dict[tuple[int, int], list[Finding]]:
+    """An aspect that runs over a sentence's end is read with the sentence in which it starts."""
+    parts = split_sentences(text)
+    held: dict[tuple[int, int], list[Finding]] = {}
+    for finding in findings:
+        if finding["status"] == "ok":
+            part = parts[bisect_right(parts, finding["start"], key=lambda part: part["end"])]
+            held.setdefault((part["start"], part["end"]), []).append(finding)
+    return held
+
+
+def _quoted(text: str, opinions: list[Finding]) -> list[Finding]:
+    for span in (span for opinion in opinions for role in ROLES for span in opinion[role]):
+        span["text"] = text[span["start"] : span["end"]]
+    return opinions
 
 
 def _whole(text: str) -> list[Span]:
@@ -65,8 +106,10 @@ def _whole(text: str) -> list[Span]:
     return [{"start": words[0].start, "end": words[-1].end} for words in parts]
 
 
-def _moved(opinion: Finding, by: int) -> Finding:
-    return opinion | {
+def _moved(opinion: Finding, part: Span) -> Finding:
+    """An opinion with no span at all is placed by its `sentence`."""
+    by, placed = part["start"], any(opinion[role] for role in ROLES)
+    return opinion | ({} if placed else {"sentence": dict(part)}) | {
         role: [{"start": span["start"] + by, "end": span["end"] + by} for span in opinion[role]]
         for role in ROLES
     }
@@ -78,5 +121,5 @@ def _widened(text: str, opinions: list[Any]) -> list[Finding]:
     distinct: dict[str, Finding] = {}
     for opinion in opinions:
         whole = on_space_tokens(opinion, tokens)
-        distinct.setdefault(repr(whole), {**whole, "score": opinion["score"]})
+        distinct.setdefault(repr((whole, opinion.get("category"))), opinion | whole)
     return list(distinct.values())

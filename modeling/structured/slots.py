@@ -79,6 +79,10 @@ class OpinionSlots(RankedLayers):
             self.pairs = PairHead(*sizes, config.categories or (), config.kinds)
         self.post_init()
 
+    @property
+    def labels_aspects(self) -> bool:
+        return self.config.kinds is not None
+
     @classmethod
     def check_data(cls, config: Any, sentences: Sequence[Sentence]) -> None:
         if not _is_paired(config, sentences):
