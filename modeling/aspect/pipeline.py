@@ -49,6 +49,23 @@ def _locate(text: str, words: list[Word], aspect: Any) -> Finding:
     return _finding(name or covered, "ok", start, end)
 
 
+def aspect_request(item: Any) -> Request:
+    """The text, and a finding with no label yet for each of its aspects."""
+    text = item.get("text") if isinstance(item, Mapping) else None
+    if not isinstance(text, str) or not isinstance(item.get("aspects"), list | tuple):
+        raise AbsahubError(f'Expected {{"text": "...", "aspects": ["..."]}}, but got {item!r:.80}.')
+    check_limits(text, len(item["aspects"]))
+    words = split_words(text)
+    return text, [_locate(text, words, aspect) for aspect in item["aspects"]]
+
+
+def name_label(finding: Finding, prediction: Mapping[str, Any], labels: list[str]) -> None:
+    index, scores = prediction["label"], prediction["scores"]
+    finding |= prediction
+    finding |= {"label": labels[index], "score": scores[index]}
+    finding["scores"] = dict(zip(labels, scores, strict=True))
+
+
 class AspectPipeline(AbsaPipeline):
     """Takes {"text": ..., "aspects": [...]}, and gives one finding for each aspect, in order.
 
@@ -60,17 +77,7 @@ class AspectPipeline(AbsaPipeline):
     options = ("return_attention",)
 
     def preprocess(self, inputs: list[Any]) -> list[Request]:
-        requests = []
-        for item in inputs:
-            text = item.get("text") if isinstance(item, Mapping) else None
-            if not isinstance(text, str) or not isinstance(item.get("aspects"), list | tuple):
-                raise AbsahubError(
-                    f'Expected {{"text": "...", "aspects": ["..."]}}, but got {item!r:.80}.'
-                )
-            check_limits(text, len(item["aspects"]))
-            words = split_words(text)
-            requests.append((text, [_locate(text, words, aspect) for aspect in item["aspects"]]))
-        return requests
+        return [aspect_request(item) for item in inputs]
 
     def _forward(
         self, requests: list[Request], batch_size: int | None, return_attention: bool = False
@@ -85,13 +92,8 @@ class AspectPipeline(AbsaPipeline):
         for findings, predictions in zip(found, predicted, strict=True):
             for finding, prediction in zip(findings, predictions, strict=True):
                 finding |= {"attention": None} if return_attention else {}
-                finding |= prediction
+                name_label(finding, prediction, self.model.config.label_names)
         return [findings for _, findings in requests]
 
     def postprocess(self, outputs: list[list[Finding]]) -> list[list[Finding]]:
-        labels = self.model.config.label_names
-        for finding in (f for findings in outputs for f in findings if f["status"] == "ok"):
-            finding["score"] = finding["scores"][finding["label"]]
-            finding["scores"] = dict(zip(labels, finding["scores"], strict=True))
-            finding["label"] = labels[finding["label"]]
         return outputs

@@ -109,10 +109,14 @@ def _whole(text: str) -> list[Span]:
 def _moved(opinion: Finding, part: Span) -> Finding:
     """An opinion with no span at all is placed by its `sentence`."""
     by, placed = part["start"], any(opinion[role] for role in ROLES)
-    return opinion | ({} if placed else {"sentence": dict(part)}) | {
-        role: [{"start": span["start"] + by, "end": span["end"] + by} for span in opinion[role]]
-        for role in ROLES
-    }
+    return (
+        opinion
+        | ({} if placed else {"sentence": dict(part)})
+        | {
+            role: [{"start": span["start"] + by, "end": span["end"] + by} for span in opinion[role]]
+            for role in ROLES
+        }
+    )
 
 
 def _widened(text: str, opinions: list[Any]) -> list[Finding]:

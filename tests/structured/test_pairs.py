@@ -16,10 +16,18 @@ def sentence(text, *opinions, **more):
     """An opinion is its holder, target, expression, polarity and category."""
 
     def spans(words):
-        return [{"start": text.index(words), "end": text.index(words) + len(words)}] if words else []
+        return (
+            [{"start": text.index(words), "end": text.index(words) + len(words)}] if words else []
+        )
 
     listed = [
-        {"holder": spans(h), "target": spans(t), "expression": spans(e), "polarity": p, "category": c}
+        {
+            "holder": spans(h),
+            "target": spans(t),
+            "expression": spans(e),
+            "polarity": p,
+            "category": c,
+        }
         for h, t, e, p, c in opinions
     ]
     return {"text": text, "opinions": listed, **more}

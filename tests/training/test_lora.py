@@ -48,7 +48,9 @@ def test_resuming_within_an_epoch_repeats_no_step(more, tiny_encoder, tmp_path, 
         return step(self, batch, progress)
 
     def train(name, **options):
-        return absahub.train("bert-spc", "sample-cafes", tmp_path / name, settings=settings, **options)
+        return absahub.train(
+            "bert-spc", "sample-cafes", tmp_path / name, settings=settings, **options
+        )
 
     monkeypatch.setattr(trainer.Trainer, "_train_batch", watched)
     unbroken, steps = train("whole"), seen.copy()
