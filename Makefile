@@ -2,8 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 OUTPUT ?= runs/sample
+QUICK := tests/data tests/ranking tests/structured/test_graphs.py tests/structured/test_metrics.py \
+	tests/test_inputs_are_kept.py tests/test_sentences.py tests/test_tasks.py tests/test_words.py \
+	--ignore tests/ranking/test_report.py
 
-.PHONY: run test lint install
+.PHONY: run quick test lint install
 
 # A few methods on the built-in sample, ranked. Only a small encoder is downloaded.
 run: $(VENV)/.installed
@@ -11,12 +14,17 @@ run: $(VENV)/.installed
 		--datasets sample-cafes,sample-cameras,sample-hotels \
 		--keep-checkpoints --output-dir $(OUTPUT)
 
+# The tests that need no model and no real corpus.
+quick: lint
+	ABSAHUB_CORPORA= $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow" $(QUICK)
+
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 install: $(VENV)/.installed
