@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from absahub.errors import AbsahubError
 from absahub.ranking.sources.loading import SHIPPED
-from absahub.spaces import offered as shelving
+from absahub.spaces import offered_models
 from absahub.spaces.boards import BOTH, OURS, PAPERS, Boards, read_upload
 from absahub.spaces.compare_tab import comparison, standing
 from absahub.spaces.highlights import Mark, diagrams, runs
@@ -132,9 +132,11 @@ def test_a_visitor_cannot_name_a_checkpoint(offered, checkpoint, models):
 
 
 def test_models_load_on_first_use_and_few_are_kept(checkpoint, tmp_path, monkeypatch):
-    loaded, load = [], shelving.pipeline
-    monkeypatch.setattr(shelving, "MAX_LOADED", 2)
-    monkeypatch.setattr(shelving, "pipeline", lambda c, **k: loaded.append(c.name) or load(c, **k))
+    loaded, load = [], offered_models.pipeline
+    monkeypatch.setattr(offered_models, "MAX_LOADED", 2)
+    monkeypatch.setattr(
+        offered_models, "pipeline", lambda c, **k: loaded.append(c.name) or load(c, **k)
+    )
     offered = OfferedModels(
         [shutil.copytree(checkpoint, tmp_path / n) for n in "abc"], trust_remote_code=False
     )
