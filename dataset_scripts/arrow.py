@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from absahub.dataset_scripts.entries import UNLOCATED
 from absahub.dataset_scripts.examples import Example, Source
-from absahub.records import QuotedOpinion
+from absahub.records import Aspect, QuotedOpinion
 from absahub.tasks import ModelKind
 
 if TYPE_CHECKING:
@@ -36,15 +36,19 @@ def _dataset(
     columns = {column: [getattr(example, column) for example in kept] for column in features}
     if model.field == "aspects":
         index = {label: number for number, label in enumerate(labels)}
-        columns["aspects"] = [
-            [{"start": start, "end": end, "label": index[label]} for start, end, label in e.aspects]
-            for e in kept
-        ]
+        columns["aspects"] = [_aspects(example, index) for example in kept]
     elif "unlabelled" in columns:
         columns["unlabelled"] = [kinds or [] for kinds in columns["unlabelled"]]
     # Built in memory: the library's own caches would serve old rows after a file has changed.
     info = DatasetInfo(description=json.dumps(_dropped(examples, model)), features=features)
     return Dataset.from_dict(columns, features=info.features, info=info)
+
+
+def _aspects(example: Example, index: dict[str, int]) -> list[Aspect]:
+    aspects = [Aspect(start=a, end=b, label=index[label]) for a, b, label in example.aspects]
+    for aspect, category in zip(aspects, example.categories, strict=False):
+        aspect["category"] = category
+    return aspects
 
 
 def _dropped(examples: list[Example], model: ModelKind) -> Counter[str]:
@@ -73,7 +77,10 @@ def _features(examples: list[Example], model: ModelKind, labels: Sequence[str]) 
         own = {"opinions": List(opinion)}
         optional = {"unlabelled": List(string), "quoted": List(quoted)}
     else:
-        own = {"aspects": List({**span, "label": ClassLabel(names=list(labels))})}
+        aspect = {**span, "label": ClassLabel(names=list(labels))}
+        if any(example.categories for example in examples):
+            aspect["category"] = string
+        own = {"aspects": List(aspect)}
         optional = {"unit": string}
     for column, feature in optional.items():
         if any(getattr(example, column) is not None for example in examples):

@@ -23,7 +23,7 @@ UNLOCATED = "opinions whose words are not in the text (but are scored)"
 
 
 class Mention(NamedTuple):
-    """An aspect, given by its words, its offsets or both."""
+    """An aspect, given by its words, its offsets or both, or else as a category."""
 
     where: str  # the file and the place in it, for messages
     term: str | None
@@ -31,6 +31,7 @@ class Mention(NamedTuple):
     end: int | None
     label: str | None
     unusable: str | None = None  # why it cannot be trained on
+    category: str | None = None
 
 
 @dataclass

@@ -15,6 +15,7 @@ from absahub.dataset_scripts.entries import (
 )
 from absahub.records import Opinion, QuotedOpinion, Unlabelled
 from absahub.tasks import ModelKind
+from absahub.text.categories import plain_words
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Example:
     unlabelled: list[Unlabelled] | None = None
     quoted: list[QuotedOpinion] | None = None
     unit: str | None = None
+    categories: list[str] = field(default_factory=list)  # one for each aspect, or none
 
     def left_out_of(self, model: ModelKind) -> str | None:
         """Why this kind of model cannot use this sentence, if it cannot."""
@@ -51,15 +53,16 @@ class Source:
 def to_example(entry: Entry) -> Example:
     """Merge the repeats of a span, and drop a span whose labels disagree."""
     dropped = [mention.unusable for mention in entry.mentions if mention.unusable]
-    labels: dict[tuple[int, int], list[str]] = defaultdict(list)
+    repeats: dict[tuple[int, int, str], list[Mention]] = defaultdict(list)
     for mention in entry.mentions:
         if not mention.unusable:
-            labels[_span(mention)].append(mention.label or "")
-    aspects = []
-    for (start, end), given in sorted(labels.items()):
+            repeats[_subject(entry.text, mention)].append(mention)
+    aspects, categories = [], []
+    for (start, end, _), given in sorted(repeats.items()):
         dropped += [REPEATED] * (len(given) - 1)
-        if len(set(given)) == 1:
-            aspects.append((start, end, given[0]))
+        if len({mention.label for mention in given}) == 1:
+            aspects.append((start, end, given[0].label or ""))
+            categories += [given[0].category] if given[0].category else []
         else:
             dropped.append(DISAGREEING)
     return Example(
@@ -72,9 +75,13 @@ def to_example(entry: Entry) -> Example:
         entry.unlabelled,
         entry.quoted,
         entry.unit,
+        categories,
     )
 
 
-def _span(mention: Mention) -> tuple[int, int]:
+def _subject(text: str, mention: Mention) -> tuple[int, int, str]:
+    """Its span and its category's words."""
+    if mention.category:
+        return 0, len(text), plain_words(mention.category)
     assert mention.start is not None
-    return mention.start, mention.end or mention.start + len(mention.term or "")
+    return mention.start, mention.end or mention.start + len(mention.term or ""), ""

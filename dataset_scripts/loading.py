@@ -37,7 +37,7 @@ def load_corpus(
     `name` is a corpus id, a file, a folder of splits or a Hub id; several, in a list or joined by
     commas, are pooled. `task` must be one that the data serves, and is by default its own.
     "aspect" leaves out sentences with no aspect; "tagging" keeps them. `columns` maps a role
-    (text, aspect, label, start, end) to a table's column.
+    (text, aspect, label, start, end, category) to a table's column.
     """
     return _load(name, [task] if task else [], columns, test_only=False)[1]
 
@@ -103,6 +103,9 @@ def _load(
             f"{shown} has the labels {list(source.labels)}, but a classifier needs two or more. "
             "Add labelled aspects."
         )
+    everything = [example for examples in source.splits.values() for example in examples]
+    if 0 < sum(len(e.categories) for e in everything) < sum(len(e.aspects) for e in everything):
+        raise AbsahubError(f"{shown} mixes aspect terms with categories. Give one kind.")
     for split, examples in source.splits.items():
         if all(example.left_out_of(task.model) for example in examples):
             raise AbsahubError(

@@ -20,7 +20,7 @@ from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.processor import AbsaProcessor
 from absahub.records import Sentence
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 Count = Annotated[int, Field(gt=0)]

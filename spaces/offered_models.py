@@ -45,7 +45,15 @@ class OfferedModels:
         if name not in self.names(kind):
             raise AbsahubError(f"{name!r:.80} is not on offer here. Choose a model from the list.")
         try:
-            return self._load(self._entries[name][1])(request, **options)
+            loaded = self._load(self._entries[name][1])
+            if getattr(loaded.processor, "categories", None):
+                request = _as_categories(**request)
+            return loaded(request, **options)
         except (AbsahubError, OSError) as error:
             logger.warning(f"{name} failed: {error}")  # it may tell the server's paths
             raise AbsahubError(f"{name} could not be run. The server's log says why.") from None
+
+
+def _as_categories(text: str, aspects: Sequence[Any]) -> dict[str, Any]:
+    names = [a if isinstance(a, str) else text[a["start"] : a["end"]] for a in aspects]
+    return {"text": text, "categories": names}

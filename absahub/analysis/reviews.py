@@ -102,6 +102,11 @@ def analyze(
 
 
 def _work(job: Job, wanted: Wanted | None) -> Work:
+    if job.by_category:
+        raise AbsahubError(
+            f"{job.checkpoint} was trained on categories, and cannot tell which of them a review "
+            "mentions. Run `absahub predict` on a file with a category column."
+        )
     if not job.kind.given_aspects:
         return partial(mentions.discover, job.pipeline, job.kind, wanted)
     if wanted is None:

@@ -56,9 +56,14 @@ class Job:
 
         self.kind = model_kind(self.model.task)
         by_aspect &= self.kind.given_aspects
-        unused = ["label"] if by_aspect else ["label", "aspect", "start"]
+        self.by_category = self.kind.given_aspects and bool(self.model.processor.categories)
+        unused = ["label", "aspect", "start", "category"]
+        if by_aspect:
+            unused = ["label", "aspect", "start"] if self.by_category else ["label", "category"]
         roles = dict.fromkeys(unused, "") | dict(columns or {})
-        self.rows = open_rows(file, columns=roles, by_aspect=by_aspect)
+        self.rows = open_rows(
+            file, columns=roles, by_aspect=by_aspect, by_category=self.by_category
+        )
         self.text_column = self.rows.roles["text"]
         for role, column in self.rows.roles.items():
             if fold(column) != role and role not in roles:

@@ -18,6 +18,7 @@ from absahub.hub.layout import model_files
 from absahub.records import Sentence
 from absahub.runtime.devices import Device
 from absahub.tables import Row
+from absahub.tables.columns import require
 
 _SUBMISSION = ".json"
 _SUFFIXES = (".jsonl", ".ndjson", ".csv", ".parquet", _SUBMISSION)
@@ -87,6 +88,11 @@ def _work(job: Job, pretokenized: bool) -> Work:
         return partial(row_predictions.parse, job.pipeline, pretokenized)
     if not job.kind.given_aspects:
         return partial(row_predictions.tag, job.pipeline)
+    if job.by_category:
+        require(job.rows.table, job.rows.roles, "category")
+        return partial(
+            row_predictions.classify_categories, job.pipeline, job.rows.roles["category"]
+        )
     if "aspect" not in job.rows.roles and "end" not in job.rows.roles:
         raise AbsahubError(
             f"{job.file} has no aspect column, which a classifier needs. Its columns are: "
@@ -101,7 +107,7 @@ class _Layout:
 
     def __init__(self, job: Job) -> None:
         labels = job.model.config.label_names
-        self.added = row_predictions.added_fields(job.kind, labels)
+        self.added = row_predictions.added_fields(job.kind, labels, job.by_category)
         # A spreadsheet cannot look into `scores`, so a CSV also has a column for each label.
         self.spread = {f"score_{label}": label for label in labels if "scores" in self.added}
         self.kept = writers.kept_names(job.rows.columns, [*self.added, *self.spread])

@@ -18,8 +18,13 @@ from absahub.text.words import find_aspect
 Pipeline = Callable[..., Any]
 
 
-def added_fields(kind: ModelKind, labels: Sequence[str]) -> dict[str, pa.DataType]:
+def added_fields(
+    kind: ModelKind, labels: Sequence[str], by_category: bool
+) -> dict[str, pa.DataType]:
     shape = kind.adds(labels) | {"status": str, "problem": str}
+    if by_category:
+        verdict = {name: shape[name] for name in shape if name not in ("aspect", "start", "end")}
+        shape = {"category": str, **verdict}
     return {name: _arrow_type(field) for name, field in shape.items()}
 
 
@@ -57,6 +62,12 @@ def classify(pipeline: Pipeline, roles: Mapping[str, str], texts: Sequence[Text]
     for (_, outcome), finding in zip(located, findings, strict=True):
         outcome |= finding | {"aspect": outcome["aspect"] or finding["aspect"]}
     return outcomes
+
+
+def classify_categories(pipeline: Pipeline, column: str, texts: Sequence[Text]) -> list[Outcome]:
+    requests = [{"text": t.text, "categories": [cell_text(t.cells[column]).strip()]} for t in texts]
+    blank = {"category": None, **fault("not_found", "no category is given.")}
+    return [found if found["status"] == "ok" else dict(blank) for [found] in pipeline(requests)]
 
 
 def _locate(item: Text, roles: Mapping[str, str]) -> Outcome:

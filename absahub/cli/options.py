@@ -44,7 +44,7 @@ Tracker = Annotated[
 ]
 Column = Annotated[
     list[str] | None,
-    Option(metavar="ROLE=NAME", help="Name your file's column for text, aspect, label or start."),
+    Option(metavar="ROLE=NAME", help="Name the column for text, aspect, category, label or start."),
 ]
 Device = Annotated[
     str | None, Option(help="cpu, cuda, cuda:N or mps. By default, a GPU if there is one.")

@@ -59,6 +59,7 @@ def model_card(model: "AbsaModel", result: RunResult | None, folder: Path) -> st
         method=model.method,
         pipeline=model.pipeline_class.task_name,
         labels=result.labels if result else model.config.label_names,
+        categories=getattr(model.processor, "categories", None),
         max_words=getattr(model.config, "max_words", None),
         sources=sources,
         start=start,

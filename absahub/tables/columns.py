@@ -13,6 +13,7 @@ SYNONYMS = {
     "label": ("polarity", "sentiment", "class"),
     "start": ("from", "begin", "offset", "start_offset", "aspect_start", "char_start"),
     "end": ("to", "end_offset", "aspect_end", "char_end"),
+    "category": ("aspect_category",),
 }
 
 
@@ -37,11 +38,23 @@ def find_roles(table: Table, named: Mapping[str, str]) -> dict[str, str]:
         if column:
             roles[role] = column
     for role in SYNONYMS:
-        wanted = role not in named and (role != "end" or "start" in roles)
-        if wanted and (column := _recognise(table, role, taken=set(roles.values()))):
+        if (
+            role not in named
+            and _is_sought(role, roles)
+            and (column := _recognise(table, role, taken=set(roles.values())))
+        ):
             roles[role] = column
     require(table, roles, "text")
     return roles
+
+
+def _is_sought(role: str, found: Mapping[str, str]) -> bool:
+    """Beside an aspect, a column named "category" is the user's own, such as a product's."""
+    if role == "category":
+        return not {"aspect", "end"} & found.keys()
+    if role in ("aspect", "start"):
+        return "category" not in found
+    return role != "end" or "start" in found
 
 
 def _recognise(table: Table, role: str, taken: set[str]) -> str | None:

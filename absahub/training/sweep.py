@@ -48,11 +48,14 @@ def plan_sweep(
     methods = [get_method(id) for id in dict.fromkeys(models)] if models else everything
     resolved = _resolve_each(methods, preset, settings or {})
     load = cache(lambda dataset, model: Data.load(dataset, model, columns))
-    return [
+    runs = [
         Run(resolved[method.id], load(dataset, method.model.task), check_seed(seed))
         for dataset, method in _pairs(methods, datasets)
         for seed in dict.fromkeys(seeds)
-    ][shard[0] - 1 :: shard[1]]
+    ]
+    if not models:  # of all the classifiers, only some read categories
+        runs = [run for run in runs if _can_learn(run.settings.method.model, run.data)]
+    return runs[shard[0] - 1 :: shard[1]]
 
 
 def run_sweep(runs: Sequence[Run], output_dir: Path, jobs: int, **options: Any) -> Sweep:
@@ -71,6 +74,10 @@ def run_sweep(runs: Sequence[Run], output_dir: Path, jobs: int, **options: Any) 
         {folder: cause for folder, cause in outcomes.items() if isinstance(cause, str)},
         files_read,
     )
+
+
+def _can_learn(classifier: Any, data: Data) -> bool:
+    return classifier.can_learn(data.splits["train"][:1])
 
 
 def _folder(output_dir: str | Path, run: Run) -> Path:

@@ -201,6 +201,23 @@ _DECLARED = (
         labels=("negative", "positive"),
         redistributable=True,
     ),
+    Corpus(
+        "mams_categories",
+        "Multi-aspect multi-sentiment restaurants, by category",
+        "Jiang, Chen, Xu, Ao and Yang 2019",
+        "Apache-2.0",
+        "semeval-categories",
+        ("aspect",),
+        redistributable=True,
+    ),
+    Corpus(
+        "rest14_categories",
+        "SemEval-2014 restaurants, by category",
+        "Pontiki et al. 2014; text from Ganu et al. 2009",
+        _SEMEVAL_TERMS,
+        "semeval-categories",
+        ("aspect",),
+    ),
     _arts("rest14", "restaurants"),
     _arts("lap14", "laptops"),
     *(

@@ -15,7 +15,7 @@ from absahub.dataset_scripts.readers.aste import read_aste
 from absahub.dataset_scripts.readers.memd import read_memd
 from absahub.dataset_scripts.readers.mitchell import read_mitchell
 from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
-from absahub.dataset_scripts.readers.semeval_xml import read_semeval_xml
+from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
 from absahub.dataset_scripts.readers.sentihood import read_sentihood
 from absahub.dataset_scripts.readers.three_line import read_three_line
 from absahub.dataset_scripts.readers.tsa import read_tsa
@@ -30,6 +30,7 @@ _READERS: dict[str, Callable[[Path], Iterator[Entry]]] = {
     "aste": read_aste,
     "memd": read_memd,
     "mitchell": read_mitchell,
+    "semeval-categories": read_semeval_categories,
     "semeval-json": read_semeval_entries,
     "semeval-xml": read_semeval_xml,
     "sentihood": read_sentihood,

@@ -1,7 +1,10 @@
-"""SemEval XML: `aspectTerm` elements (2014, MAMS) or `Opinion` elements (2015, 2016)."""
+"""SemEval XML: `aspectTerm` elements (2014, MAMS) or `Opinion` elements (2015, 2016).
+
+The categories are read apart, from `aspectCategory` or `Opinion` elements.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
@@ -16,12 +19,22 @@ from absahub.tables.columns import cell_offset
 
 MAX_DEPTH = 50  # the formats need 6
 
+Mentions = Callable[[str, Element], list[Mention]]
+
 
 def read_semeval_xml(path: Path) -> Iterator[Entry]:
+    return _read(path, _terms)
+
+
+def read_semeval_categories(path: Path) -> Iterator[Entry]:
+    return _read(path, _categories)
+
+
+def _read(path: Path, mentions: Mentions) -> Iterator[Entry]:
     number = 0
     try:
         for number, sentence in enumerate(_sentence_elements(path), 1):
-            yield _entry(path, number, sentence)
+            yield _entry(path, number, sentence, mentions)
     except DefusedXmlException:
         raise AbsahubError(
             f"{path} declares XML entities, which can expand without bound or read other files. "
@@ -61,7 +74,7 @@ def _sentence_elements(path: Path) -> Iterator[Element]:
                 ancestors[-1].remove(element)
 
 
-def _entry(path: Path, number: int, sentence: Element) -> Entry:
+def _entry(path: Path, number: int, sentence: Element, mentions: Mentions) -> Entry:
     id = sentence.get("id") or f"{path.stem}-{number}"
     where = f"{path}, sentence {sentence.get('id') or number}"
     text = sentence.find("text")
@@ -69,8 +82,7 @@ def _entry(path: Path, number: int, sentence: Element) -> Entry:
         return Entry(where, id, "", problem="a <sentence> needs a <text> that holds text alone.")
     entry = Entry(where, id, text.text or "")  # offsets count its outer whitespace
     try:
-        elements = [e for e in sentence.iter() if e.tag in ("aspectTerm", "Opinion")]
-        entry.mentions = [_mention(where, element) for element in elements]
+        entry.mentions = mentions(where, sentence)
     except AbsahubError as error:
         entry.problem = str(error)
     if sentence.get("OutOfScope", "").lower() == "true" and not entry.mentions:
@@ -78,10 +90,25 @@ def _entry(path: Path, number: int, sentence: Element) -> Entry:
     return entry
 
 
-def _mention(where: str, element: Element) -> Mention:
+def _terms(where: str, sentence: Element) -> list[Mention]:
+    return [_term(where, e) for e in sentence.iter() if e.tag in ("aspectTerm", "Opinion")]
+
+
+def _categories(where: str, sentence: Element) -> list[Mention]:
+    return [
+        Mention(where, None, None, None, e.get("polarity"), _conflict(e), e.get("category"))
+        for e in sentence.iter()
+        if e.tag in ("aspectCategory", "Opinion") and e.get("category")
+    ]
+
+
+def _conflict(element: Element) -> str | None:
+    return CONFLICT if element.get("polarity", "").strip().lower() == "conflict" else None
+
+
+def _term(where: str, element: Element) -> Mention:
     term, label = element.get("term", element.get("target", "NULL")), element.get("polarity")
     if term == "NULL":  # known by the word, since some have offsets all the same
         return Mention(where, None, None, None, label, IMPLICIT)
     start, end = cell_offset(element.get("from")), cell_offset(element.get("to"))
-    conflict = (label or "").strip().lower() == "conflict"
-    return Mention(where, term, start, end, label, CONFLICT if conflict else None)
+    return Mention(where, term, start, end, label, _conflict(element))

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from absahub.dataset_scripts.entries import IMPLICIT, Entry, Mention, fold_text
 from absahub.errors import AbsahubError
+from absahub.text.categories import plain_words
 from absahub.text.words import check_limits, find_mentions, normalize, split_words
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,9 @@ def locate_all(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def _fault_of(entry: Entry) -> str | None:
-    distinct = {(m.term, m.start, m.end) for m in entry.mentions}  # a short text may recur often
+    distinct = {
+        (m.term, m.start, m.end, m.category) for m in entry.mentions
+    }  # a short text may recur often
     try:
         check_limits(entry.text, len(entry.opinions or distinct))
     except AbsahubError as error:
@@ -71,10 +74,13 @@ def _locate(entry: Entry, faults: list[str], guessed: list[str]) -> None:
         try:
             if mention.unusable:
                 continue
-            if _is_implicit(entry.text, mention):
+            if not mention.category and _is_implicit(entry.text, mention):
                 entry.mentions[index] = mention._replace(unusable=IMPLICIT)
             elif not (mention.label or "").strip():
                 raise AbsahubError("the aspect has no label. Fill it in, or remove the aspect.")
+            elif mention.category:
+                if not plain_words(mention.category):
+                    raise AbsahubError(f"the category {mention.category!r} has no word. Name it.")
             elif mention.start is not None:
                 entry.mentions[index] = place(entry.text, mention, mention.start)
             else:

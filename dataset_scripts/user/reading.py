@@ -9,7 +9,7 @@ from pathlib import Path
 from absahub.dataset_scripts.entries import Entry
 from absahub.dataset_scripts.examples import Source, to_example
 from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
-from absahub.dataset_scripts.readers.semeval_xml import read_semeval_xml
+from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
 from absahub.dataset_scripts.readers.three_line import read_three_line
 from absahub.dataset_scripts.user.formats import find_format, is_semeval_json
 from absahub.dataset_scripts.user.labels import unify_labels
@@ -54,10 +54,14 @@ def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> 
             name,
             ", ".join(labels[:10]),
         )
+    tasks: tuple[str, ...] = ("structured",) if structured.pop() else ("aspect", "tagging")
+    if any(mention.category for entry in everything for mention in entry.mentions):
+        logger.info("%s has categories in place of aspect terms.", name)
+        tasks = ("aspect",)
     return Source(
         {split: list(map(to_example, entries[split])) for split in entries},
         labels,
-        ("structured",) if structured.pop() else ("aspect", "tagging"),
+        tasks,
         [path for paths in files.values() for path in paths],
     )
 
@@ -66,7 +70,7 @@ def _read_file(path: Path, columns: Mapping[str, str]) -> tuple[Iterable[Entry],
     """The entries, any label names stored with them, and whether each is only one aspect."""
     match find_format(path):
         case "semeval-xml":
-            return read_semeval_xml(path), [], False
+            return _read_xml(path), [], False
         case "three-line":
             return read_three_line(path), [], True
     table = open_table(path, expect=expected_headers(columns))
@@ -75,8 +79,18 @@ def _read_file(path: Path, columns: Mapping[str, str]) -> tuple[Iterable[Entry],
     roles = find_roles(table, columns)
     flat = not any(nested_column(table, roles, name) for name in ("aspects", "opinions"))
     if flat:
-        require(table, roles, *(["label"] if "end" in roles else ["aspect", "label"]))
+        require(
+            table, roles, *(["label"] if {"end", "category"} & set(roles) else ["aspect", "label"])
+        )
     return table_entries(table, roles), stored_label_names(table, roles), flat
+
+
+def _read_xml(path: Path) -> list[Entry]:
+    """Its terms or, where it has none, its categories."""
+    entries = list(read_semeval_xml(path))
+    if any(entry.problem or any(mention.term for mention in entry.mentions) for entry in entries):
+        return entries
+    return list(read_semeval_categories(path))
 
 
 def _by_sentence(rows: Iterable[Entry]) -> Iterable[Entry]:

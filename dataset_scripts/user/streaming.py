@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from absahub.dataset_scripts.entries import Entry, Mention
-from absahub.dataset_scripts.readers.semeval_xml import read_semeval_xml
+from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
 from absahub.dataset_scripts.readers.three_line import read_three_line
 from absahub.dataset_scripts.user.formats import find_format
 from absahub.dataset_scripts.user.table_entries import (
@@ -20,6 +20,7 @@ from absahub.tables.columns import cell_text, expected_headers, find_roles
 from absahub.text.words import MAX_ASPECTS
 
 _ASPECT_ROLES = ("aspect", "start", "end", "label")
+_CATEGORY_ROLES = ("category", "label")
 _TOO_MANY = f"it has more aspects than the limit of {MAX_ASPECTS:,}. Split it."
 
 
@@ -43,56 +44,66 @@ def open_rows(
     *,
     columns: Mapping[str, str] | None = None,
     by_aspect: bool = True,
+    by_category: bool = False,
 ) -> InputRows:
     """Stream a file of any supported format, in flat memory. Only the text is required.
 
     A table's rows come as they are, unchecked. Where a sentence holds several aspects (XML,
     nested records), `by_aspect` gives a row for each, or one with no aspect if it has none.
+    `by_category` does the same for its categories instead.
     """
+    spread = _CATEGORY_ROLES if by_category else _ASPECT_ROLES if by_aspect else ()
     path = Path(path).expanduser()
     match find_format(path):
         case "semeval-xml":
-            return _entry_rows(path, read_semeval_xml, by_aspect)
+            return _entry_rows(
+                path, read_semeval_categories if by_category else read_semeval_xml, spread
+            )
         case "three-line":
-            return _entry_rows(path, read_three_line, by_aspect)
+            return _entry_rows(path, read_three_line, spread)
     table = open_table(path, expect=expected_headers(columns or {}))
     roles = find_roles(table, columns or {})
-    if by_aspect and (nested := nested_column(table, roles, "aspects")):
-        return _unnested_rows(table, roles, nested)
+    for name in ("categories", "aspects") if by_category else ("aspects",):
+        if spread and (nested := nested_column(table, roles, name)):
+            return _unnested_rows(table, roles, nested, spread)
     return InputRows(table, roles)
 
 
-def _entry_rows(path: Path, read: Callable[[Path], Iterable[Entry]], by_aspect: bool) -> InputRows:
-    roles = {role: role for role in ("text", *(_ASPECT_ROLES if by_aspect else ()))}
+def _entry_rows(
+    path: Path, read: Callable[[Path], Iterable[Entry]], spread: Sequence[str]
+) -> InputRows:
+    roles = {role: role for role in ("text", *spread)}
 
     def rows() -> Iterator[Row]:
         for number, entry in enumerate(read(path), 1):
-            if by_aspect and len(entry.mentions) > MAX_ASPECTS:
+            if spread and len(entry.mentions) > MAX_ASPECTS:
                 entry.mentions, entry.problem = [], _TOO_MANY
-            for cells in _aspect_cells(entry.text, entry.mentions) if by_aspect else [()]:
+            for cells in _cells(entry.text, entry.mentions, spread) if spread else [[]]:
                 values = dict(zip(["id", *roles], [entry.id, entry.text, *cells], strict=True))
                 yield Row(number, values, entry.problem, entry.text if entry.problem else None)
 
     return InputRows(Table(path, ["id", *roles], rows), roles)
 
 
-def _unnested_rows(table: Table, roles: Mapping[str, str], nested: str) -> InputRows:
+def _unnested_rows(
+    table: Table, roles: Mapping[str, str], nested: str, spread: Sequence[str]
+) -> InputRows:
     names = stored_label_names(table, roles)
     kept = [column for column in table.columns if column != nested]
-    added = {role: f"{nested}.{role}" if role in kept else role for role in _ASPECT_ROLES}
+    added = {role: f"{nested}.{role}" if role in kept else role for role in spread}
 
     def rows() -> Iterator[Row]:
         for row in table.with_blanks():
             text, mentions, problem, raw = "", [], row.problem, row.raw
             try:
                 text = cell_text(row.values[roles["text"]])
-                mentions = nested_mentions("", row.values[nested], names)
+                mentions = nested_mentions("", text, row.values[nested], names, spread[0])
             except AbsahubError as error:
                 problem, raw = str(error), str(row.values)
             if len(mentions) > MAX_ASPECTS:
                 mentions, problem, raw = [], _TOO_MANY, text
             own = {column: row.values[column] for column in kept}
-            for cells in _aspect_cells(text, mentions):
+            for cells in _cells(text, mentions, spread):
                 values = own | dict(zip(added.values(), cells, strict=True))
                 yield Row(row.number, values, problem, raw)
 
@@ -100,11 +111,12 @@ def _unnested_rows(table: Table, roles: Mapping[str, str], nested: str) -> Input
     return InputRows(unnested, {"text": roles["text"], **added})
 
 
-def _aspect_cells(text: str, mentions: Sequence[Mention]) -> list[tuple[object, ...]]:
-    cells: list[tuple[object, ...]] = []
-    for _, term, start, end, label, _ in mentions:
+def _cells(text: str, mentions: Sequence[Mention], roles: Sequence[str]) -> list[list[object]]:
+    cells: list[list[object]] = []
+    for _, term, start, end, label, _, category in mentions:
         if start is not None:
             term = term or text[start:end]
             end = start + len(term) if end is None else end
-        cells.append((term, start, end, label))
-    return cells or [(None,) * len(_ASPECT_ROLES)]
+        known = {"aspect": term, "start": start, "end": end, "label": label, "category": category}
+        cells.append([known[role] for role in roles])
+    return cells or [[None] * len(roles)]

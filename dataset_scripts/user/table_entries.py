@@ -29,7 +29,7 @@ def stored_label_names(table: Table, roles: Mapping[str, str]) -> list[str]:
 
     try:
         features = json.loads(read_schema(table.path).metadata[b"huggingface"])["info"]["features"]
-        if "label" in roles and "aspect" in roles:
+        if "label" in roles and {"aspect", "category"} & set(roles):
             return list(features[roles["label"]]["names"])
         aspects = features["aspects"]
         item = aspects[0] if isinstance(aspects, list) else aspects["feature"]
@@ -50,12 +50,14 @@ def table_entries(table: Table, roles: Mapping[str, str]) -> Iterator[Entry]:
         entry.id = (cell_text(row.values[id]) if id else "") or entry.id
         entry.split = str(row.values[split]) if split else None
         if aspects:
-            entry.mentions = nested_mentions(entry.where, row.values[aspects], names)
+            entry.mentions = nested_mentions(entry.where, entry.text, row.values[aspects], names)
         elif opinions:
             entry.opinions = [_opinion(item) for item in _items(row.values[opinions])]
         else:
             mention = _mention(entry.where, row.values, roles, names)
-            if mention.term or mention.label or mention.start is not None:
+            if "category" in roles and mention.label and not mention.category:
+                raise AbsahubError("the category is blank. Fill it in, or remove the row.")
+            if mention.term or mention.category or mention.label or mention.start is not None:
                 entry.mentions = [mention]
 
     for number, row in enumerate(table, 1):
@@ -69,13 +71,22 @@ def table_entries(table: Table, roles: Mapping[str, str]) -> Iterator[Entry]:
         yield entry
 
 
-def nested_mentions(where: str, cell: object, names: Sequence[str]) -> list[Mention]:
-    """A list of aspects, each a string or an object of `aspect`, `start`, `end` and `label`."""
-    items = [item if isinstance(item, dict) else {"aspect": item} for item in _items(cell)]
-    mentions = [_mention(where, item, _NESTED_ROLES, names) for item in items]
-    for item, mention in zip(items, mentions, strict=True):
-        if not mention.term and None in (mention.start, mention.end):
-            raise AbsahubError(f"{item!r:.80} needs the key aspect, or start and end.")
+def nested_mentions(
+    where: str, text: str, cell: object, names: Sequence[str], bare: str = "aspect"
+) -> list[Mention]:
+    """A list of objects of `aspect`, `start`, `end`, `category` and `label`, or of `bare` strings.
+
+    A category counts only where it stands alone, or has the whole text as its span.
+    """
+    mentions = []
+    for given in _items(cell):
+        item = given if isinstance(given, dict) else {bare: given}
+        mention = _mention(where, item, _NESTED_ROLES, names)
+        if not mention.term and (mention.start, mention.end) in ((None, None), (0, len(text))):
+            mention = _mention(where, item, _NESTED_ROLES | {"category": "category"}, names)
+        if not (mention.term or mention.category) and None in (mention.start, mention.end):
+            raise AbsahubError(f"{item!r:.80} needs the key aspect, or start and end, or category.")
+        mentions.append(mention)
     return mentions
 
 
@@ -93,9 +104,8 @@ def _mention(
     if names and isinstance(label, int):
         label = names[label] if 0 <= label < len(names) else None  # -1 stands for no label
     start, end = cell_offset(cells.get("start")), cell_offset(cells.get("end"))
-    return Mention(
-        where, term if term.strip() else None, start, end, cell_text(label).strip() or None
-    )
+    label, category = (cell_text(cell).strip() or None for cell in (label, cells.get("category")))
+    return Mention(where, term if term.strip() else None, start, end, label, None, category)
 
 
 def _opinion(item: object) -> Opinion:

@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 from transformers.utils import ModelOutput
 
+from absahub.errors import AbsahubError
 from absahub.modeling.aspect.batch import AspectBatch, Pieces
 from absahub.modeling.aspect.pipeline import AspectPipeline
-from absahub.modeling.aspect.processor import AspectProcessor
+from absahub.modeling.aspect.processor import AspectProcessor, categories_in
 from absahub.modeling.base import AbsaConfig, AbsaModel, Count, Share
 from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder
 from absahub.modeling.external.pretrained import BERT_BASE, MINILM, portable_name
@@ -115,6 +116,21 @@ class AspectClassifier(AbsaModel):
         return types if "parse" in cls.inputs else {k: t for k, t in types.items() if k != "parser"}
 
     @classmethod
+    def can_learn(cls, sentences: Sequence[Sentence]) -> bool:
+        """A category has no place in the text, and only an encoder can read one by its name."""
+        reads_names = issubclass(cls, EncoderClassifier) and cls.method.sees == "words"
+        return reads_names or not categories_in(sentences)
+
+    @classmethod
+    def _check_can_learn(cls, sentences: Sequence[Sentence]) -> None:
+        if not cls.can_learn(sentences):
+            raise AbsahubError(
+                f"{cls.method.id} cannot learn categories, which this data has. That takes an "
+                "encoder method that sees an aspect's words and not its position: "
+                "bert-spc, aen-bert or capsnet-bert."
+            )
+
+    @classmethod
     def _with_processor(
         cls, config: AspectConfig, sentences: Sequence[Sentence], tokenizer: Any, **options: Any
     ) -> Self:
@@ -183,6 +199,7 @@ class WordVectorClassifier(AspectClassifier):
 
     @classmethod
     def create(cls, config: WordVectorConfig, sentences: Sequence[Sentence]) -> Self:
+        cls._check_can_learn(sentences)
         words = (word.form for sentence in sentences for word in split_words(sentence["text"]))
         tokenizer, table = load_vectors(config.vectors, words)
         config.vectors = portable_name(config.vectors)
@@ -231,9 +248,15 @@ class EncoderClassifier(AspectClassifier):
 
     @classmethod
     def create(cls, config: EncoderClassifierConfig, sentences: Sequence[Sentence]) -> Self:
+        cls._check_can_learn(sentences)
         source = PretrainedEncoder(config)
         model = cls._with_processor(
-            config, sentences, source.tokenizer, max_pieces=source.max_pieces, spaced_aspect=True
+            config,
+            sentences,
+            source.tokenizer,
+            max_pieces=source.max_pieces,
+            spaced_aspect=True,
+            categories=categories_in(sentences),
         )
         source.copy_into(model.encoder, getattr(model, "pooler", None))
         with torch.no_grad():

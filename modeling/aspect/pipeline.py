@@ -1,11 +1,14 @@
 """`pipeline("aspect-sentiment")`"""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 from absahub.errors import AbsahubError
 from absahub.modeling.pipeline import AbsaPipeline
+from absahub.text.categories import plain_words
 from absahub.text.words import (
     Word,
     check_limits,
@@ -18,10 +21,13 @@ from absahub.text.words import (
 Finding = dict[str, Any]
 Request = tuple[str, list[Finding]]
 
+_UNSCORED = {"label": None, "score": None, "scores": None}
+
+logger = logging.getLogger(__name__)
+
 
 def _finding(aspect: str | None, status: str, start: Any = None, end: Any = None) -> Finding:
-    unscored = {"label": None, "score": None, "scores": None}
-    return {"aspect": aspect, "start": start, "end": end, **unscored, "status": status}
+    return {"aspect": aspect, "start": start, "end": end, **_UNSCORED, "status": status}
 
 
 def _locate(text: str, words: list[Word], aspect: Any) -> Finding:
@@ -49,14 +55,29 @@ def _locate(text: str, words: list[Word], aspect: Any) -> Finding:
     return _finding(name or covered, "ok", start, end)
 
 
+def _category(words: list[Word], name: Any) -> Finding:
+    if not isinstance(name, str):
+        raise AbsahubError(f"The category {name!r:.80} is not a string.")
+    status = "ok" if plain_words(name) else "not_found"
+    return {"category": name, **_UNSCORED, "status": status if words else "blank_text"}
+
+
+def _text_and_list(item: Any, key: str) -> tuple[str, Sequence[Any]]:
+    text = item.get("text") if isinstance(item, Mapping) else None
+    if not isinstance(text, str) or not isinstance(item.get(key), list | tuple):
+        raise AbsahubError(
+            f'Expected {{"text": "...", "{key}": ["..."]}}, since this model was trained on {key}, '
+            f"but got {item!r:.80}."
+        )
+    check_limits(text, len(item[key]))
+    return text, item[key]
+
+
 def aspect_request(item: Any) -> Request:
     """The text, and a finding with no label yet for each of its aspects."""
-    text = item.get("text") if isinstance(item, Mapping) else None
-    if not isinstance(text, str) or not isinstance(item.get("aspects"), list | tuple):
-        raise AbsahubError(f'Expected {{"text": "...", "aspects": ["..."]}}, but got {item!r:.80}.')
-    check_limits(text, len(item["aspects"]))
+    text, aspects = _text_and_list(item, "aspects")
     words = split_words(text)
-    return text, [_locate(text, words, aspect) for aspect in item["aspects"]]
+    return text, [_locate(text, words, aspect) for aspect in aspects]
 
 
 def name_label(finding: Finding, prediction: Mapping[str, Any], labels: list[str]) -> None:
@@ -69,15 +90,38 @@ def name_label(finding: Finding, prediction: Mapping[str, Any], labels: list[str
 class AspectPipeline(AbsaPipeline):
     """Takes {"text": ..., "aspects": [...]}, and gives one finding for each aspect, in order.
 
+    A model that was trained on categories takes {"text": ..., "categories": [...]} instead.
     With `return_attention=True`, each has the model's weights over the words, or None if the
     method does not attend.
     """
 
     task_name = "aspect-sentiment"
     options = ("return_attention",)
+    _has_warned = False
 
     def preprocess(self, inputs: list[Any]) -> list[Request]:
-        return [aspect_request(item) for item in inputs]
+        read = self._category_request if self.processor.categories else aspect_request
+        return [read(item) for item in inputs]
+
+    def _category_request(self, item: Any) -> Request:
+        text, names = _text_and_list(item, "categories")
+        words = split_words(text)
+        findings = [_category(words, name) for name in names]
+        self._warn_of_new_categories(names)
+        return text, findings
+
+    @cached_property
+    def _known_categories(self) -> set[str]:
+        return {"", *map(plain_words, self.processor.categories)}
+
+    def _warn_of_new_categories(self, names: Sequence[str]) -> None:
+        for name in names:
+            if not self._has_warned and plain_words(name) not in self._known_categories:
+                self._has_warned = True
+                logger.warning(
+                    f"This model was not trained on the category {name!r:.60}, so expect less of "
+                    f"it there. It knows: {', '.join(self.processor.categories):.300}."
+                )
 
     def _forward(
         self, requests: list[Request], batch_size: int | None, return_attention: bool = False

@@ -15,6 +15,7 @@ from absahub.modeling.encoder import align
 from absahub.modeling.external.vectors import word_pieces
 from absahub.modeling.processor import AbsaProcessor
 from absahub.records import Sentence
+from absahub.text.categories import plain_words
 from absahub.text.words import (
     Word,
     check_limits,
@@ -39,6 +40,7 @@ class Row:
 
     text_words: list[Word]
     aspect: range
+    category: str | None = None  # in plain words
     window: range = range(0)
     arrays: dict[str, Any] = field(default_factory=dict)
 
@@ -51,6 +53,10 @@ class Row:
     @property
     def words(self) -> list[Word]:
         return self.text_words[self.window.start : self.window.stop]
+
+    @property
+    def aspect_text(self) -> str:
+        return self.category or join_words(self.words[slice(*self.place(self.aspect))])[0]
 
     def place(self, span: range) -> tuple[int, int]:
         """Where the text's words `span` lie in the window. Empty if they lie outside it."""
@@ -81,6 +87,7 @@ class AspectProcessor(AbsaProcessor):
         relations: Sequence[str] = (),
         tags: Sequence[str] = (),
         spaced_aspect: bool = False,  # False in the checkpoints of 0.1.0
+        categories: Sequence[str] = (),  # those trained on; none for a model of aspect terms
     ) -> None:
         super().__init__(tokenizer)
         if isinstance(inputs, str):
@@ -90,7 +97,7 @@ class AspectProcessor(AbsaProcessor):
         self.inputs, self.max_words, self.max_pieces = list(inputs), max_words, max_pieces
         self.parser, self.parser_version = parser, parser_version
         self.relations, self.tags = list(relations), list(tags)
-        self.spaced_aspect = spaced_aspect
+        self.spaced_aspect, self.categories = spaced_aspect, list(categories)
 
     def fit_parser(self, name: str, sentences: Sequence[Sentence]) -> None:
         """Choose the parser, and list the relations and tags that it gives the training text."""
@@ -122,18 +129,37 @@ class AspectProcessor(AbsaProcessor):
         words = split_words(text)
         aspect: Any
         for aspect in sentence["aspects"]:
+            category = self._category(aspect)
             span: Any = find_aspect(text, aspect) if isinstance(aspect, str) else aspect
+            if category:
+                span = {**span, "start": 0, "end": len(text)}
             if span is None or not (covered := covering_words(words, span)):
                 raise AbsahubError(
                     f"The aspect {aspect!r} covers no word of the sentence "
                     f"{sentence.get('id', text[:60])!r}. Mend it or leave it out."
                 )
-            row = Row(words, covered)
+            row = Row(words, covered, category)
             row.center(self.max_words)
             if span.get("label") is not None:
                 row.arrays["labels"] = span["label"]
             rows.append(row)
         return rows
+
+    def _category(self, aspect: Any) -> str | None:
+        name = category_of(aspect)
+        if self.categories and name is None:
+            raise AbsahubError(
+                f"This model was trained on categories, such as {self.categories[0]!r}, but is "
+                "given aspect terms. Give it categories, or use a model that was trained on terms."
+            )
+        if name is not None and not self.categories:
+            raise AbsahubError(
+                f"This model was trained on aspect terms, but is given the category {name!r:.60}. "
+                "Give it terms, or train a model on categories."
+            )
+        if name is not None and not plain_words(name):
+            raise AbsahubError(f"The category {name!r} has no word. Name it or leave it out.")
+        return name and plain_words(name)
 
     def _add_word_ids(self, rows: list[Row]) -> None:
         pieces = word_pieces(self.tokenizer, (word.form for row in rows for word in row.words))
@@ -152,7 +178,7 @@ class AspectProcessor(AbsaProcessor):
 
     def _add_pieces(self, rows: list[Row]) -> None:
         texts, starts = zip(*(join_words(row.words) for row in rows), strict=True)
-        aspects = [join_words(row.words[slice(*row.place(row.aspect))])[0] for row in rows]
+        aspects = [row.aspect_text for row in rows]
         # Byte-level tokenizers, such as RoBERTa's, give a word other pieces without its space.
         spaced = [" " * self.spaced_aspect + aspect for aspect in aspects]
         segments = {"pair": (list(texts), spaced), "sentence": (list(texts),), "aspect": (spaced,)}
@@ -172,7 +198,7 @@ class AspectProcessor(AbsaProcessor):
                     too_long.add(index)
         for index in too_long:
             if len(rows[index].window) == 1:
-                raise AbsahubError(f"{aspects[index]!r} alone is too long for this encoder.")
+                raise AbsahubError(f"{aspects[index][:200]!r} alone is too long for this encoder.")
             rows[index].center(len(rows[index].window) * 3 // 4)
         if too_long:
             self._add_pieces([rows[index] for index in too_long])
@@ -211,6 +237,16 @@ class AspectProcessor(AbsaProcessor):
             ]
             for s, example in enumerate(examples)
         ]
+
+
+def category_of(aspect: Any) -> str | None:
+    return aspect.get("category") if isinstance(aspect, Mapping) else None
+
+
+def categories_in(sentences: Iterable[Sentence]) -> list[str]:
+    """One spelling of each."""
+    names = {category_of(aspect) for sentence in sentences for aspect in sentence["aspects"]}
+    return sorted({plain_words(name): name for name in sorted(filter(None, names))}.values())
 
 
 def _forms(row: Row) -> list[str]:

@@ -137,7 +137,7 @@ def delete(name):
         (delete("tokenizer.json"), "not whole|tokenizer.json"),
         (delete("config.json"), "not an absahub checkpoint"),
         (change_config(hidden_size=9), "not whole"),
-        (change_config(format_version=2), "format version 2.*Upgrade absahub"),
+        (change_config(format_version=99), "format version 99.*Upgrade absahub"),
         (change_config(model_type="absahub-future"), "'future', which is unknown here"),
     ],
 )

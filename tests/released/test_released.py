@@ -146,7 +146,7 @@ def breaks(today, released):
         name
         for index, (name, kind, default) in enumerate(released)
         if name not in by_name
-        or default not in (None, by_name[name][1])
+        or (default not in (None, by_name[name][1]) and name != "format_version")
         or (kind == "positional_or_keyword" and (index, name, kind) not in places)
     ]
     old = {name for name, _, _ in released}
