@@ -41,6 +41,7 @@ class RunResult(_Part):
 
     metrics: dict[str, float]  # on the test split, as fractions
     details: dict[str, Any] = {}  # such as per-class figures and the confusion matrix
+    leaked_test_texts: int | None = None  # those that were trained on; None if that is unknown
     validation_metrics: dict[str, float] = {}
     best_epoch: int | None = None  # counted from 1
     seconds_per_epoch: float | None = None  # None where a saved model was only scored

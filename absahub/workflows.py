@@ -6,6 +6,7 @@ from typing import Any
 
 from accelerate import PartialState
 
+from absahub.dataset_scripts.names import Names
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.external.pretrained import quiet_transformers
 from absahub.publishing.card import write_model_card
@@ -18,7 +19,7 @@ from absahub.training.sweep import Sweep, plan_sweep, run_sweep
 
 def train(
     model: str | None,
-    dataset: str | Path,
+    dataset: Names,
     output_dir: str | Path,
     *,
     seed: int = 1,
@@ -37,6 +38,7 @@ def train(
 ) -> RunResult:
     """Train the method `model`, and write its checkpoint and `result.json` to `output_dir`.
 
+    Several data sets, in a list or joined by commas, are pooled.
     `settings` holds what `--set` would, such as `epochs`, `encoder` or `dropout`. `model` may be
     None with `from_checkpoint`. `trackers` are Accelerate's, by name or as objects. `push_to_hub`
     names a repository for the finished checkpoint. `device` is by default a GPU if there is one.

@@ -16,6 +16,7 @@ from absahub.errors import AbsahubError, check_format_version
 from absahub.modeling.batching import Example, prediction_batches
 from absahub.modeling.checkpoint.pushing import PushesWhole
 from absahub.modeling.checkpoint.shim import SHIM, NeverCopied, write_shim
+from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.processor import AbsaProcessor
 from absahub.records import Sentence
@@ -59,10 +60,12 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
     auto_class: ClassVar[type]
     processor_class: ClassVar[type[AbsaProcessor]]
     pipeline_class: ClassVar[type[AbsaPipeline]]
+    needs_expressions: ClassVar[bool] = False  # if so, it refuses a corpus of aspects
     recipe: ClassVar[Mapping[str, Any]] = {}
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}, "cpu": {}}
 
     processor: Any = None
+    training_texts = TrainingTexts()
     accepts_loss_kwargs = False  # so that `transformers.Trainer` scales accumulated losses
 
     @classmethod
@@ -145,6 +148,7 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
         }
         if kwargs.get("is_main_process", True):
             write_shim(Path(save_directory), self.method)
+            self.training_texts.save(save_directory)
             if self.processor is not None:
                 self.processor.save_pretrained(save_directory)
         super().save_pretrained(save_directory, **kwargs)
@@ -170,4 +174,5 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
                 raise AbsahubError(f"{source} {fault} weights, such as {names}. Copy it again.")
         model._freeze()
         model.processor = cls.processor_class.from_pretrained(source, **hub_options)
+        model.training_texts = TrainingTexts.load(source, **hub_options)
         return (model, info) if wants_info else model

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from absahub.results import RunResult
     from absahub.training.sweep import Sweep
 
-Dataset = Annotated[str, Option(help="A corpus id, a file, a folder of splits or a Hub id.")]
+Dataset = Annotated[
+    str, Option(help="A corpus id, a file, a folder of splits or a Hub id. A,B pools several.")
+]
 
 
 def train(
@@ -107,7 +109,9 @@ def _print_scores(result: "RunResult", output_dir: Path | None) -> None:
 
 def benchmark(
     models: Annotated[str | None, Option(help="A,B,... By default, every classifier.")] = None,
-    datasets: Annotated[str | None, Option(help="A,B,... By default, every corpus.")] = None,
+    datasets: Annotated[
+        str | None, Option(help="A,B,... By default, the benchmark's corpora.")
+    ] = None,
     seeds: Annotated[str, Option("--seeds", "--seed", help="1,2,...")] = "1",
     output_dir: Annotated[Path, Option(help="Where the results and the report go.")] = Path("runs"),
     keep_checkpoints: Annotated[

@@ -7,6 +7,7 @@ from absahub.results import RESULT_FILE
 
 PLUGIN_FILE = "absahub_plugin.py"
 # What training writes beside the result.
+TRAINING_TEXTS_FILE = "training_texts.json"
 CHECKPOINT_FILES = (
     "README.md",
     PLUGIN_FILE,
@@ -16,6 +17,7 @@ CHECKPOINT_FILES = (
     "processor_config.json",
     "tokenizer.json",
     "tokenizer_config.json",
+    TRAINING_TEXTS_FILE,
 )
 # A model's folder may also hold optimizer state, logs or the user's data.
 MODEL_PARTS = (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from absahub.metrics import classification
+from absahub.metrics import classification, robustness
 from absahub.records import Sentence
 from absahub.tasks.counting import LabelCounting
 from absahub.tasks.task import Measure, ModelKind, Scored, Shape, Task
@@ -19,7 +19,11 @@ def _score(sentences: Sequence[Sentence], decoded: Sequence[list], config: Any) 
     )
     details = classification.breakdown(confusion, config.label_names)
     details["windowed"] = sum("window" in aspect for aspects in decoded for aspect in aspects)
-    return Scored(classification.summary(confusion), predictions, details, references)
+    metrics = classification.summary(confusion)
+    if all(sentence.get("unit") for sentence in sentences):
+        rows = zip(sentences, references, predictions, strict=True)
+        metrics |= robustness.summary((s["id"], s["unit"], a == b) for s, a, b in rows)
+    return Scored(metrics, predictions, details, references)
 
 
 def labelled_aspect(labels: Sequence[str]) -> Shape:

@@ -3,13 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from absahub.dataset_scripts.loading import label_names, load_for_model
 from absahub.dataset_scripts.names import Names, corpus_name
+from absahub.errors import AbsahubError
 from absahub.records import Sentence
 from absahub.storage import fingerprint
 from absahub.tasks import Task
+
+if TYPE_CHECKING:
+    from absahub.modeling import Method
 
 
 def _relabelled(sentence: Sentence, new_label: Sequence[Any]) -> Any:
@@ -40,6 +44,16 @@ class Data:
         task, corpus, files = load_for_model(dataset, model, columns, test_only=test_only)
         splits = {name: split.to_list() for name, split in corpus.items()}
         return cls(corpus_name(dataset), task, label_names(corpus), splits, files)
+
+    def check_fit(self, method: "Method") -> None:
+        sentences = (sentence for split in self.splits.values() for sentence in split)
+        aspects_only = any("expression" in s.get("unlabelled", ()) for s in sentences)
+        if method.model.needs_expressions and aspects_only:
+            raise AbsahubError(
+                f"{self.name} holds data for the aspect task, which marks no expressions, and "
+                f"{method.id} needs them. Choose opinion-slots, a classifier or aspect-tagger, or "
+                "a corpus of opinions, such as aste_rest14."
+            )
 
     def fingerprint(self, *splits: str) -> str:
         """Of the texts and their annotation, however sentences and labels are numbered."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from accelerate import Accelerator
 
+from absahub.dataset_scripts.names import Names
 from absahub.errors import AbsahubError
 from absahub.hub.layout import model_files
 from absahub.modeling import load_model
@@ -29,6 +30,7 @@ from absahub.runtime.processes import (
 from absahub.storage import check_not_read
 from absahub.tasks import Scored, Task
 from absahub.training.data import Data
+from absahub.training.leaks import count_leaks, recall_training
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +61,7 @@ def result_on_test(
         labels=data.labels,
         data_fingerprint=data.fingerprint(),
         test_fingerprint=data.fingerprint("test"),
+        leaked_test_texts=count_leaks(model, data.splits["test"], warn=accelerator.is_main_process),
         versions=versions(),
         hardware=hardware(accelerator),
         **run | vars(scored) | sources,
@@ -67,7 +70,7 @@ def result_on_test(
 
 def evaluate(
     checkpoint: str | Path,
-    dataset: str | Path,
+    dataset: Names,
     output_dir: str | Path | None = None,
     *,
     columns: Mapping[str, str] | None = None,
@@ -95,6 +98,8 @@ def evaluate(
             "Rename the labels, or train on them with --from-checkpoint and --new-head."
         )
     data = data.numbered_as(known)
+    data.check_fit(model.method)
+    recall_training(model, checkpoint, dataset, columns)
 
     examples = model.to(accelerator.device).processor.encode(data.splits["test"])
     result = result_on_test(accelerator, model, data, examples, **_training_of(checkpoint, model))

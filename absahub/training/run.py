@@ -12,11 +12,13 @@ from typing import Any
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 
+from absahub.dataset_scripts.names import Names
 from absahub.errors import AbsahubError
 from absahub.hub.layout import model_files
 from absahub.identity import identity
 from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
+from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.results import RunResult
 from absahub.runtime.devices import Device, repeatable
 from absahub.runtime.precision import choose_precision
@@ -24,6 +26,7 @@ from absahub.runtime.processes import join_processes, make_accelerator, on_main_
 from absahub.training import warm_start
 from absahub.training.data import Data
 from absahub.training.evaluation import result_on_test, score
+from absahub.training.leaks import recall_training
 from absahub.training.lora import low_rank
 from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings
@@ -34,7 +37,7 @@ logger = logging.getLogger(__name__)
 
 def plan_run(
     model: str | None,
-    dataset: str | Path,
+    dataset: Names,
     *,
     seed: int,
     preset: str | None,
@@ -56,6 +59,7 @@ def plan_run(
         raise AbsahubError(f"{from_checkpoint} is a {start.method.id}, but --model is {model}.")
     resolved = warm_start.settings_from(start, preset, _applicable(start.method, settings))
     data = Data.load(dataset, start.task, columns)
+    recall_training(start, from_checkpoint, dataset, columns)
     if new_head:
         set_seed(check_seed(seed))
         start = warm_start.with_new_head(start, data.labels)
@@ -86,6 +90,9 @@ class Run:
     start: AbsaModel | None = None
     origin: dict[str, Any] = field(default_factory=dict)  # where `start` came from
     start_files: list[Path] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.data.check_fit(self.settings.method)
 
     def files_read(self) -> list[Path]:
         method, own = self.settings.method, self.settings.model
@@ -148,6 +155,8 @@ class Run:
     ) -> tuple[AbsaModel, RunResult]:
         recipe, task, splits = self.settings.recipe, self.data.task, self.data.splits
         model = self.start or self.settings.new_model(self.data.labels, splits["train"], self.seed)
+        texts = TrainingTexts.of(sentence["text"] for sentence in splits["train"])
+        model.training_texts = texts | model.training_texts if self.start else texts
         examples = {name: model.processor.encode(split) for name, split in splits.items()}
 
         def validate() -> dict[str, float]:

@@ -51,7 +51,7 @@ def with_new_head(old: AbsaModel, labels: list[str]) -> AbsaModel:
     model = build(labels)
     body = {name: w for name, w in old.state_dict().items() if w.shape == wider[name].shape}
     model.load_state_dict(body, strict=False)
-    model.processor = old.processor
+    model.processor, model.training_texts = old.processor, old.training_texts
     return model
 
 

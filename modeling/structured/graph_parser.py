@@ -97,6 +97,7 @@ class GraphParser(StructuredModel):
     its labels. It is 0 where no edge can be.
     """
 
+    needs_expressions = True
     config: GraphConfig
     processor_class = GraphProcessor
     recipe: ClassVar[dict[str, Any]] = {

@@ -129,6 +129,7 @@ class Racl(StructuredModel):
     `logits` is (B, pieces, 3 + 3 + polarities): the target's tags, the expression's, the polarity.
     """
 
+    needs_expressions = True
     config: RaclConfig
     processor_class = RaclProcessor
     recipe: ClassVar[dict[str, Any]] = {
