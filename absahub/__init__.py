@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from absahub.bulk.prediction import predict as predict
     from absahub.errors import AbsahubError as AbsahubError
     from absahub.metrics.structured import score as score
+    from absahub.publishing.export import export as export
     from absahub.publishing.push import push as push
     from absahub.results import read_result as read_result
     from absahub.runtime.pipelines import pipeline as pipeline
@@ -27,6 +28,7 @@ _HOMES = {
     "benchmark": "absahub.workflows",
     "demo": "absahub.spaces.serving",
     "evaluate": "absahub.training.evaluation",
+    "export": "absahub.publishing.export",
     "pipeline": "absahub.runtime.pipelines",
     "push": "absahub.publishing.push",
     "predict": "absahub.bulk.prediction",

@@ -84,6 +84,16 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
         """Those that training leaves alone. Loading forgets `requires_grad`, so it asks again."""
         return []
 
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of model that it can serve as, its own first."""
+        return (self.task,)
+
+    @property
+    def reads_sentences(self) -> bool:
+        """Whether it learnt from single sentences, so that a longer record is cut for it too."""
+        return False
+
     def fits_in_batch(self, size: int, length: int) -> bool:
         """Whether memory allows a batch of this total size, padded to this length."""
         return True
@@ -100,9 +110,9 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
 
     def post_init(self) -> None:
         super().post_init()
-        self._freeze()
+        self.freeze()
 
-    def _freeze(self) -> None:
+    def freeze(self) -> None:
         for parameter in self.frozen_parameters():
             parameter.requires_grad_(False)
 
@@ -172,7 +182,7 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
             if info[kind]:
                 names = ", ".join(sorted(info[kind])[:3])
                 raise AbsahubError(f"{source} {fault} weights, such as {names}. Copy it again.")
-        model._freeze()
+        model.freeze()
         model.processor = cls.processor_class.from_pretrained(source, **hub_options)
         model.training_texts = TrainingTexts.load(source, **hub_options)
         return (model, info) if wants_info else model

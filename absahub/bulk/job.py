@@ -16,6 +16,7 @@ from absahub.dataset_scripts import open_rows
 from absahub.errors import AbsahubError
 from absahub.modeling.checkpoint.loading import checkpoint_file, load_model
 from absahub.modeling.external.parsing import load_parser
+from absahub.ready import ADAPTER_FILE
 from absahub.runtime.backends import choose_backend
 from absahub.runtime.devices import Device
 from absahub.runtime.pipelines import pipeline_for
@@ -55,8 +56,10 @@ class Job:
             load_parser(self.model.processor.parser)  # a missing one is no row's fault
 
         self.kind = model_kind(self.model.task)
-        by_aspect &= self.kind.given_aspects
         self.by_category = self.kind.given_aspects and bool(self.model.processor.categories)
+        if by_aspect and self.model.kinds[1:] and _names_aspects(file, columns or {}):
+            self.kind = model_kind(self.model.kinds[1])
+        by_aspect &= self.kind.given_aspects
         unused = ["label", "aspect", "start", "category"]
         if by_aspect:
             unused = ["label", "aspect", "start"] if self.by_category else ["label", "category"]
@@ -120,9 +123,18 @@ class Job:
             outputs.release()
 
     def _checkpoint_fingerprint(self) -> str:
-        names = ("config.json", "model.safetensors")
+        names = ("config.json", "model.safetensors", ADAPTER_FILE)
         files = filter(None, (checkpoint_file(self.checkpoint, name) for name in names))
         return fingerprint([file_sha256(file) for file in files])
+
+
+def _names_aspects(file: Path, columns: Mapping[str, str]) -> bool:
+    """For a model that can also find them, a column's synonym would be too weak a sign."""
+    if "aspect" in columns:
+        return bool(columns["aspect"])
+    unused = dict.fromkeys(("label", "aspect", "start", "category"), "")
+    rows = open_rows(file, columns=unused | dict(columns), by_aspect=False)
+    return rows.table.find_column("aspect") is not None
 
 
 def log_statuses(statuses: Mapping[str, int]) -> None:

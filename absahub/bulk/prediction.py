@@ -107,7 +107,9 @@ class _Layout:
 
     def __init__(self, job: Job) -> None:
         labels = job.model.config.label_names
-        self.added = row_predictions.added_fields(job.kind, labels, job.by_category)
+        self.added = row_predictions.added_fields(
+            job.kind, labels, job.by_category, paired=len(job.model.kinds) > 1
+        )
         # A spreadsheet cannot look into `scores`, so a CSV also has a column for each label.
         self.spread = {f"score_{label}": label for label in labels if "scores" in self.added}
         self.kept = writers.kept_names(job.rows.columns, [*self.added, *self.spread])

@@ -19,9 +19,11 @@ Pipeline = Callable[..., Any]
 
 
 def added_fields(
-    kind: ModelKind, labels: Sequence[str], by_category: bool
+    kind: ModelKind, labels: Sequence[str], by_category: bool, paired: bool
 ) -> dict[str, pa.DataType]:
     shape = kind.adds(labels) | {"status": str, "problem": str}
+    if paired and "opinions" in shape:
+        shape["opinions"][0] |= {"category": str, "sentence": {"start": int, "end": int}}
     if by_category:
         verdict = {name: shape[name] for name in shape if name not in ("aspect", "start", "end")}
         shape = {"category": str, **verdict}

@@ -10,12 +10,14 @@ from typer import Argument, Option, Typer
 import absahub
 from absahub.cli import options
 from absahub.console import stderr
+from absahub.errors import AbsahubError
+from absahub.ready import DEFAULT, READY_MODELS
 
 app = Typer()
 
 _ASPECTS_SHOWN = 10
 
-Checkpoint = Annotated[str, Argument(help="A checkpoint's folder or Hub id.")]
+_CHECKPOINT = f"A folder, a Hub id, or one of {', '.join(READY_MODELS)}; by default {DEFAULT}."
 BatchSize = Annotated[
     int | None, Option(help="Aspects or sentences in a batch; lower it to save memory.")
 ]
@@ -25,10 +27,19 @@ Int8 = Annotated[
 Resume = Annotated[bool, Option("--resume", hidden=True)]  # these commands always resume
 
 
+def _checkpoint_and_file(first: str, second: Path | None) -> tuple[str, Path]:
+    """A lone argument is the file."""
+    if second is None and (first in READY_MODELS or Path(first).is_dir()):
+        raise AbsahubError(f"{first} is a model or a folder. Give a file of texts too.")
+    return (DEFAULT, Path(first)) if second is None else (first, second)
+
+
 @app.command()
 def predict(
-    checkpoint: Checkpoint,
-    file: Annotated[Path, Argument(help="Texts and, for a classifier, their aspects.")],
+    checkpoint: Annotated[str, Argument(metavar="[CHECKPOINT]", help=_CHECKPOINT)],
+    file: Annotated[
+        Path | None, Argument(metavar="FILE", help="Texts, and any aspects to label.")
+    ] = None,
     output: Annotated[
         Path | None,
         Option(
@@ -51,8 +62,7 @@ def predict(
         sys.stdout.reconfigure(encoding="utf-8")  # JSON is UTF-8, whatever the locale
     options.load_plugins(plugin)
     absahub.predict(
-        checkpoint,
-        file,
+        *_checkpoint_and_file(checkpoint, file),
         output,
         columns=options.assignments("--column", column),
         batch_size=batch_size,
@@ -68,8 +78,9 @@ def predict(
 
 @app.command()
 def analyze(
-    checkpoint: Checkpoint,
-    file: Annotated[Path, Argument(help="Reviews, one in each row.")],
+    checkpoint: Annotated[str, Argument(metavar="[CHECKPOINT]", help=_CHECKPOINT)],
+    file: Annotated[Path | None, Argument(metavar="FILE", help="Reviews, one in each row.")] = None,
+    *,
     output_dir: Annotated[Path, Option(help="Where the tables and report.html go.")],
     aspects: Annotated[
         str | None, Option(help="A,B,... Only these aspects. A classifier needs them.")
@@ -92,8 +103,7 @@ def analyze(
     """Find what reviews mention and how they feel about it, and write a report."""
     options.load_plugins(plugin)
     analysis = absahub.analyze(
-        checkpoint,
-        file,
+        *_checkpoint_and_file(checkpoint, file),
         output_dir,
         aspects=options.comma_separated("--aspects", aspects),
         group_by=group_by,

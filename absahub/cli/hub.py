@@ -1,10 +1,11 @@
-"""`absahub push`."""
+"""`absahub push` and `export`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
+import absahub
 from absahub.cli import options
 from absahub.console import stderr
 
@@ -63,3 +64,15 @@ def push(
     amount = f"{len(pushed.files)} files ({sum(pushed.files.values()) / 1e6:.2f} MB)"
     place = f"the {'private ' * private}{pushed.repo_type} repository {pushed.repo}"
     stderr.print(f"{'Would push' if dry_run else 'Pushed'} {amount} to {place}.")
+
+
+@app.command()
+def export(
+    checkpoint: Annotated[str, Argument(help="A ready model, or a checkpoint's folder or Hub id.")],
+    output_dir: Annotated[Path, Option(help="Where the checkpoint goes.")],
+    trust_remote_code: options.TrustRemoteCode = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write a model as a whole checkpoint, which transformers loads and which works offline."""
+    absahub.export(checkpoint, output_dir, trust_remote_code=trust_remote_code, overwrite=overwrite)
+    stderr.print(f"Saved in {output_dir}")

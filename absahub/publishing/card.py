@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from absahub.dataset_scripts import CORPORA
 from absahub.errors import check_format_version
-from absahub.publishing.markdown import CARD_FILE, render_card, split_card
+from absahub.publishing.markdown import CARD_FILE, join_card, render_card, split_card
 from absahub.results import RunResult
 from absahub.storage import file_sha256, write_text
 from absahub.tasks import get_task
@@ -88,6 +88,13 @@ def _checksums(folder: Path) -> dict[str, str]:
     """Of what decides the predictions: the weights, and how text is turned into their input."""
     files = [*sorted(folder.glob("model*.safetensors")), folder / "processor_config.json"]
     return {file.name: file_sha256(file) for file in files if file.exists()}
+
+
+def vouched_for(card: str, folder: Path) -> str:
+    """The card, recording that its scores are those of the model saved in `folder`."""
+    metadata, body = split_card(card)
+    record = {"format_version": FORMAT_VERSION, "measured_on": _checksums(folder)}
+    return join_card(metadata | {"absahub": record}, body)
 
 
 def is_generated(card: str) -> bool:

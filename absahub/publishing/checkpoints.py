@@ -13,7 +13,13 @@ from safetensors import SafetensorError, safe_open
 from absahub.errors import AbsahubError
 from absahub.hub.client import Upload
 from absahub.hub.layout import MODEL_PARTS
-from absahub.publishing.card import addressed, is_generated, model_card, was_measured_on
+from absahub.publishing.card import (
+    addressed,
+    is_generated,
+    model_card,
+    vouched_for,
+    was_measured_on,
+)
 from absahub.publishing.markdown import CARD_FILE, join_card, split_card
 from absahub.results import RESULT_FILE, read_result
 
@@ -107,9 +113,18 @@ def _read_card(file: Path | None) -> str:
 
 
 def model_upload(
-    model: "AbsaModel", repo: str, scratch: Path, tags: Sequence[str], **saving: Any
+    model: "AbsaModel",
+    repo: str,
+    scratch: Path,
+    tags: Sequence[str],
+    *,
+    ready_card: str = "",
+    **saving: Any,
 ) -> Upload:
-    """Save a live model in `scratch`. It keeps its run's card only if it has not changed since."""
+    """Save a live model in `scratch`. It keeps its run's card only if it has not changed since.
+
+    `ready_card` is that of a ready model that was loaded just now.
+    """
     from absahub.modeling.checkpoint.loading import checkpoint_file
     from absahub.modeling.external.pretrained import quiet_transformers
 
@@ -121,7 +136,7 @@ def model_upload(
 
     with quiet_transformers():
         model.save_pretrained(scratch, **saving)
-    card = _read_card(original(CARD_FILE))
+    card = vouched_for(ready_card, scratch) if ready_card else _read_card(original(CARD_FILE))
     if was_measured_on(card, scratch):
         if result := original(RESULT_FILE):
             shutil.copyfile(result, scratch / RESULT_FILE)

@@ -6,7 +6,8 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, get_args
 
 from absahub.dataset_scripts import CORPORA
 from absahub.errors import AbsahubError, unknown_name
@@ -14,6 +15,8 @@ from absahub.hub.client import Hub, RepoType, Upload, check_name
 from absahub.hub.fetching import fetch
 from absahub.hub.ids import is_on_hub
 from absahub.publishing.checkpoints import UPLOADED, checkpoint_upload, is_checkpoint, visible_files
+from absahub.publishing.export import export
+from absahub.ready import ready_model
 from absahub.results import RESULT_FILE
 from absahub.storage import fingerprint
 
@@ -52,6 +55,10 @@ def push(
     "space". `license` and `columns` describe your own data; `results` and `checkpoints` are what
     the Space shows. A dry run needs no token. `output_dir` gets a copy of what goes up.
     """
+    if ready_model(source) and kind in (None, "checkpoint"):
+        with TemporaryDirectory() as scratch:
+            where: Any = {"private": private, "dry_run": dry_run, "output_dir": output_dir}
+            return push(export(source, scratch), repo, token=token, **where)
     if is_on_hub(source) and kind not in ("corpus", "space"):
         source = fetch(str(source), {"dataset": (), "model": UPLOADED})
     kind = _kind_of(source, kind)

@@ -8,12 +8,13 @@ import torch
 from absahub.modeling import load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.pipeline import AbsaPipeline
+from absahub.ready import DEFAULT
 from absahub.runtime.backends import Backend, choose_backend
 from absahub.runtime.devices import Device, choose_device
 
 
 def pipeline(
-    checkpoint: str | Path,
+    checkpoint: str | Path = DEFAULT,
     *,
     trust_remote_code: bool = False,
     parser: str | None = None,

@@ -28,9 +28,14 @@ def read_sample(domain: str) -> list[Sentence]:
     """A domain's sentences, each with its `id`, `text` and `opinions`."""
     if domain not in DOMAINS:
         raise unknown_name("sample domain", domain, DOMAINS)
-    lines = (_FOLDER / f"{domain}.txt").read_text(encoding="utf-8").splitlines()
+    return read_marked(_FOLDER / f"{domain}.txt")
+
+
+def read_marked(file: Path) -> list[Sentence]:
+    """Any file in the sample's notation."""
+    lines = file.read_text(encoding="utf-8").splitlines()
     marked = (line for line in lines if line and not line.startswith("#"))
-    return [_parse(line, f"{domain}-{number:03}") for number, line in enumerate(marked, 1)]
+    return [_parse(line, f"{file.stem}-{number:03}") for number, line in enumerate(marked, 1)]
 
 
 def _parse(line: str, sentence_id: str) -> Sentence:

@@ -1,4 +1,4 @@
-"""Opening a checkpoint by folder or Hub id, running none of its code unless asked."""
+"""Opening a checkpoint by folder, Hub id or ready name, running none of its code unless asked."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from transformers.utils import cached_file
 
 from absahub.errors import AbsahubError, check_format_version
 from absahub.modeling.base import FORMAT_VERSION, AbsaModel
+from absahub.modeling.checkpoint.ready import load_ready
 from absahub.modeling.checkpoint.shim import PLUGIN
 from absahub.modeling.external.pretrained import quiet_transformers
 from absahub.modeling.registry import (
@@ -17,20 +18,26 @@ from absahub.modeling.registry import (
     list_methods,
     load_plugin,
 )
+from absahub.ready import READY_MODELS, ready_model
+
+
+def _source(checkpoint: str | Path) -> str:
+    return str(ready.folder if (ready := ready_model(checkpoint)) else checkpoint)
 
 
 def checkpoint_file(checkpoint: str | Path, name: str) -> Path | None:
     """One file of a checkpoint, fetched if need be, or None where it has no such file."""
-    found = cached_file(str(checkpoint), name, _raise_exceptions_for_missing_entries=False)
+    found = cached_file(_source(checkpoint), name, _raise_exceptions_for_missing_entries=False)
     return Path(found) if found else None
 
 
 def checkpoint_method(checkpoint: str | Path, *, trust_remote_code: bool = False) -> Method:
-    remedy = "Give the folder that `absahub train` wrote, or a Hub id."
+    remedy = "Give the folder that `absahub train` wrote, a Hub id, or one of: "
+    remedy += f"{', '.join(READY_MODELS)}."
     if Path(checkpoint).is_file():
         raise AbsahubError(f"The checkpoint {checkpoint} is a file. {remedy}")
     try:
-        config, _ = PreTrainedConfig.get_config_dict(str(checkpoint))
+        config, _ = PreTrainedConfig.get_config_dict(_source(checkpoint))
     except (OSError, HFValidationError) as error:
         cause = str(error).splitlines()[0] if Path(checkpoint).exists() else "it was not found."
         raise AbsahubError(f"Cannot open the checkpoint {checkpoint}: {cause} {remedy}") from error
@@ -63,6 +70,8 @@ def load_model(
 ) -> AbsaModel:
     """`parser` takes the place of the one that a syntactic model was trained with."""
     method = checkpoint_method(checkpoint, trust_remote_code=trust_remote_code)
+    if ready := ready_model(checkpoint):
+        return load_ready(ready, method.model)
     try:
         with quiet_transformers():
             model = method.model.from_pretrained(str(checkpoint))

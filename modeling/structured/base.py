@@ -44,11 +44,6 @@ class StructuredModel(Reader):
     _processor: Any = None
 
     @property
-    def labels_aspects(self) -> bool:
-        """Whether it can also give the polarity of an aspect that the caller names."""
-        return False
-
-    @property
     def processor(self) -> Any:
         return self._processor
 

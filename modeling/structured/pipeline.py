@@ -22,7 +22,7 @@ class StructuredPipeline(AbsaPipeline):
     """Takes a text or {"text": ...}, and gives its opinions in reading order.
 
     With `pretokenized=True` a text is one sentence with spaces between its tokens, as in SemEval's
-    files, and every span is made of whole tokens. A model that `labels_aspects` also takes
+    files, and every span is made of whole tokens. A model that is of the aspect kind too takes
     {"text": ..., "aspects": [...]}, and answers as the aspect pipeline does.
     """
 
@@ -30,13 +30,15 @@ class StructuredPipeline(AbsaPipeline):
     options = ("pretokenized",)
 
     def preprocess(self, inputs: list[Any]) -> list[str | Request]:
-        return [self._request(item) for item in inputs]
+        requests = [self._request(item) for item in inputs]
+        self.processor.check_language([r if isinstance(r, str) else r[0] for r in requests])
+        return requests
 
     def _request(self, item: Any) -> str | Request:
         text = item.get("text") if isinstance(item, Mapping) else item
         if not isinstance(text, str):
             raise AbsahubError(f'Expected a string or {{"text": "..."}}, but got {item!r:.80}.')
-        if self.model.labels_aspects and isinstance(item, Mapping) and "aspects" in item:
+        if "aspect" in self.model.kinds and isinstance(item, Mapping) and "aspects" in item:
             return aspect_request(item)
         return text
 

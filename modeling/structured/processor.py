@@ -51,6 +51,9 @@ class StructuredProcessor(AbsaProcessor):
         """The opinions, with their probabilities, in one sentence's row of the model's output."""
         raise NotImplementedError
 
+    def check_language(self, texts: Sequence[str]) -> None:
+        """Warn if the model is known not to read these texts' language."""
+
     def add_inputs(self, examples: list[StructuredExample]) -> None:
         """Add to the arrays whatever else the model reads."""
 

@@ -1,18 +1,36 @@
 """The processor of `opinion-slots`, in either layout."""
 
+import logging
 from collections.abc import Mapping, Sequence
+from statistics import mode
 from typing import Any
+
+from scipy.special import expit, logit
 
 from absahub.modeling.structured.pairs.decoding import find_pairs
 from absahub.modeling.structured.pairs.head import PairScores
 from absahub.modeling.structured.pairs.labels import label_arrays, places
 from absahub.modeling.structured.processor import StructuredExample, reading_order
 from absahub.modeling.structured.ranked_slots import RankedProcessor
+from absahub.ready import MULTILINGUAL
 from absahub.records import Sentence, Span
+from absahub.text.languages import foreign_languages
+
+SUREST = 0.9999
+_LANGUAGE_SAMPLE = 64  # texts of a call whose language is checked
+_STRAY_SHARE = 0.05  # of them may seem foreign without a warning, as names and slang do
+
+logger = logging.getLogger(__name__)
 
 
 class SlotProcessor(RankedProcessor):
-    """`pairs` is None in the ranked layout. Else it has `categories`, and if `holders` occur."""
+    """`pairs` is None in the ranked layout. Else it has `categories`, and if `holders` occur.
+
+    In a ready model, and in what is made from one, it also has `ready` (the name), `english_only`,
+    and the `calibration`: a slope and a shift of the opinions' log-odds, and the aspects' slope.
+    """
+
+    _has_warned = False
 
     def __init__(
         self,
@@ -24,6 +42,25 @@ class SlotProcessor(RankedProcessor):
     ) -> None:
         super().__init__(tokenizer, polarities, slots, threshold)
         self.pairs = pairs and dict(pairs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """A ranked layout is saved as before `pairs` existed, since a card holds its checksum."""
+        return {k: v for k, v in super().to_dict().items() if (k, v) != ("pairs", None)}
+
+    def check_language(self, texts: Sequence[str]) -> None:
+        if self._has_warned or not (self.pairs and self.pairs.get("english_only")):
+            return
+        checked = texts[:: len(texts) // _LANGUAGE_SAMPLE + 1]
+        if len(foreign := foreign_languages(checked)) > _STRAY_SHARE * len(checked):
+            self._has_warned = True
+            logger.warning(
+                f"Some text seems to be in the language {mode(foreign)!r}, but this model knows "
+                f"only English. Use the model {MULTILINGUAL}."
+            )
+
+    @property
+    def calibration(self) -> Sequence[float]:
+        return (self.pairs or {}).get("calibration", (1, 0, 1))
 
     def add_labels(self, sentence: Sentence, example: StructuredExample) -> None:
         aspects = sentence.get("aspects")
@@ -51,12 +88,17 @@ class SlotProcessor(RankedProcessor):
             {
                 **opinion.in_characters(words),
                 **({} if category is None else {"category": categories[category]}),
-                "score": probability,
+                "score": self._calibrated(probability),
             }
             for opinion, category, probability in sorted(found, key=lambda f: reading_order(f[0]))
         ]
 
+    def _calibrated(self, probability: float) -> float:
+        slope, shift, _ = self.calibration
+        return float(expit(slope * logit(min(probability, SUREST)) + shift))
+
     def _label(self, table: PairScores, example: StructuredExample, aspect: Span) -> dict[str, Any]:
         first, last = places(example.words, [aspect])
-        scores = table.aspect[first : last + 1].double().mean(0).softmax(0).tolist()
+        logits = table.aspect[first : last + 1].double().mean(0)
+        scores = (self.calibration[2] * logits).softmax(0).tolist()
         return {"label": scores.index(max(scores)), "scores": scores}

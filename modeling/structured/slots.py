@@ -12,7 +12,7 @@ from absahub.modeling.base import Count, Share
 from absahub.modeling.registry import register
 from absahub.modeling.structured.base import StackedLstm, StructuredConfig, StructuredOutput
 from absahub.modeling.structured.pairs.head import PairHead
-from absahub.modeling.structured.pairs.labels import categories_of, kinds_of, needs_pairs
+from absahub.modeling.structured.pairs.labels import categories_of, needs_pairs, pairings_of
 from absahub.modeling.structured.pairs.loss import pair_loss
 from absahub.modeling.structured.ranked_slots import RankedLayers
 from absahub.modeling.structured.reader import Size
@@ -24,7 +24,7 @@ _MEASURED = 32  # sentences
 
 
 class SlotConfig(StructuredConfig):
-    derived: ClassVar[tuple[str, ...]] = ("categories", "kinds")
+    derived: ClassVar[tuple[str, ...]] = ("categories", "pairings")
 
     encoder: str = XLM_ROBERTA
     tuned_layers: Size | None = None
@@ -38,7 +38,7 @@ class SlotConfig(StructuredConfig):
     dropout: Share = 0.3
     word_dropout: Share = 0.1
     categories: list[str] | None = None
-    kinds: list[list[bool]] | None = None  # as `kinds_of` gives them; None in the ranked layout
+    pairings: list[list[bool]] | None = None  # of `pairings_of`; None in the ranked layout
 
 
 @register("opinion-slots", paper="absahub", family="slots")
@@ -72,29 +72,33 @@ class OpinionSlots(RankedLayers):
         self.dropout = nn.Sequential(nn.Dropout1d(config.word_dropout), nn.Dropout(config.dropout))
         self.lstm = StackedLstm(self.width, config.lstm_size, config.lstm_layers, config.dropout)
         width = self.lstm.output_size
-        if config.kinds is None:
+        if config.pairings is None:
             self.add_ranked_layers(config, width)
         else:
             sizes = width, config.slot_size, config.key_size, config.num_labels
-            self.pairs = PairHead(*sizes, config.categories or (), config.kinds)
+            self.pairs = PairHead(*sizes, config.categories or (), config.pairings)
         self.post_init()
 
     @property
-    def labels_aspects(self) -> bool:
-        return self.config.kinds is not None
+    def kinds(self) -> tuple[str, ...]:
+        return (self.task,) if self.config.pairings is None else (self.task, "aspect")
+
+    @property
+    def reads_sentences(self) -> bool:
+        return bool(self.processor.pairs and self.processor.pairs.get("ready"))
 
     @classmethod
     def check_data(cls, config: Any, sentences: Sequence[Sentence]) -> None:
         if not _is_paired(config, sentences):
             super().check_data(config, sentences)
-        elif not any(map(any, kinds_of(sentences))):
+        elif not any(map(any, pairings_of(sentences))):
             raise AbsahubError("No training sentence has an opinion. Add some.")
 
     @classmethod
     def build(cls, config: SlotConfig, sentences: Sequence[Sentence], tokenizer: Any) -> Self:
         pairs = None
         if _is_paired(config, sentences):
-            config.categories, config.kinds = categories_of(sentences), kinds_of(sentences)
+            config.categories, config.pairings = categories_of(sentences), pairings_of(sentences)
             marked = (s for s in sentences if "holder" not in (s.get("unlabelled") or ()))
             holders = any(o["holder"] for s in marked for o in s.get("opinions") or ())
             pairs = {"categories": config.categories, "holders": holders}
@@ -133,7 +137,7 @@ class OpinionSlots(RankedLayers):
         mask = piece_counts > 0
         words = (self.read_words(input_ids, piece_counts) - self.centre) / self.spread
         states = self.lstm(self.dropout(words), mask)
-        if self.config.kinds is None:
+        if self.config.pairings is None:
             return self.fill_ranked(states, mask, labels)
         scores, tags = self.pairs(states, mask)
         loss = None if labels is None else pair_loss(scores, tags, mask, labels, aspects, known)

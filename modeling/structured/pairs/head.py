@@ -59,10 +59,10 @@ class PairHead(nn.Module):
         key_size: int,
         polarities: int,
         categories: Sequence[str],
-        kinds: Sequence[Sequence[bool]],
+        pairings: Sequence[Sequence[bool]],
     ) -> None:
         super().__init__()
-        self.kinds, self.parts = kinds, _parts(categories)
+        self.pairings, self.parts = pairings, _parts(categories)
         self.tagger = nn.Linear(width, len(ROLES) * len(_TAGS))
         pointers = len(ROLES) + 1  # to each role's end, and to the holder's start
         self.query, self.key = (nn.Linear(width, pointers * key_size) for _ in range(2))
@@ -97,7 +97,7 @@ class PairHead(nn.Module):
         starts = (tags[..., FIRST] - 2) * (place > 0)[:, None]
         filled = filled[..., 0] + (starts[:, :, None, EXPRESSION] + starts[:, None, :, TARGET]) / 2
         explicit = (place > 0).long()
-        possible = torch.tensor(self.kinds, device=real.device)[explicit[:, None], explicit]
+        possible = torch.tensor(self.pairings, device=real.device)[explicit[:, None], explicit]
         filled = (filled - 2).masked_fill(~(possible & real[:, None] & real[..., None]), IMPOSSIBLE)
 
         # What is said of a word: the pairs in which it is the target, by how likely each is.

@@ -29,7 +29,7 @@ def categories_of(sentences: Sequence[Sentence]) -> list[str]:
     return sorted({name for name in named if name})
 
 
-def kinds_of(sentences: Sequence[Sentence]) -> list[list[bool]]:
+def pairings_of(sentences: Sequence[Sentence]) -> list[list[bool]]:
     """Which opinions the data has, by [has an expression][has a target]. No other is predicted."""
     labelled = [s for s in sentences if s.get("opinions")]
     with_expressions = [s for s in labelled if "expression" not in (s.get("unlabelled") or ())]

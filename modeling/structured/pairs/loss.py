@@ -49,7 +49,8 @@ def pair_loss(
     if (named := category != NO_CATEGORY).any():
         logits = scores.category[sentence, row, 0] + scores.category[sentence, column, 1]
         total += class_loss(logits[named], category[named]).sum()
-    return (total + _aspect_loss(scores.aspect, aspects)) / len(is_word)
+    total += _aspect_loss(scores.aspect, aspects)
+    return (total + _named_target_loss(scores, aspects, ~has["opinions"])) / len(is_word)
 
 
 def _without_expressions(scores: PairScores, chosen: Tensor) -> tuple[Tensor, Tensor]:
@@ -87,3 +88,13 @@ def _aspect_loss(logits: Tensor, aspects: Tensor) -> Tensor:
     weights = ((first <= place) & (place <= last)) / (last - first + 1)  # (aspects, N)
     means = (logits[real.nonzero()[:, 0]] * weights[..., None]).sum(1)
     return class_loss(means, label[:, 0]).sum()
+
+
+def _named_target_loss(scores: PairScores, aspects: Tensor, chosen: Tensor) -> Tensor:
+    """A named aspect says nothing of whether it has an opinion, but gives the polarity of any."""
+    real = (aspects[..., 0] > 0) & chosen[:, None]
+    sentence, (column, _, label) = real.nonzero()[:, 0], aspects[real].T
+    filled = scores.filled[sentence, :, column].detach().sigmoid()  # (aspects, N)
+    logits = scores.polarity[sentence, :, column].mT  # (aspects, polarities, N)
+    losses = class_loss(logits, label[:, None].expand_as(filled))
+    return (losses * filled / filled.sum(1, keepdim=True).clamp(min=1)).sum()

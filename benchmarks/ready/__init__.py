@@ -1,0 +1,1 @@
+"""Builds and scores the ready models: `python -m benchmarks.ready NAME`."""
