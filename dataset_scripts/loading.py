@@ -54,13 +54,15 @@ def load_test_set(
 
 def load_for_model(
     name: Names,
-    model: str,
+    model: str | Sequence[str],
     columns: Mapping[str, str] | None = None,
     *,
     test_only: bool = False,
 ) -> tuple[Task, "DatasetDict", list[Path]]:
-    """The first of the data's tasks that this kind of model does, its splits, and their files."""
-    task, dataset, files = _load(name, task_names(model), columns, test_only=test_only)
+    """The first of the data's tasks that these kinds of model do, its splits, and their files."""
+    kinds = [model] if isinstance(model, str) else model
+    wanted = [task for kind in kinds for task in task_names(kind)]
+    task, dataset, files = _load(name, wanted, columns, test_only=test_only)
     if not test_only and "train" not in dataset:
         raise AbsahubError(
             f"{corpus_name(name)} was published with no train split, to test models that were "

@@ -94,6 +94,15 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
         """Whether it learnt from single sentences, so that a longer record is cut for it too."""
         return False
 
+    @property
+    def adapting_recipe(self) -> Mapping[str, Any]:
+        """The settings that differ when training starts from this very model."""
+        return {}
+
+    def extended_for(self, sentences: Sequence[Sentence]) -> Self:
+        """This model, or a copy with room for whatever new `sentences` have to teach."""
+        return self
+
     def fits_in_batch(self, size: int, length: int) -> bool:
         """Whether memory allows a batch of this total size, padded to this length."""
         return True

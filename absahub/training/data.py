@@ -35,7 +35,7 @@ class Data:
     def load(
         cls,
         dataset: Names,
-        model: str,
+        model: str | Sequence[str],
         columns: Mapping[str, str] | None,
         *,
         test_only: bool = False,
@@ -46,7 +46,13 @@ class Data:
         return cls(corpus_name(dataset), task, label_names(corpus), splits, files)
 
     def check_fit(self, method: "Method") -> None:
-        sentences = (sentence for split in self.splits.values() for sentence in split)
+        sentences = [sentence for split in self.splits.values() for sentence in split]
+        by_category = any(a.get("category") for s in sentences for a in s.get("aspects", ()))
+        if by_category and method.model.task != self.task.model.name:
+            raise AbsahubError(
+                f"{self.name} labels categories, and {method.id} labels only words of the text. "
+                "Choose an encoder classifier, such as bert-spc."
+            )
         aspects_only = any("expression" in s.get("unlabelled", ()) for s in sentences)
         if method.model.needs_expressions and aspects_only:
             raise AbsahubError(

@@ -29,10 +29,17 @@ from absahub.runtime.processes import (
 )
 from absahub.storage import check_not_read
 from absahub.tasks import Scored, Task
+from absahub.text.annotated import by_sentence
 from absahub.training.data import Data
 from absahub.training.leaks import count_leaks, recall_training
 
 logger = logging.getLogger(__name__)
+
+
+def encode(model: AbsaModel, records: Sequence[Sentence]) -> list[Example]:
+    if model.reads_sentences:
+        records = [sentence for record in records for sentence in by_sentence(record)]
+    return model.processor.encode(records)
 
 
 def score(
@@ -42,8 +49,18 @@ def score(
     sentences: Sequence[Sentence],
     examples: Sequence[Example],
 ) -> Scored:
-    decoded = predict_once_each(accelerator, model, examples)
-    return task.score(sentences, decoded, model.config)
+    if model.reads_sentences:
+        return task.score(sentences, _through_pipeline(model, task, sentences), model.config)
+    return task.score(sentences, predict_once_each(accelerator, model, examples), model.config)
+
+
+def _through_pipeline(model: AbsaModel, task: Task, records: Sequence[Sentence]) -> list[list[Any]]:
+    """The pipeline cuts a review into sentences, so this scores what a user would get."""
+    read = model.pipeline_class(model, device=model.device)
+    if not task.model.given_aspects:
+        return read([record["text"] for record in records])
+    index = model.config.label2id
+    return [[{"label": index[found["label"]]} for found in answers] for answers in read(records)]
 
 
 def result_on_test(
@@ -88,7 +105,8 @@ def evaluate(
         )
     accelerator = make_accelerator(device)
     model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
-    data, known = Data.load(dataset, model.task, columns, test_only=True), model.config.label_names
+    data = Data.load(dataset, model.kinds, columns, test_only=True)
+    known = model.config.label_names
     check_not_read(outputs, data.files)
     if data.task.model.field == "opinions":  # polarities are names; one the model lacks is a miss
         data = replace(data, labels=known)
@@ -101,7 +119,7 @@ def evaluate(
     data.check_fit(model.method)
     recall_training(model, checkpoint, dataset, columns)
 
-    examples = model.to(accelerator.device).processor.encode(data.splits["test"])
+    examples = encode(model.to(accelerator.device), data.splits["test"])
     result = result_on_test(accelerator, model, data, examples, **_training_of(checkpoint, model))
     if output_dir is not None:
         on_main_process(accelerator, partial(write_result, result, Path(output_dir)))

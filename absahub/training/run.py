@@ -25,7 +25,7 @@ from absahub.runtime.precision import choose_precision
 from absahub.runtime.processes import join_processes, make_accelerator, on_main_process
 from absahub.training import warm_start
 from absahub.training.data import Data
-from absahub.training.evaluation import result_on_test, score
+from absahub.training.evaluation import encode, result_on_test, score
 from absahub.training.leaks import recall_training
 from absahub.training.lora import low_rank
 from absahub.training.run_folder import RunFolder
@@ -58,10 +58,11 @@ def plan_run(
     if model not in (None, start.method.id):
         raise AbsahubError(f"{from_checkpoint} is a {start.method.id}, but --model is {model}.")
     resolved = warm_start.settings_from(start, preset, _applicable(start.method, settings))
-    data = Data.load(dataset, start.task, columns)
+    data = Data.load(dataset, start.kinds, columns)
     recall_training(start, from_checkpoint, dataset, columns)
+    set_seed(check_seed(seed))
+    start = start.extended_for(data.splits["train"])
     if new_head:
-        set_seed(check_seed(seed))
         start = warm_start.with_new_head(start, data.labels)
     warm_start.check_labels(from_checkpoint, start, data.labels)
     origin = warm_start.origin(from_checkpoint, new_head)
@@ -157,7 +158,7 @@ class Run:
         model = self.start or self.settings.new_model(self.data.labels, splits["train"], self.seed)
         texts = TrainingTexts.of(sentence["text"] for sentence in splits["train"])
         model.training_texts = texts | model.training_texts if self.start else texts
-        examples = {name: model.processor.encode(split) for name, split in splits.items()}
+        examples = {name: encode(model, split) for name, split in splits.items()}
 
         def validate() -> dict[str, float]:
             sentences, encoded = splits["validation"], examples["validation"]

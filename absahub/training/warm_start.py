@@ -22,7 +22,8 @@ def settings_from(model: AbsaModel, preset: str | None, overrides: Mapping[str, 
             f"The checkpoint fixes {name}={architecture[name]!r}. Leave that setting out, "
             "or train without --from-checkpoint."
         )
-    values = default_settings(model.method, preset) | dict(overrides)
+    overrides = {**model.adapting_recipe, **overrides}
+    values = default_settings(model.method, preset) | overrides
     if values["learning_rate"] is None:
         rate = usual_rate(model.config.encoder_config.hidden_size, values["lora_rank"])
         overrides = {**overrides, "learning_rate": rate}
@@ -30,7 +31,9 @@ def settings_from(model: AbsaModel, preset: str | None, overrides: Mapping[str, 
 
 
 def check_labels(checkpoint: str | Path, model: AbsaModel, labels: list[str]) -> None:
-    if sorted(labels) != sorted(model.config.label_names):
+    # A few corrections to a model of several kinds need not use each of its polarities.
+    known = set(model.config.label_names)
+    if not (set(labels) <= known if model.kinds[1:] else set(labels) == known):
         raise AbsahubError(
             f"{checkpoint} has the labels {model.config.label_names}, but the data has {labels}. "
             "Pass --new-head to keep its other weights and learn the new labels."

@@ -4,11 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
-from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from safetensors.torch import load_file, save_file
 
 from absahub.modeling import get_method
 from absahub.modeling.checkpoint.ready import load_ready
+from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.ready import ADAPTER_FILE, ReadyModel
 from absahub.storage import write_text
 from absahub.training.lora import SCALE

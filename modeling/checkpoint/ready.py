@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors.torch import load_file
 
 from absahub.errors import AbsahubError
 from absahub.modeling.base import AbsaModel
+from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.external.pretrained import load_encoder, load_tokenizer
 from absahub.ready import ADAPTER_FILE, ReadyModel
 

@@ -1,8 +1,10 @@
 """`opinion-slots`: an encoder and a BiLSTM, under one of two layouts of slots."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -21,6 +23,8 @@ from absahub.records import Sentence
 
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
 _MEASURED = 32  # sentences
+# For a ready model, which should learn a user's few labels and keep what it knows.
+_GENTLE = {"lora_rank": 16, "learning_rate": 2e-4, "head_learning_rate": 3e-4, "epochs": 4}
 
 
 class SlotConfig(StructuredConfig):
@@ -86,6 +90,26 @@ class OpinionSlots(RankedLayers):
     @property
     def reads_sentences(self) -> bool:
         return bool(self.processor.pairs and self.processor.pairs.get("ready"))
+
+    @property
+    def adapting_recipe(self) -> Mapping[str, Any]:
+        return _GENTLE if self.reads_sentences else {}
+
+    def extended_for(self, sentences: Sequence[Sentence]) -> Self:
+        if self.config.pairings is None:
+            return self
+        config = copy.deepcopy(self.config)
+        config.categories = sorted({*config.categories, *categories_of(sentences)})
+        config.pairings = np.logical_or(config.pairings, pairings_of(sentences)).tolist()
+        if (config.categories, config.pairings) == (self.config.categories, self.config.pairings):
+            return self
+        model, weights = type(self)(config), self.state_dict()
+        if config.categories != self.config.categories:
+            weights = {name: w for name, w in weights.items() if not name.startswith("pairs.of_")}
+        model.load_state_dict(weights, strict=False)
+        model.processor, model.training_texts = self.processor, self.training_texts
+        model.processor.pairs["categories"] = config.categories
+        return model
 
     @classmethod
     def check_data(cls, config: Any, sentences: Sequence[Sentence]) -> None:

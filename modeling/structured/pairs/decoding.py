@@ -48,7 +48,7 @@ def find_pairs(
     for guess in kept:
         probability = float(guess.polarity.max() / max(guess.polarity.sum(), 1))
         if probability > threshold:
-            name = polarities[guess.polarity.argmax()]
+            name = polarities[int(guess.polarity.argmax())]
             opinion = TokenOpinion(guess.holder, guess.target, guess.expression, name)
             yield opinion, guess.category, probability
 
