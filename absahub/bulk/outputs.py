@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from absahub.errors import AbsahubError, check_format_version
-from absahub.storage import check_not_read, write_text
+from absahub.storage import check_not_read, file_sha256, write_text
 
 JOURNAL_VERSION = 1
 
@@ -30,6 +30,7 @@ class Outputs:
         self.files, self.work, self.inputs, self.overwrite = files, work, inputs, overwrite
         self.staged = work / "staged"
         self._plan, self._journal = work / "plan.json", work / "journal.jsonl"
+        self._publishing = work / "publishing.json"
         self._lock = FileLock(work / "lock", timeout=0)
         self._check_free()
 
@@ -42,8 +43,15 @@ class Outputs:
                 raise AbsahubError(f"The output {file} is a folder or a device. Name a file.")
         check_not_read([*self.files, self.work], self.inputs)
         for file in filter(Path.exists, self.files):
-            if not self.overwrite:
+            if not (self.overwrite or self._is_own(file)):
                 raise AbsahubError(f"{file} exists. Choose another output, or pass --overwrite.")
+
+    def _is_own(self, file: Path) -> bool:
+        """Whether a job that was killed among its renames put it there."""
+        return self._publishing.exists() and file_sha256(file) in self._published()
+
+    def _published(self) -> list[str]:
+        return json.loads(self._publishing.read_bytes()) if self._publishing.exists() else []
 
     def claim(self, plan: Mapping[str, Any]) -> int:
         """Take the folder for the job that `plan` describes, and return its count of rows done."""
@@ -99,8 +107,11 @@ class Outputs:
 
     def publish(self) -> None:
         self._check_free()  # again, since hours may have passed
+        hashes = [file_sha256(file) for file in self.staged.rglob("*") if file.is_file()]
+        write_text(self._publishing, json.dumps([*self._published(), *hashes]))
         for file in self.files:
-            if (staged := self.staged / file.name).exists():
+            if (staged := self.staged / file.relative_to(self.work.parent)).exists():
+                file.parent.mkdir(exist_ok=True)
                 with staged.open("rb+") as written:
                     os.fsync(written.fileno())
                 staged.replace(file)
@@ -116,6 +127,7 @@ class Outputs:
         self._lock.release()
         if not self._journal.exists():
             self._plan.unlink(missing_ok=True)
+            self._publishing.unlink(missing_ok=True)
             Path(self._lock.lock_file).unlink(missing_ok=True)
             with suppress(OSError):
                 self.work.rmdir()
