@@ -1,7 +1,7 @@
 """Which mentions name the same aspect: those that differ in case, number or an article.
 
 Number and articles follow English. A word counts as a plural only of a singular that is really
-there, so "lens" is never taken for several of "len".
+there, and never if it is a word of its own, such as "lens" or "glasses".
 """
 
 from collections import Counter, defaultdict
@@ -17,7 +17,16 @@ from absahub.text.words import MAX_ASPECTS, Word, join_words, split_words
 Key = tuple[str, ...]  # a name's words, without their case
 
 _ARTICLES = regex.compile(r"the|an?|my|our|your|their|its|this|these|those")
-_NOT_PLURAL = regex.compile(r".*ss|.?s|news|its|has|was|his|this")
+_NOT_PLURAL = regex.compile(
+    r".*(ss|ous|sis|itis)|.?s|its|has|was|his|this|yes|does|plus"
+    # Singulars that end in s.
+    r"|lens|gas|bus|news|series|species|canvas|atlas|alias|bias|chaos|cosmos|thermos|iris|tennis"
+    r"|axis|bonus|focus|status|virus|campus|census|citrus|cactus|hummus|stylus|lotus|minus|sinus"
+    r"|ios|gps|sms|ups|abs|dns|cms|aws|pos|mars|paris|texas|adidas|mercedes|christmas"
+    # Plurals that mean something else than their singular.
+    r"|glasses|goods|customs|shorts|tights|means|premises|quarters|spirits|graphics|electronics"
+    r"|optics|physics|economics|manners|looks|spectacles|greens|blues|odds|thanks|jeans"
+)
 _ENDINGS = [
     (regex.compile(plural + "$"), singular)
     for plural, singular in {

@@ -10,11 +10,14 @@ from absahub.text.words import split_words
 
 SIGNS = {"+": 1, "0": 0, "-": -1}
 SAME = (
-    "battery/Batteries lens/lenses glass/glasses cookie/cookies dish/dishes quiche/quiches TV/tvs "
+    "battery/Batteries lens/lenses gas/gases cookie/cookies dish/dishes quiche/quiches TV/tvs "
     "potato/potatoes menu/menus bus/buses knife/knives shelf/shelves olive/olives foot/feet "
     "cheese/cheeses café/CAFE\u0301S key/keys"
 )
-DIFFERENT = "new/news no/noses to/toes plan/planes win/wines bas/bass tea/tease"
+DIFFERENT = (
+    "new/news no/noses to/toes plan/planes win/wines bas/bass tea/tease Len/lens GA/gas "
+    "glass/glasses good/goods GP/GPS"
+)
 
 
 def mentions(aspects, text):
