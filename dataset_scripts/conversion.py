@@ -29,7 +29,7 @@ def converted(source: Source, task: Task) -> Source:
     if any(get_task(own).model.field == task.model.field for own in source.tasks):
         return source
     if task.model.field == "opinions":
-        return _each(source, _as_opinions)
+        return _each(source, as_opinions)
     source = _each(source, _as_aspects)
     labels = {label for split in source.splits.values() for e in split for *_, label in e.aspects}
     return replace(source, labels=sorted(labels))
@@ -49,7 +49,7 @@ def _each(source: Source, convert: Callable[[Example], Example]) -> Source:
     return replace(source, splits={k: list(map(convert, v)) for k, v in source.splits.items()})
 
 
-def _as_opinions(example: Example) -> Example:
+def as_opinions(example: Example) -> Example:
     opinions = [
         Opinion(holder=[], target=[{"start": start, "end": end}], expression=[], polarity=label)
         for start, end, label in example.aspects

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from absahub.records import Opinion, QuotedOpinion, Unlabelled
+from absahub.records import Opinion, QuotedOpinion, Sentence, Unlabelled
 from absahub.text.words import normalize
 
 SPLITS = ("train", "validation", "test")
@@ -47,6 +47,15 @@ class Entry:
     unlabelled: list[Unlabelled] | None = None
     quoted: list[QuotedOpinion] | None = None
     unit: str | None = None
+
+
+def to_sentence(entry: Entry) -> Sentence:
+    sentence = Sentence(id=entry.id, text=entry.text, opinions=entry.opinions or [])
+    if entry.unlabelled is not None:
+        sentence["unlabelled"] = entry.unlabelled
+    if entry.quoted is not None:
+        sentence["quoted"] = entry.quoted
+    return sentence
 
 
 def fold_text(text: str) -> str:

@@ -12,7 +12,6 @@ from absahub.bulk.chunks import Work
 from absahub.bulk.job import Job, log_statuses
 from absahub.bulk.outputs import Outcome, Outputs
 from absahub.dataset_scripts import write_semeval_json
-from absahub.dataset_scripts.user.formats import is_semeval_json
 from absahub.errors import AbsahubError
 from absahub.hub.layout import model_files
 from absahub.records import Sentence
@@ -64,7 +63,7 @@ def predict(
             f"{output} would be a SemEval-2022 submission, which needs a structured checkpoint. "
             "Name the output .jsonl, .csv or .parquet."
         )
-    pretokenized = submission or is_semeval_json(job.rows.table)
+    pretokenized = submission or job.rows.pretokenized
     work = _work(job, pretokenized)
     if outputs is None:
         statuses = _print(job, work)

@@ -13,8 +13,8 @@ app = Typer()
 
 @app.command()
 def score(
-    gold: Annotated[Path, Argument(help="The right opinions, as SemEval-2022 JSON.")],
-    predicted: Annotated[Path, Argument(help="A system's opinions for the same sentence ids.")],
+    gold: Annotated[Path, Argument(help="The right opinions, in any format of them.")],
+    predicted: Annotated[Path, Argument(help="A system's opinions for the same sentences.")],
     encoding: Annotated[
         Literal["head-first", "head-final"], Option(help="The graphs that UF1 and LF1 compare.")
     ] = "head-first",
@@ -24,10 +24,10 @@ def score(
     ] = "spaces",
     as_json: Annotated[bool, Option("--json", help="Print fractions as JSON.")] = False,
 ) -> None:
-    """Score predicted opinions: SemEval-2022's SF1, and the span and graph metrics."""
+    """Score predicted opinions: SF1, triplet and quad F1, and the span and graph metrics."""
     metrics = absahub.score(gold, predicted, encoding=encoding, tokens=tokens)
     if as_json:
         print(json.dumps(metrics, indent=2))
         return
     for name, value in metrics.items():
-        print(f"{name:16}{value:8.2%}" + (f"  {encoding}" if name in ("uf1", "lf1") else ""))
+        print(f"{name:18}{value:8.2%}" + (f"  {encoding}" if name in ("uf1", "lf1") else ""))

@@ -21,8 +21,11 @@ class _Quad(NamedTuple):
     category: str | None
 
 
-def has_categories(sentences: Iterable[Sentence]) -> bool:
-    return any(o.get("category") for s in sentences for o in s.get("quoted") or s["opinions"])
+def kinds_in(gold: Sequence[Sentence]) -> list[Kind]:
+    """Opinions with categories are quads, and those of a corpus without holders triplets."""
+    if any(o.get("category") for s in gold for o in s.get("quoted") or s["opinions"]):
+        return ["quad", "triplet"]
+    return ["triplet"] if any("holder" in (s.get("unlabelled") or ()) for s in gold) else []
 
 
 def scorable(gold: Sentence, opinions: Iterable[Opinion]) -> list[Opinion]:

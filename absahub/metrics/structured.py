@@ -4,10 +4,14 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from absahub.dataset_scripts import read_semeval_json
+from absahub.dataset_scripts.user.formats import find_format
+from absahub.dataset_scripts.user.scored_files import read_instances, read_labels, read_opinions
 from absahub.errors import AbsahubError, unknown_name
+from absahub.metrics import exact_match, robustness
+from absahub.metrics.exact_match import scorable
 from absahub.records import Sentence
 from absahub.text.opinion_graphs import ROLES, Encoding, TokenOpinion, encode_graph
 from absahub.text.opinion_tokens import by_official_rule, by_overlap, space_tokens, strays
@@ -108,14 +112,17 @@ def score(
 ) -> dict[str, float]:
     """Every metric of structured sentiment, as a fraction.
 
-    Each side is a file of SemEval-2022 JSON, or sentences. They are paired by `id`, or in order if
-    they have none. `encoding` is that of the graphs for UF1 and LF1. `tokens` is "spaces" for the
-    official rule, or "words" for text that is not tokenised.
+    Each side is a file of opinions, or sentences. They are paired by `id`, or in order if they
+    have none. `encoding` is that of the graphs for UF1 and LF1. `tokens` is "spaces" for the
+    official rule, or "words" for text that is not tokenised. Gold triplets also get triplet F1,
+    and gold with categories quad F1 too. A gold file of ARTS gets accuracy and ARS.
     """
     for name, value, kind in (("encoding", encoding, Encoding), ("tokens", tokens, Tokens)):
         if value not in get_args(kind):
             raise unknown_name(name, value, get_args(kind))
-    expected, found = _by_id("gold", _sentences(gold)), _by_id("predicted", _sentences(predicted))
+    if isinstance(gold, str | os.PathLike) and find_format(Path(gold)) == "arts":
+        return _score_labels(Path(gold), predicted)
+    expected, found = _paired(gold, predicted)
     for side, ids in (("gold", expected.keys() - found), ("predicted", found.keys() - expected)):
         if ids:
             raise AbsahubError(
@@ -125,23 +132,53 @@ def score(
     if unlike := [id for id in expected if expected[id]["text"] != found[id]["text"]]:
         logger.warning(f"The gold and predicted texts differ in {_listed(unlike)}.")
     _warn_of_polarities(expected.values(), found.values())
+    pairs = [(expected[id], found[id]) for id in expected]
+    metrics = exact_match.summary(pairs, *exact_match.kinds_in(list(expected.values())))
+    if not suits_graphs(expected.values()):
+        return metrics
     if tokens == "spaces":
         _warn_of_strays("gold", expected)
         _warn_of_strays("predicted", found)
-    pairs = [
-        (token_opinions(expected[id], tokens), token_opinions(found[id], tokens)) for id in expected
-    ]
-    return summary(pairs, encoding)
+    graphs = []
+    for ours, theirs in pairs:
+        marked = Sentence(text=theirs["text"], opinions=scorable(ours, theirs["opinions"]))
+        graphs.append((token_opinions(ours, tokens), token_opinions(marked, tokens)))
+    return summary(graphs, encoding) | metrics
 
 
-def _sentences(source: Source) -> Sequence[Sentence]:
+def _score_labels(gold: Path, predicted: Source) -> dict[str, float]:
+    if not isinstance(predicted, str | os.PathLike):
+        raise AbsahubError(f"{gold} is an ARTS file. Give the predicted labels as a file too.")
+    instances, labels = read_instances(gold), read_labels(Path(predicted))
+    if missing := [instance.id for instance in instances if instance.id not in labels]:
+        raise AbsahubError(f"{predicted} lacks {_listed(missing)}. Predict on all of {gold}.")
+    outcomes = [(id, unit, labels[id] == label) for id, unit, label in instances]
+    accuracy = sum(right for *_, right in outcomes) / len(outcomes)
+    return {"accuracy": accuracy} | robustness.summary(outcomes)
+
+
+def _paired(gold: Source, predicted: Source) -> tuple[dict[str, Sentence], dict[str, Sentence]]:
+    """Both sides by id. Where a format has none, ids come from file names, and may differ."""
+    (ours, gold_has_ids), (theirs, predicted_has_ids) = _sentences(gold), _sentences(predicted)
+    expected, found = _by_id("gold", ours), _by_id("predicted", theirs)
+    if (gold_has_ids and predicted_has_ids) or expected.keys() == found.keys():
+        return expected, found
+    if len(ours) != len(theirs):
+        raise AbsahubError(
+            f"There are {len(ours):,} gold sentences and {len(theirs):,} predicted ones. With no "
+            "ids they are paired in order: give a sentence without opinions an empty list."
+        )
+    return expected, dict(zip(expected, theirs, strict=True))
+
+
+def _sentences(source: Source) -> tuple[Sequence[Sentence], bool]:
     if isinstance(source, str | os.PathLike):
-        return read_semeval_json(source)
+        return read_opinions(Path(source))
     sentences = list(source)
     for item in sentences:
         if not (isinstance(item, Mapping) and item.keys() >= {"text", "opinions"}):
             raise AbsahubError(f'Expected a dict with "text" and "opinions", not {item!r:.80}.')
-    return sentences
+    return sentences, True
 
 
 def _by_id(side: str, sentences: Sequence[Sentence]) -> dict[str, Sentence]:

@@ -12,7 +12,7 @@ from absahub.metrics.structured import score
 
 
 class StructuredSentiment(evaluate.Metric):
-    """SemEval-2022's SF1, NSF1, holder, target and expression F1, targeted F1, UF1 and LF1."""
+    """SemEval-2022's SF1 and its companions, and triplet and quad F1 where the gold has them."""
 
     def _info(self) -> evaluate.MetricInfo:
         # As nested features, `evaluate` would refuse a null polarity and a pipeline's extra keys.
@@ -45,4 +45,5 @@ class StructuredSentiment(evaluate.Metric):
         if not all(isinstance(sentence, dict) for sentence in gold):
             raise AbsahubError('Each reference must be a dict with "text" and "opinions".')
         pairs = zip(gold, map(json.loads, predictions), strict=True)
-        return score(gold, [s | {"opinions": opinions} for s, opinions in pairs], **options)
+        predicted = [s | {"opinions": opinions, "quoted": None} for s, opinions in pairs]
+        return score(gold, predicted, **options)

@@ -58,7 +58,7 @@ def corpus_upload(
                 "name": task or "default",
                 "sizes": data.num_rows,
                 "labels": label_names(data),
-                "structured": "opinions" in data["train"].features,
+                "structured": "opinions" in data["test"].features,
                 "dropped": dropped_counts(data),
             }
         )

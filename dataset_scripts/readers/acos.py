@@ -19,10 +19,19 @@ def read_acos(path: Path) -> Iterator[Entry]:
 
 
 def _fill(entry: Entry, line: str) -> None:
-    entry.text, *quads = line.split("\t")
+    entry.text, *quads = _cells(line)
     words = spaced_words(entry.text)
     entry.opinions = [_opinion(words, quad.strip()) for quad in quads if quad.strip()]
     entry.unlabelled = ["holder"]
+
+
+def _cells(line: str) -> list[str]:
+    """A spreadsheet puts quotes round each cell that has a comma, as every quad does."""
+    cells = line.split("\t")
+    if len(cells) == 1 or not cells[1].startswith('"'):
+        return cells
+    quoted = (cell[:1] == cell[-1:] == '"' for cell in cells)
+    return [c[1:-1].replace('""', '"') if q else c for c, q in zip(cells, quoted, strict=True)]
 
 
 def _opinion(words: list[Span], quad: str) -> Opinion:

@@ -24,9 +24,9 @@ def _entry(where: str, id: str, item: dict[str, Any]) -> Entry:
     match item:
         case {"sentence": str(text), "term": str(term), "from": int(start), "to": int(end)}:
             unit = str(item.get("id") or id.partition("_adv")[0])
-            if text[start:end] != term:
-                return Entry(where, id, text, unusable=MISPLACED, unit=unit)
+            unusable = None if text[start:end] == term else MISPLACED
             label = str(item.get("polarity") or "") or None
-            return Entry(where, id, text, [Mention(where, term, start, end, label)], unit=unit)
+            mention = Mention(where, term, start, end, label)
+            return Entry(where, id, text, [mention], unusable=unusable, unit=unit)
     problem = "an ARTS instance needs sentence, term, polarity, and the offsets from and to."
     return Entry(where, id, "", problem=problem)

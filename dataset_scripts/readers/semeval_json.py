@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from absahub.dataset_scripts.entries import Entry
+from absahub.dataset_scripts.entries import Entry, to_sentence
+from absahub.dataset_scripts.readers.optional_fields import fill_optional, with_category
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Sentence, Span
 from absahub.storage import atomic_path
@@ -28,10 +29,7 @@ def read_semeval_json(path: str | os.PathLike[str]) -> list[Sentence]:
     Offsets stay as the file gives them, even where they disagree with the text; that gets a
     warning. Polarities become lower case.
     """
-    return [
-        {"id": entry.id, "text": entry.text, "opinions": entry.opinions or []}
-        for entry in read_semeval_entries(Path(path))
-    ]
+    return [to_sentence(entry) for entry in read_semeval_entries(Path(path))]
 
 
 def write_semeval_json(sentences: Iterable[Sentence], path: str | os.PathLike[str]) -> None:
@@ -41,6 +39,7 @@ def write_semeval_json(sentences: Iterable[Sentence], path: str | os.PathLike[st
             "sent_id": sentence.get("id", str(number)),
             "text": sentence["text"],
             "opinions": [_written(o, sentence["text"]) for o in sentence.get("opinions", [])],
+            **{k: v for k in ("unlabelled", "quoted") if (v := sentence.get(k)) is not None},
         }
         for number, sentence in enumerate(sentences, 1)
     )
@@ -61,7 +60,8 @@ def _written(opinion: Opinion, text: str) -> dict[str, object]:
         for role, spans in zip(_ROLES, roles, strict=True)
     }
     polarity = opinion["polarity"]
-    return {**fields, "Polarity": polarity and polarity.capitalize(), "Intensity": None}
+    written = {**fields, "Polarity": polarity and polarity.capitalize(), "Intensity": None}
+    return {**written, "Category": category} if (category := opinion.get("category")) else written
 
 
 def read_semeval_entries(path: Path) -> Iterator[Entry]:
@@ -104,7 +104,14 @@ def _entry(where: str, item: dict[str, Any]) -> tuple[Entry, bool]:
         opinions.append(
             Opinion(holder=holder, target=target, expression=expression, polarity=polarity)
         )
-    return Entry(where, str(id), text, opinions=opinions), agrees
+    entry = Entry(where, str(id), text, opinions=opinions)
+    try:
+        fill_optional(entry, item)
+        for opinion, given in zip(opinions, listed, strict=True):
+            with_category(opinion, given.get("Category", given.get("category")))
+    except AbsahubError as error:
+        raise AbsahubError(f"{where}: {error}") from None
+    return entry, agrees
 
 
 def _spans(where: str, role: str, given: object) -> list[Span]:

@@ -108,7 +108,7 @@ def _conflict(element: Element) -> str | None:
 
 def _term(where: str, element: Element) -> Mention:
     term, label = element.get("term", element.get("target", "NULL")), element.get("polarity")
-    if term == "NULL":  # known by the word, since some have offsets all the same
+    if term in ("NULL", ""):  # known by the word, since some have offsets all the same
         return Mention(where, None, None, None, label, IMPLICIT)
     start, end = cell_offset(element.get("from")), cell_offset(element.get("to"))
     return Mention(where, term, start, end, label, _conflict(element))

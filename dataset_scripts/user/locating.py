@@ -25,7 +25,8 @@ def locate_all(entries: Iterable[Entry]) -> list[Entry]:
         if fault := entry.problem or _fault_of(entry):
             faults.append(f"{entry.where}: {fault}")
         else:
-            _locate(entry, faults, guessed)
+            if not entry.unusable:
+                _locate(entry, faults, guessed)
             located.append(entry)
         if len(faults) > _MOST_SHOWN:
             raise AbsahubError("\n".join([*faults[:_MOST_SHOWN], "More faults follow these."]))

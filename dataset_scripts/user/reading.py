@@ -8,6 +8,7 @@ from pathlib import Path
 
 from absahub.dataset_scripts.entries import Entry
 from absahub.dataset_scripts.examples import Source, to_example
+from absahub.dataset_scripts.readers import READERS
 from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
 from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
 from absahub.dataset_scripts.readers.three_line import read_three_line
@@ -23,6 +24,7 @@ from absahub.dataset_scripts.user.table_entries import (
 from absahub.errors import AbsahubError
 from absahub.tables import open_table
 from absahub.tables.columns import expected_headers, find_roles, require
+from absahub.text.opinion_graphs import ROLES
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +34,7 @@ def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> 
     entries: dict[str, list[Entry]] = defaultdict(list)
     stored: list[str] = []
     for split, paths in files.items():
-        read = [_read_file(path, columns) for path in paths]
+        read = [read_file(path, columns) for path in paths]
         stored += [label for _, labels, _ in read for label in labels if label not in stored]
         rows = (entry for file_entries, _, _ in read for entry in file_entries)
         entries[split] = locate_all(_by_sentence(rows) if read[0][2] else rows)
@@ -54,7 +56,9 @@ def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> 
             name,
             ", ".join(labels[:10]),
         )
-    tasks: tuple[str, ...] = ("structured",) if structured.pop() else ("aspect", "tagging")
+    tasks = (_opinion_task(everything),) if structured.pop() else ("aspect", "tagging")
+    if any(entry.unit for entry in everything):  # ARTS marks one of a sentence's aspects
+        tasks = ("aspect",)
     if any(mention.category for entry in everything for mention in entry.mentions):
         logger.info("%s has categories in place of aspect terms.", name)
         tasks = ("aspect",)
@@ -66,13 +70,15 @@ def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> 
     )
 
 
-def _read_file(path: Path, columns: Mapping[str, str]) -> tuple[Iterable[Entry], list[str], bool]:
+def read_file(path: Path, columns: Mapping[str, str]) -> tuple[Iterable[Entry], list[str], bool]:
     """The entries, any label names stored with them, and whether each is only one aspect."""
     match find_format(path):
         case "semeval-xml":
             return _read_xml(path), [], False
         case "three-line":
             return read_three_line(path), [], True
+        case format if format != "table":
+            return _as_marked(list(READERS[format](path))), [], False
     table = open_table(path, expect=expected_headers(columns))
     if is_semeval_json(table):
         return read_semeval_entries(path), [], False
@@ -83,6 +89,21 @@ def _read_file(path: Path, columns: Mapping[str, str]) -> tuple[Iterable[Entry],
             table, roles, *(["label"] if {"end", "category"} & set(roles) else ["aspect", "label"])
         )
     return table_entries(table, roles), stored_label_names(table, roles), flat
+
+
+def _opinion_task(entries: list[Entry]) -> str:
+    if any(o.get("category") for entry in entries for o in entry.quoted or entry.opinions or ()):
+        return "quad"
+    return "triplet" if any(entry.unlabelled for entry in entries) else "structured"
+
+
+def _as_marked(entries: list[Entry]) -> list[Entry]:
+    """A file may mark implicit opinions although the corpora of its format do not."""
+    opinions = [opinion for entry in entries for opinion in entry.opinions or ()]
+    marked = {f"implicit_{role}" for role in ROLES if not all(o[role] for o in opinions)}
+    for entry in entries:
+        entry.unlabelled = entry.unlabelled and [k for k in entry.unlabelled if k not in marked]
+    return entries
 
 
 def _read_xml(path: Path) -> list[Entry]:

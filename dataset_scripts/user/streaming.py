@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from absahub.dataset_scripts.conversion import target_mention
 from absahub.dataset_scripts.entries import Entry, Mention
+from absahub.dataset_scripts.readers import READERS, TOKENISED_FORMATS
 from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
 from absahub.dataset_scripts.readers.three_line import read_three_line
-from absahub.dataset_scripts.user.formats import find_format
+from absahub.dataset_scripts.user.formats import find_format, is_semeval_json
 from absahub.dataset_scripts.user.table_entries import (
     nested_column,
     nested_mentions,
@@ -30,6 +32,7 @@ class InputRows:
 
     table: Table
     roles: Mapping[str, str]  # the column of "text", and of aspect, start, end and label if any
+    pretokenized: bool = False  # each text is one sentence, with spaces between its tokens
 
     @property
     def columns(self) -> list[str]:
@@ -61,12 +64,19 @@ def open_rows(
             )
         case "three-line":
             return _entry_rows(path, read_three_line, spread)
+        case "tsa" if not spread:
+            pass  # a table with a text column, whose other columns are kept
+        case "memd" if (columns or {}).get("text"):
+            pass
+        case format if format != "table":
+            rows = _entry_rows(path, READERS[format], spread)
+            return replace(rows, pretokenized=format in TOKENISED_FORMATS)
     table = open_table(path, expect=expected_headers(columns or {}))
     roles = find_roles(table, columns or {})
     for name in ("categories", "aspects") if by_category else ("aspects",):
         if spread and (nested := nested_column(table, roles, name)):
             return _unnested_rows(table, roles, nested, spread)
-    return InputRows(table, roles)
+    return InputRows(table, roles, is_semeval_json(table))
 
 
 def _entry_rows(
@@ -76,6 +86,8 @@ def _entry_rows(
 
     def rows() -> Iterator[Row]:
         for number, entry in enumerate(read(path), 1):
+            if spread and entry.opinions:
+                entry.mentions = _subjects(entry, spread)
             if spread and len(entry.mentions) > MAX_ASPECTS:
                 entry.mentions, entry.problem = [], _TOO_MANY
             for cells in _cells(entry.text, entry.mentions, spread) if spread else [[]]:
@@ -83,6 +95,15 @@ def _entry_rows(
                 yield Row(number, values, entry.problem, entry.text if entry.problem else None)
 
     return InputRows(Table(path, ["id", *roles], rows), roles)
+
+
+def _subjects(entry: Entry, spread: Sequence[str]) -> list[Mention]:
+    """What the opinions are about, each once: their categories, or their explicit targets."""
+    if "category" in spread:
+        labelled = ((o["polarity"], o.get("category")) for o in entry.opinions or ())
+        return [Mention("", None, None, None, p, None, c) for p, c in dict.fromkeys(labelled) if c]
+    mentions = (target_mention(entry.text, opinion) for opinion in entry.opinions or ())
+    return [mention for mention in dict.fromkeys(mentions) if not mention.unusable]
 
 
 def _unnested_rows(

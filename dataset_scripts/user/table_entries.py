@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from absahub.dataset_scripts.entries import Entry, Mention
+from absahub.dataset_scripts.readers.optional_fields import fill_optional, with_category
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Span
 from absahub.tables import Row, Table
@@ -53,6 +54,7 @@ def table_entries(table: Table, roles: Mapping[str, str]) -> Iterator[Entry]:
             entry.mentions = nested_mentions(entry.where, entry.text, row.values[aspects], names)
         elif opinions:
             entry.opinions = [_opinion(item) for item in _items(row.values[opinions])]
+            fill_optional(entry, row.values)
         else:
             mention = _mention(entry.where, row.values, roles, names)
             if "category" in roles and mention.label and not mention.category:
@@ -108,15 +110,16 @@ def _mention(
     return Mention(where, term if term.strip() else None, start, end, label, None, category)
 
 
-def _opinion(item: object) -> Opinion:
+def _opinion(item: Any) -> Opinion:
     match item:
         case {"holder": holder, "target": target, "expression": words, "polarity": polarity}:
-            return Opinion(
+            opinion = Opinion(
                 holder=_spans(holder),
                 target=_spans(target),
                 expression=_spans(words),
                 polarity=cell_text(polarity).strip().lower() or None,
             )
+            return with_category(opinion, item.get("category"))
     raise AbsahubError(f"the opinion {item!r:.80} needs holder, target, expression and polarity.")
 
 

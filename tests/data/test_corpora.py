@@ -10,6 +10,7 @@ from functools import cache
 import pytest
 
 from absahub.dataset_scripts import CORPORA, dropped_counts, label_names, load_corpus
+from absahub.dataset_scripts.corpora.reading import read_corpus
 from absahub.errors import AbsahubError
 
 load = cache(load_corpus)
@@ -69,6 +70,65 @@ def test_opinion_counts(corpora, name):
     dataset = load_corpus(name)
     assert " ".join(map(counts, dataset.values())) == OPINIONS[name]
     assert ("neutral" in label_names(dataset)) == (name in ("mpqa", "darmstadt_unis"))
+
+
+WHOLE_OPINIONS = {  # texts/opinions in each split
+    "aste_rest14": "1266/2338 310/577 492/994",
+    "aste_lap14": "906/1460 219/346 328/543",
+    "aste_rest15": "605/1013 148/249 322/485",
+    "aste_rest16": "857/1394 210/339 326/514",
+    "asqp_rest15": "834/1354 209/347 537/795",
+    "asqp_rest16": "1264/1989 316/507 544/799",
+    "acos_rest": "1530/2484 171/261 583/916",
+    "acos_laptop": "2934/4172 326/440 816/1161",
+    "dmaste_electronics": "1395/5292 200/706 399/1545",
+    "dmaste_beauty": "535/2221 77/308 154/637",
+    "dmaste_fashion": "851/3241 121/522 245/948",
+    "dmaste_home": "1050/3852 152/519 301/1087",
+    "dmaste_book": "159/533 325/1068",
+    "memd_books": "2092/3184 292/424 583/899",
+    "memd_clothing": "1674/2445 233/335 466/636",
+    "memd_hotel": "2481/4210 349/602 696/1205",
+    "memd_laptop": "2863/4055 405/560 818/1075",
+    "memd_restaurant": "3622/6027 510/805 1020/1664",
+}
+MORE_ASPECTS = {  # texts and aspects in all splits, before any is left out
+    "tsa_md": (761 + 191, 1212 + 311),
+    "rest16_es": (2070 + 881, 2720 + 1072),
+    "rest16_fr": (1733 + 694, 2530 + 954),
+    "rest16_nl": (1722 + 575, 1860 + 613),
+    "rest16_ru": (3655 + 1209, 4089 + 1300),
+    "rest16_tr": (1232 + 144, 1535 + 159 - 1),  # one offset is -1, and its sentence is left out
+}
+
+
+@pytest.mark.parametrize("name", WHOLE_OPINIONS)
+def test_triplet_and_quad_counts(corpora, name):
+    splits = [split.to_list() for split in load_corpus(name).values()]
+    counts = [f"{len(rows)}/{sum(len(row['opinions']) for row in rows)}" for rows in splits]
+    assert " ".join(counts) == WHOLE_OPINIONS[name]
+    for row in (row for rows in splits for row in rows):
+        for role in ("target", "expression"):
+            if f"implicit_{role}" in row["unlabelled"]:
+                assert all(opinion[role] for opinion in row["opinions"])
+
+
+@pytest.mark.parametrize("name", MORE_ASPECTS)
+def test_every_aspect_is_kept_or_counted(corpora, name):
+    examples = [e for split in read_corpus(CORPORA[name]).splits.values() for e in split]
+    aspects = sum(len(e.aspects) + len(e.dropped) for e in examples)
+    assert (len(examples), aspects) == MORE_ASPECTS[name]
+    assert all(e.text[a:b].strip() for e in examples for a, b, _ in e.aspects)
+
+
+@pytest.mark.parametrize(
+    ("name", "instances", "units"), [("arts_rest14", 3530, 1120), ("arts_lap14", 1877, 638)]
+)
+def test_arts_counts(corpora, name, instances, units):
+    dataset = load_corpus(name)
+    assert dataset.num_rows == {"test": instances - 3}
+    assert dropped_counts(dataset) == {"test": {"instances whose offsets miss their term": 3}}
+    assert len(set(dataset["test"]["unit"][:])) == units
 
 
 def test_published_validation_splits_are_kept(corpora):
