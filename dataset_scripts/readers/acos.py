@@ -1,5 +1,6 @@
 """ACOS's quads: the text, then a tab before each `start,end CATEGORY polarity start,end`."""
 
+import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,13 +10,24 @@ from absahub.dataset_scripts.readers.opinion_lines import line_entries, spaced_w
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Span
 
+logger = logging.getLogger(__name__)
+
 _OFFSETS = r"(-?[0-9]{1,9}),(-?[0-9]{1,9})"
-QUAD = re.compile(rf"{_OFFSETS} +(\S.*?) +(\S+) +{_OFFSETS}")
+_QUAD = re.compile(rf"{_OFFSETS} +(\S.*?) +(\S+) +{_OFFSETS}")
 _LABELS = {str(number): name for number, name in enumerate(POLARITIES)}
 
 
 def read_acos(path: Path) -> Iterator[Entry]:
-    return line_entries(path, _fill)
+    warned = False
+    for entry in line_entries(path, _fill):
+        if not (entry.opinions or entry.problem or warned):  # a title, perhaps, or a lost tab
+            warned = True
+            logger.warning(
+                "%s: no tab and quad follow the text. This and any such line is read as a "
+                "sentence with no opinion.",
+                entry.where,
+            )
+        yield entry
 
 
 def _fill(entry: Entry, line: str) -> None:
@@ -35,7 +47,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _opinion(words: list[Span], quad: str) -> Opinion:
-    if not (parts := QUAD.fullmatch(quad)):
+    if not (parts := _QUAD.fullmatch(quad)):
         raise AbsahubError(
             f"{quad[:80]!r} is not a quad. Write the target's words, the category, the polarity "
             "and the expression's words, like 1,2 FOOD#QUALITY 2 0,1."

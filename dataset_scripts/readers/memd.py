@@ -6,22 +6,14 @@ from typing import Any
 
 from absahub.dataset_scripts.entries import Entry
 from absahub.dataset_scripts.readers.acos import quad_span
+from absahub.dataset_scripts.readers.json_rows import json_entries
 from absahub.dataset_scripts.readers.opinion_lines import polarity, spaced_words
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Span
-from absahub.tables.json_objects import open_json
 
 
 def read_memd(path: Path) -> Iterator[Entry]:
-    for row in open_json(path):
-        where, id = f"{path}, row {row.number}", f"{path.stem}-{row.number}"
-        entry = Entry(where, id, "", opinions=[], problem=row.problem, unlabelled=["holder"])
-        try:
-            if not row.problem:
-                _fill(entry, row.values)
-        except AbsahubError as error:
-            entry.problem = str(error)
-        yield entry
+    return json_entries(path, _fill)
 
 
 def _fill(entry: Entry, item: dict[str, Any]) -> None:
@@ -29,6 +21,7 @@ def _fill(entry: Entry, item: dict[str, Any]) -> None:
         case {"raw_words": str(text), "quadruples": list(quads)}:
             entry.text, words = text, spaced_words(text)
             entry.opinions = [_opinion(words, quad) for quad in quads]
+            entry.unlabelled = ["holder"]
         case _:
             raise AbsahubError("a MEMD sentence needs raw_words, its text, and a list, quadruples.")
 

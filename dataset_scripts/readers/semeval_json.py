@@ -50,7 +50,7 @@ def write_semeval_json(sentences: Iterable[Sentence], path: str | os.PathLike[st
         file.write("\n]\n")
 
 
-def _written(opinion: Opinion, text: str) -> dict[str, object]:
+def _written(opinion: Opinion, text: str) -> dict[str, Any]:
     roles = opinion["holder"], opinion["target"], opinion["expression"]
     fields = {
         role: [

@@ -5,21 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from absahub.dataset_scripts.entries import Entry, Mention
+from absahub.dataset_scripts.readers.json_rows import json_entries
 from absahub.errors import AbsahubError
 from absahub.tables.columns import cell_text
-from absahub.tables.json_objects import open_json
 
 
 def read_tsa(path: Path) -> Iterator[Entry]:
-    for row in open_json(path):
-        entry = Entry(f"{path}, row {row.number}", f"{path.stem}-{row.number}", "")
-        entry.problem = row.problem
-        try:
-            if not row.problem:
-                _fill(entry, row.values)
-        except AbsahubError as error:
-            entry.problem = str(error)
-        yield entry
+    return json_entries(path, _fill)
 
 
 def _fill(entry: Entry, item: dict[str, Any]) -> None:

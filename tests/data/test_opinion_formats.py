@@ -108,6 +108,24 @@ def test_asqp_strings_are_placed_nearest_or_kept_for_the_metric_alone(write):
     assert (scores["quad_precision"], scores["quad_recall"]) == (1, 1 / 2)
 
 
+def test_an_acos_line_with_no_quad_is_reported(write, caplog):
+    path = write("a.tsv", "Our export\nGood soup\t1,2 FOOD 2 0,1")
+    assert list(map(len, load_test_set(path)["opinions"])) == [0, 1]
+    assert "line 1: no tab and quad" in caplog.text
+
+
+def test_quads_are_trained_on_and_predict_agrees_with_the_result(write, tiny_encoder, tmp_path):
+    lines = ["good soup\t1,2 FOOD 2 0,1", "the staff was rude\t1,2 SERVICE 0 3,4"]
+    for split in ("train", "dev", "test"):
+        gold = write(f"data/{split}.tsv", "\n".join(lines * (8 if split == "train" else 1)))
+    settings = {"encoder": str(tiny_encoder), "epochs": 25, "learning_rate": 0.01}
+    result = absahub.train("opinion-slots", gold.parent, tmp_path / "run", settings=settings)
+    assert (result.task, result.leaked_test_texts) == ("quad", 2)
+    assert [[o["category"] for o in row] for row in result.predictions] == [["FOOD"], ["SERVICE"]]
+    absahub.predict(tmp_path / "run", gold, tmp_path / "ours.json")
+    assert absahub.score(gold, tmp_path / "ours.json")["quad_f1"] == result.metrics["quad_f1"] == 1
+
+
 def test_a_file_that_marks_implicit_expressions_is_believed(write):
     path = write("a.txt", "Nobody came####[['NULL', 'service', 'negative', 'NULL']]")
     assert load_test_set(path)[0]["unlabelled"] == ["holder"]
@@ -203,7 +221,7 @@ def test_pooling_keeps_what_each_marks_and_trains_on_nothing_held_out(write, tmp
 def test_the_shipped_results_still_name_the_same_data(corpora):
     shipped = sorted(loading.SHIPPED["leaderboard"].glob("*/*/seed-1/result.json"))
     one_each = {file.parts[-4]: file for file in shipped if file.parts[-4] in BENCHMARK_CORPORA}
-    assert len(one_each) > 10
+    assert len(one_each) > 10 and len(BENCHMARK_CORPORA) == 15
     for result in map(read_result, one_each.values()):
         data = Data.load(result.dataset, get_task(result.task).model.name, None)
         assert data.fingerprint() == result.data_fingerprint
