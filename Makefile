@@ -8,8 +8,10 @@ QUICK := tests/data tests/ranking tests/structured/test_graphs.py tests/structur
 
 .PHONY: run quick test lint install
 
-# A few methods on the built-in sample, ranked. Only a small encoder is downloaded.
+# What some sample reviews say, by the ready model; then a few methods trained and ranked.
 run: $(VENV)/.installed
+	$(BIN)/absahub analyze examples/reviews.csv --group-by branch --date date --rating stars \
+		--output-dir $(OUTPUT)-findings --overwrite
 	$(BIN)/python evaluate_all.py --models lstm,td-lstm,memnet,gcae \
 		--datasets sample-cafes,sample-cameras,sample-hotels \
 		--keep-checkpoints --output-dir $(OUTPUT)

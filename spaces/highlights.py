@@ -45,11 +45,15 @@ def diagrams(text: str, opinions: Sequence[Found]) -> list[Diagram]:
     """One for each sentence."""
     drawn = []
     for words in sentence_words(text):
-        own = [o for o in opinions if any(covering_words(words, s) for r in ROLES for s in o[r])]
+        own = [o for o in opinions if any(covering_words(words, span) for span in _places(o))]
         marks = [_marks(words, opinion) for opinion in own]
         bars, arcs = (_in_lanes([mark for pair in marks for mark in pair[i]]) for i in (0, 1))
         drawn.append(Diagram([text[word.start : word.end] for word in words], bars, arcs, own))
     return drawn
+
+
+def _places(opinion: Found) -> list[Any]:
+    return [span for role in ROLES for span in opinion[role]] or [opinion["sentence"]]
 
 
 def _marks(words: Sequence[Word], opinion: Found) -> tuple[list[Mark], list[Mark]]:

@@ -27,22 +27,18 @@ _REVIEW_TO_TAG = "Great coffee and friendly staff, but the cake was dry and over
 _OPINIONS = [
     "We loved the rooftop pool, but the room was very noisy.",
     "The staff were friendly and helpful. I would not recommend the breakfast.",
-    "My wife hated the tiny bathroom.",
+    "Waited two hours, and nobody called back.",
 ]
 
 
 def build_try_it(offered: OfferedModels) -> None:
     classifiers, taggers = offered.names("aspect"), offered.names("tagging")
-    if not classifiers and not taggers:
-        gr.HTML(render("no_model", what="classifier or tagger", method="bert-spc"))
-        return
     text = _text_box("Review")
     with gr.Row():
         aspects = gr.Textbox(
             label="Aspects",
-            info="With commas between them." + " Leave it empty for the tagger." * bool(taggers),
+            info="With commas between them. Leave it empty to have them found.",
             max_length=MAX_CHARACTERS,
-            visible=bool(classifiers),
             min_width=260,
         )
         models = gr.Dropdown(
@@ -52,22 +48,18 @@ def build_try_it(offered: OfferedModels) -> None:
             max_choices=MAX_SIDE_BY_SIDE,
             label="Classifiers",
             info=f"Up to {MAX_SIDE_BY_SIDE}, side by side.",
-            visible=bool(classifiers),
             scale=2,
         )
         tagger = gr.Dropdown(
             taggers, label="Tagger", info="It finds the aspects.", visible=len(taggers) > 1
         )
-    examples = [[review, named * bool(classifiers)] for review, named in _REVIEWS]
-    examples += [[_REVIEW_TO_TAG, ""]] * bool(taggers)
+    examples = [*_REVIEWS, [_REVIEW_TO_TAG, ""]]
     inputs = [text, aspects, models, tagger]
     _wire(partial(classify, offered), "Classify", inputs, examples, "findings")
 
 
 def build_opinions(offered: OfferedModels) -> None:
-    if not (parsers := offered.names("structured")):
-        gr.HTML(render("no_model", what="parser of opinions", method="opinion-slots"))
-        return
+    parsers = offered.names("structured")
     with gr.Row():
         inputs = [_text_box("Sentence"), gr.Dropdown(parsers, label="Parser", min_width=260)]
     examples = [[text] for text in _OPINIONS]
@@ -116,7 +108,9 @@ def classify(
     findings, remark = {}, None
     if not aspects:
         if not tagger:
-            raise AbsahubError("Name an aspect, as it stands in the text. There is no tagger here.")
+            raise AbsahubError(
+                "Name an aspect, as it stands in the text. There is no tagger chosen."
+            )
         found = offered.run("tagging", tagger, text)
         if not found:
             raise AbsahubError(f"{tagger} finds no aspect in this text.")

@@ -10,6 +10,7 @@ from typing import Any
 from absahub.errors import AbsahubError
 from absahub.modeling.checkpoint.loading import checkpoint_file, checkpoint_method
 from absahub.publishing.space_settings import expand_checkpoints
+from absahub.ready import DEFAULT, READY_MODELS
 from absahub.results import RESULT_FILE, read_result
 from absahub.runtime.devices import Device, choose_device
 from absahub.runtime.pipelines import pipeline
@@ -17,6 +18,7 @@ from absahub.runtime.pipelines import pipeline
 logger = logging.getLogger(__name__)
 
 MAX_LOADED = 5  # three classifiers side by side, a tagger and a parser of opinions
+_READY_KINDS = {"aspect", "tagging", "structured"}
 
 
 class OfferedModels:
@@ -24,14 +26,18 @@ class OfferedModels:
         self, checkpoints: Sequence[str | Path], *, trust_remote_code: bool, device: Device = None
     ) -> None:
         chosen = choose_device(device)
-        self._entries: dict[str, tuple[str, str | Path]] = {}  # the kind and the checkpoint
+        self._entries: dict[str, tuple[set[str], str | Path]] = {}  # the kinds and the checkpoint
         for checkpoint in expand_checkpoints(checkpoints):
             method = checkpoint_method(checkpoint, trust_remote_code=trust_remote_code)
             result = checkpoint_file(checkpoint, RESULT_FILE)
             name = f"{method.id} · {read_result(result).dataset}" if result else method.id
+            kinds = {method.model.task}
+            if checkpoint in READY_MODELS:
+                name, kinds = str(checkpoint), _READY_KINDS
             numbered = (name if n == 1 else f"{name} ({n})" for n in count(1))
-            free = next(name for name in numbered if name not in self._entries)
-            self._entries[free] = method.model.task, checkpoint
+            self._entries[next(n for n in numbered if n not in self._entries)] = kinds, checkpoint
+        if missing := {kind for kind in _READY_KINDS if not self.names(kind)}:
+            self._entries[DEFAULT] = missing, DEFAULT  # so that no tab is empty
         self._load = lru_cache(MAX_LOADED)(
             lambda checkpoint: pipeline(
                 checkpoint, trust_remote_code=trust_remote_code, device=chosen
@@ -39,7 +45,7 @@ class OfferedModels:
         )
 
     def names(self, kind: str) -> list[str]:
-        return [name for name, (own, _) in self._entries.items() if own == kind]
+        return [name for name, (own, _) in self._entries.items() if kind in own]
 
     def run(self, kind: str, name: str, request: Any, **options: Any) -> list[dict[str, Any]]:
         if name not in self.names(kind):
@@ -48,10 +54,17 @@ class OfferedModels:
             loaded = self._load(self._entries[name][1])
             if getattr(loaded.processor, "categories", None):
                 request = _as_categories(**request)
-            return loaded(request, **options)
+            if kind == "tagging" and loaded.model.task != kind:
+                request = {"text": request, "aspects": _targets(loaded(request))}
+            return loaded(request, **{k: v for k, v in options.items() if k in loaded.options})
         except (AbsahubError, OSError) as error:
             logger.warning(f"{name} failed: {error}")  # it may tell the server's paths
             raise AbsahubError(f"{name} could not be run. The server's log says why.") from None
+
+
+def _targets(opinions: Sequence[Any]) -> list[dict[str, int]]:
+    spans = {(span["start"], span["end"]) for opinion in opinions for span in opinion["target"]}
+    return [{"start": start, "end": end} for start, end in sorted(spans)]
 
 
 def _as_categories(text: str, aspects: Sequence[Any]) -> dict[str, Any]:

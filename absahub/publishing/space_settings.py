@@ -8,16 +8,17 @@ from typing import Any
 from absahub.errors import AbsahubError, check_format_version
 from absahub.hub.ids import is_hub_id
 from absahub.publishing.checkpoints import find_checkpoints
+from absahub.ready import ready_model
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "space.json"
 
 
 def expand_checkpoints(named: Sequence[str | Path]) -> list[str | Path]:
-    """Each checkpoint once: a Hub id as a string, and a folder as a `Path`."""
+    """Each checkpoint once: a Hub id or a ready model as a string, and a folder as a `Path`."""
     checkpoints: list[str | Path] = []
     for name in named:
-        if is_hub_id(name):
+        if is_hub_id(name) or (isinstance(name, str) and ready_model(name)):
             checkpoints.append(name)
         elif found := find_checkpoints(Path(name).expanduser()):
             checkpoints += found
