@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from processes import ROOT
@@ -71,7 +72,7 @@ def test_a_review_of_any_length_is_read_alike_in_any_batch(read):
 def test_an_export_is_whole_and_keeps_its_answers_and_card(read, exported, tmp_path):
     model = AutoModel.from_pretrained(exported)
     assert model.pipeline_class(model, device="cpu")(MIXED) == read(MIXED)
-    assert not any(str(os.path.expanduser("~")) in f.read_text() for f in exported.glob("*.json"))
+    assert not any(str(Path.home()) in f.read_text() for f in exported.glob("*.json"))
     absahub.push(exported, "owner/mine", dry_run=True, output_dir=tmp_path)
     metadata, body = split_card((tmp_path / "README.md").read_text())
     assert metadata["base_model"] == READY_MODELS[SMALL].encoder
