@@ -21,7 +21,7 @@ Pipeline = Callable[..., Any]
 def added_fields(
     kind: ModelKind, labels: Sequence[str], by_category: bool, paired: bool
 ) -> dict[str, pa.DataType]:
-    shape = kind.adds(labels) | {"status": str, "problem": str}
+    shape: dict[str, Any] = kind.adds(labels) | {"status": str, "problem": str}
     if paired and "opinions" in shape:
         shape["opinions"][0] |= {"category": str, "sentence": {"start": int, "end": int}}
     if by_category:

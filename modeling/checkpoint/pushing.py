@@ -31,7 +31,7 @@ class PushesWhole:
         hub = Hub(token if isinstance(token, str) else None)
         repo = hub.full_name(check_name(repo_id))
         tags = [*(self.model_tags or ()), *([tags] if isinstance(tags, str) else tags or ())]
-        saving = {"max_shard_size": max_shard_size} if max_shard_size else {}
+        saving: Any = {"max_shard_size": max_shard_size} if max_shard_size else {}
         with TemporaryDirectory() as scratch:
             return hub.send(
                 model_upload(self, repo, Path(scratch), tags, **saving),

@@ -98,7 +98,7 @@ class OpinionSlots(RankedLayers):
     def extended_for(self, sentences: Sequence[Sentence]) -> Self:
         if self.config.pairings is None:
             return self
-        config = copy.deepcopy(self.config)
+        config: Any = copy.deepcopy(self.config)
         config.categories = sorted({*config.categories, *categories_of(sentences)})
         config.pairings = np.logical_or(config.pairings, pairings_of(sentences)).tolist()
         if (config.categories, config.pairings) == (self.config.categories, self.config.pairings):
