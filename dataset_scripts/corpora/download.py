@@ -2,19 +2,18 @@
 
 import logging
 import os
-import time
 from pathlib import Path
+from typing import Any
 
 from absahub.dataset_scripts.corpora.declared import Corpus, CorpusFile
 from absahub.errors import AbsahubError
-from absahub.storage import atomic_path, cache_dir, file_sha256
+from absahub.storage import cache_dir, file_sha256
 
 logger = logging.getLogger(__name__)
 
 UPSTREAM = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 30.0
-PAUSES_SECONDS = (0.0, 1.0, 4.0)  # before each attempt
-_WORTH_RETRYING = {408, 429, 500, 502, 503, 504}
+RETRIES = 2
 
 
 def fetch(corpus: Corpus, file: CorpusFile) -> Path:
@@ -39,48 +38,31 @@ def fetch(corpus: Corpus, file: CorpusFile) -> Path:
             f"ABSAHUB_CORPORA names a mirror, but it lacks {mirrored}, a file of {corpus.id}. "
             "Add the file, or unset ABSAHUB_CORPORA to download it."
         )
-    cached = cache_dir("corpora") / file.sha256[:16] / Path(file.path).name
-    if not cached.is_file() or file_sha256(cached) != file.sha256:
-        _download(file, cached)
-    return cached
+    return _download(file)
 
 
-def _download(file: CorpusFile, destination: Path) -> None:
-    import requests
+def _download(file: CorpusFile) -> Path:
+    import pooch
 
-    url = f"{UPSTREAM}/{file.repo}/{file.commit}/{file.path}"
-    logger.info("Downloading %s", url)
-    for pause in PAUSES_SECONDS:
-        time.sleep(pause)
-        try:
-            return _download_once(url, file, destination)
-        except requests.HTTPError as error:
-            status = error.response.status_code if error.response is not None else None
-            cause = f"the server answered {status}"
-            if status not in _WORTH_RETRYING:
-                break
-        except requests.RequestException as error:
-            cause = f"the connection failed or timed out ({type(error).__name__})"
-        except AbsahubError as error:
-            cause = str(error)
-    raise AbsahubError(
-        f"Could not download {url}: {cause}. Try again, or save the file as "
-        f"FOLDER/{file.repo}/{file.path} and set ABSAHUB_CORPORA=FOLDER."
+    url, name = f"{UPSTREAM}/{file.repo}/{file.commit}/{file.path}", Path(file.path).name
+    cache = pooch.Pooch(
+        cache_dir(f"corpora/{file.sha256[:16]}"),
+        base_url="",
+        registry={name: f"sha256:{file.sha256}"},
+        urls={name: url},
+        retry_if_failed=RETRIES,
     )
 
+    def download(*arguments: Any) -> None:
+        logger.info("Downloading %s", url)
+        pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(*arguments)
+        Path(arguments[1]).chmod(cache.abspath.stat().st_mode & 0o666)  # pooch's own is private
 
-def _download_once(url: str, file: CorpusFile, destination: Path) -> None:
-    import requests
-
-    with (
-        requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response,
-        atomic_path(destination) as scratch,
-    ):
-        response.raise_for_status()
-        with scratch.open("wb") as out:
-            for chunk in response.iter_content(1 << 16):
-                out.write(chunk)
-                if out.tell() > file.size:
-                    break
-        if file_sha256(scratch) != file.sha256:
-            raise AbsahubError("what arrived has the wrong checksum")
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        return Path(cache.fetch(name, downloader=download))
+    except (OSError, ValueError) as error:  # a connection's fault, or a wrong checksum
+        raise AbsahubError(
+            f"Could not download {url}: {str(error).rstrip('.')}. Try again, or save the file as "
+            f"FOLDER/{file.repo}/{file.path} and set ABSAHUB_CORPORA=FOLDER."
+        ) from error

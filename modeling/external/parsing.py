@@ -2,22 +2,20 @@
 
 import json
 import os
-import sqlite3
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
+from absahub.cache import Cache
 from absahub.errors import AbsahubError
 from absahub.modeling.external.pretrained import content_hash, load_spacy
-from absahub.storage import cache_dir, fingerprint
+from absahub.storage import fingerprint
 
 _BATCH = 256
 MAX_CACHED = 200_000  # sentences; the oldest make way
-_FORGET_OLDEST = "DELETE FROM parses WHERE rowid <= (SELECT MAX(rowid) FROM parses) - ?"
 
 
 class Parse(NamedTuple):
@@ -37,28 +35,18 @@ class Parser:
 
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Parse]:
         keys = [fingerprint([self.name, self.version, self.weights, words]) for words in sentences]
-        parses: dict[str, Parse] = {}
-        with closing(sqlite3.connect(cache_dir("parses") / "v1.sqlite", timeout=60)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS parses (key TEXT PRIMARY KEY, parse TEXT)")
-            missing = {}
-            for key, words in zip(keys, sentences, strict=True):
-                if row := cache.execute("SELECT parse FROM parses WHERE key=?", [key]).fetchone():
-                    parses[key] = Parse(*json.loads(row[0]))
-                elif words:
-                    missing[key] = list(words)
-                else:
-                    parses[key] = Parse([], [], [], [])
-            waiting = iter(missing.items())
-            while batch := dict(islice(waiting, _BATCH)):
-                with torch.random.fork_rng(devices=[]):  # else a run would depend on the cache
-                    fresh = dict(zip(batch, self.run(list(batch.values())), strict=True))
-                if any(len(fresh[key].heads) != len(words) for key, words in batch.items()):
-                    raise AbsahubError(f"{self.name} split or merged words. Use another parser.")
-                parses |= fresh
-                with cache:
-                    rows = [(key, json.dumps(parse)) for key, parse in fresh.items()]
-                    cache.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
-                    cache.execute(_FORGET_OLDEST, [MAX_CACHED])
+        cache = Cache("parses", MAX_CACHED)
+        parses = {key: Parse(*json.loads(value)) for key, value in cache.get(keys).items()}
+        missing = {k: list(w) for k, w in zip(keys, sentences, strict=True) if k not in parses}
+        parses |= {key: Parse([], [], [], []) for key, words in missing.items() if not words}
+        waiting = ((key, words) for key, words in missing.items() if words)
+        while batch := dict(islice(waiting, _BATCH)):
+            with torch.random.fork_rng(devices=[]):  # else a run would depend on the cache
+                fresh = dict(zip(batch, self.run(list(batch.values())), strict=True))
+            if any(len(fresh[key].heads) != len(words) for key, words in batch.items()):
+                raise AbsahubError(f"{self.name} split or merged words. Use another parser.")
+            parses |= fresh
+            cache.put({key: json.dumps(parse).encode() for key, parse in fresh.items()})
         return [parses[key] for key in keys]
 
 

@@ -1,17 +1,14 @@
 """A frozen encoder's states on disk, so that all runs on a corpus compute them just once."""
 
 import hashlib
-import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from absahub.errors import AbsahubError
-from absahub.storage import cache_dir, fingerprint
+from absahub.cache import Cache
+from absahub.storage import fingerprint
 
 
 def weights_hash(weights: Iterable[Tensor]) -> str:
@@ -19,19 +16,6 @@ def weights_hash(weights: Iterable[Tensor]) -> str:
     for weight in weights:
         digest.update(weight.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()
-
-
-@contextmanager
-def _opened(file: Path) -> Iterator[sqlite3.Connection]:
-    try:
-        with closing(sqlite3.connect(file, timeout=600)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS states (key TEXT PRIMARY KEY, floats BLOB)")
-            yield cache
-    except sqlite3.Error as error:
-        raise AbsahubError(
-            f"Cannot use the cache {file}: {error}. Delete it, or set ABSAHUB_CACHE to a folder "
-            "with room."
-        ) from error
 
 
 def cached_states(
@@ -42,26 +26,20 @@ def cached_states(
 ) -> list[Tensor]:
     """The states (pieces, layers, width) of each window of ids. `encoder` names the weights."""
     keys = [[fingerprint([layer, window.tolist()]) for layer in layers] for window in windows]
-    with _opened(cache_dir("states") / f"v1-{encoder}.sqlite") as cache:
+    cache = Cache(f"states/{encoder}")
+    stored = cache.get(key for window in keys for key in window)
+    if missing := [i for i, window in enumerate(keys) if not stored.keys() >= set(window)]:
+        computed = zip(missing, compute([windows[index] for index in missing]), strict=True)
+        fresh = {
+            key: layer.numpy().tobytes()
+            for index, states in computed
+            for key, layer in zip(keys[index], states.float().cpu().unbind(1), strict=True)
+        }
+        cache.put(fresh)
+        stored |= fresh
 
-        def read(index: int) -> Tensor | None:
-            query = "SELECT floats FROM states WHERE key=?"
-            rows = [cache.execute(query, [key]).fetchone() for key in keys[index]]
-            if not all(rows):
-                return None
-            shape = len(windows[index]), -1
-            arrays = [np.frombuffer(row[0], np.float32).reshape(shape) for row in rows]
-            return torch.from_numpy(np.stack(arrays, 1))
+    def states_of(window: Tensor, own: list[str]) -> Tensor:
+        arrays = [np.frombuffer(stored[key], np.float32).reshape(len(window), -1) for key in own]
+        return torch.from_numpy(np.stack(arrays, 1))
 
-        found = {i: states for i in range(len(windows)) if (states := read(i)) is not None}
-        if missing := [index for index in range(len(windows)) if index not in found]:
-            computed = compute([windows[index] for index in missing])
-            found |= {i: s.float().cpu() for i, s in zip(missing, computed, strict=True)}
-            rows = [
-                (key, states.numpy().tobytes())
-                for index in missing
-                for key, states in zip(keys[index], found[index].unbind(1), strict=True)
-            ]
-            with cache:
-                cache.executemany("INSERT OR IGNORE INTO states VALUES (?, ?)", rows)
-    return [found[index] for index in range(len(windows))]
+    return list(map(states_of, windows, keys))

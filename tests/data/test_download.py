@@ -1,5 +1,6 @@
 import hashlib
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -25,7 +26,7 @@ def upstream(serve, monkeypatch, tmp_path):
         return given or (500, {}, b"")
 
     monkeypatch.setattr(download, "UPSTREAM", serve(answer))
-    monkeypatch.setattr(download, "PAUSES_SECONDS", (0, 0, 0))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.delenv("ABSAHUB_CORPORA", raising=False)
     monkeypatch.setenv("ABSAHUB_CACHE", str(tmp_path / "cache"))
     yield answers, asked
@@ -53,15 +54,15 @@ def test_a_busy_server_and_a_cut_transfer_are_retried(upstream):
 @pytest.mark.parametrize(
     ("answers", "cause"),
     [
-        ([(200, {}, b"other content")] * 3, "wrong checksum"),
-        ([(404, {}, b"")], "answered 404"),
-        ([None], "timed out .ReadTimeout"),
+        ([(200, {}, b"other content")] * 3, "does not match the known hash"),
+        ([(404, {}, b"")] * 3, "404"),
+        ([None], "timed out"),
     ],
 )
 def test_a_failed_download_leaves_nothing(upstream, monkeypatch, tmp_path, answers, cause):
     if answers == [None]:
         monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.2)
-        monkeypatch.setattr(download, "PAUSES_SECONDS", (0,))
+        monkeypatch.setattr(download, "RETRIES", 0)
     upstream[0].extend(answers)
     with pytest.raises(AbsahubError, match=f"{cause}.*ABSAHUB_CORPORA"):
         fetch()

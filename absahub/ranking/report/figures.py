@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import matplotlib
 import numpy as np
 import pandas as pd
+import textalloc
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -19,7 +20,6 @@ from scipy.stats import rankdata
 
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import TIME, TITLES, heading, higher_is_better, number, unit
-from absahub.ranking.report.label_layout import NEAREST, place_labels
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import headline, p_is, timed_on
 
@@ -158,34 +158,30 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
     return _finish(axes, ranking, f"{heading(metric)} against time", timed)
 
 
+@_any_script()
 def _label_points(
     axes: Axes, names: Sequence[str], spots: np.ndarray, colours: dict[str, str], path: np.ndarray
 ) -> None:
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
-    labels = [
-        axes.text(
-            0,
-            0,
-            name,
-            color=colours[name],
-            fontsize=_FONT,
-            ha="center",
-            va="center",
-            parse_math=False,
-        )
-        for name in names
-    ]
-    for label, spot in zip(labels, spots, strict=True):
-        label.set_position(spot)  # the origin, which a log axis lacks, cannot be measured
-    points, corners = axes.transData.transform(spots), axes.transData.transform(path)
-    along = np.linspace(corners[:-1], corners[1:], 30).reshape(-1, 2)
-    sizes = np.array([_size(label) for label in labels])
-    centres, ends = place_labels(points, sizes, np.array(axes.bbox.size), along)
-    to_data = axes.transData.inverted().transform
-    for label, point, centre, end in zip(labels, points, centres, ends, strict=True):
-        label.set_position(tuple(to_data(centre)))
-        if np.hypot(*(end - point)) > NEAREST + 1:
-            axes.plot(*to_data([point, end]).T, color=label.get_color(), linewidth=0.4, zorder=2)
+    inks = [colours[name] for name in names]
+    textalloc.allocate(
+        axes,
+        *spots.T,
+        names,
+        x_scatter=spots[:, 0],
+        y_scatter=spots[:, 1],
+        x_lines=[path[:, 0]] if len(path) > 1 else None,
+        y_lines=[path[:, 1]] if len(path) > 1 else None,
+        textsize=_FONT,
+        textcolor=inks,
+        linecolor=inks,
+        linewidth=0.4,
+        margin=0.004,
+        min_distance=0.008,
+        max_distance=0.6,
+        nbr_candidates=1500,
+        parse_math=False,
+    )
 
 
 def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
