@@ -58,6 +58,7 @@ class RunResult(_Part):
     # `absahub.identity` says which settings are the same. `encoder`, `vectors` and `parser` are
     # among them, as asked for; below, they are what really ran.
     settings: dict[str, Any]
+    data_options: list[tuple[str, str]] = []  # how to read a file of your own, as flags and values
     data_fingerprint: str  # of all the splits that the run read
     test_fingerprint: str  # of the test split alone
     encoder: str | None = None

@@ -1,5 +1,6 @@
 """Where caches live, how content is named, and how to write so that a crash spoils no file."""
 
+import errno
 import hashlib
 import json
 import os
@@ -20,14 +21,30 @@ def cache_dir(topic: str) -> Path:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name `path` when there is no room for it. Libraries hide that in errors of their own."""
+    try:
+        yield
+    except Exception as error:
+        causes = f"{error} {error.__context__}"
+        for code in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            hidden = f"[Errno {code}]" in causes or f"(os error {code})" in causes
+            if hidden and not getattr(error, "filename", None):
+                cause = f"{os.strerror(code)}. Make room for it, and run the command again"
+                raise OSError(code, cause, str(path)) from error
+        raise
+
+
+@contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        with writing(path):
+            yield scratch
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

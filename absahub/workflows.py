@@ -1,5 +1,6 @@
 """`train` and `benchmark`: training, with the cards and uploads that go with it."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from absahub.runtime.devices import Device, choose_device
 from absahub.training.run import plan_run
 from absahub.training.sweep import Sweep, plan_sweep, run_sweep
 
+logger = logging.getLogger(__name__)
+
 
 def train(
     model: str | None,
@@ -26,6 +29,7 @@ def train(
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     from_checkpoint: str | Path | None = None,
     new_head: bool = False,
     trust_remote_code: bool = False,
@@ -52,11 +56,12 @@ def train(
         preset=preset,
         settings=settings,
         columns=columns,
+        encoding=encoding,
         from_checkpoint=from_checkpoint,
         new_head=new_head,
         trust_remote_code=trust_remote_code,
     )
-    folder = Path(output_dir)
+    folder = Path(output_dir).expanduser()
     result = run.carry_out(
         folder,
         resume=resume,
@@ -80,6 +85,7 @@ def benchmark(
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     shard: tuple[int, int] = (1, 1),
     jobs: int = 1,
     keep_checkpoints: bool = False,
@@ -106,11 +112,12 @@ def benchmark(
         preset=preset,
         settings=settings,
         columns=columns,
+        encoding=encoding,
         shard=shard,
     )
     sweep = run_sweep(
         runs,
-        Path(output_dir),
+        Path(output_dir).expanduser(),
         jobs,
         resume=not overwrite,
         overwrite=overwrite,
@@ -119,8 +126,14 @@ def benchmark(
         preset=preset,
         save=_save_checkpoint if keep_checkpoints or push_to_hub else None,
     )
+    bare = [folder for folder in sweep.results if not (folder / "config.json").exists()]
+    if keep_checkpoints and bare:
+        logger.warning(
+            f"{len(bare):,} runs finished earlier and kept no checkpoint, such as {bare[0]}. "
+            "To train them again, delete their folders or pass --overwrite."
+        )
     if push_to_hub and sweep.results and PartialState().is_main_process:
-        push_sweep(Path(output_dir), list(sweep.results), push_to_hub, private=private)
+        push_sweep(Path(output_dir).expanduser(), list(sweep.results), push_to_hub, private=private)
     return sweep
 
 

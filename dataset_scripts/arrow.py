@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from absahub.dataset_scripts.entries import UNLOCATED
+from absahub.dataset_scripts.entries import NO_POLARITY, UNLOCATED
 from absahub.dataset_scripts.examples import Example, Source
 from absahub.records import Aspect, QuotedOpinion
 from absahub.tasks import ModelKind
@@ -58,6 +58,8 @@ def _dropped(examples: list[Example], model: ModelKind) -> Counter[str]:
             dropped.update(example.dropped)
         elif example.quoted:
             dropped[UNLOCATED] += len(example.quoted) - len(example.opinions)
+        if model.field == "opinions":
+            dropped[NO_POLARITY] += sum(not opinion["polarity"] for opinion in example.opinions)
     dropped.update(reason for example in examples if (reason := example.left_out_of(model)))
     return +dropped
 

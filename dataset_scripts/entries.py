@@ -19,6 +19,7 @@ NO_ASPECT = "sentences with no usable aspect"
 UNUSABLE_TARGET = "opinions with no polarity, or whose target is not in the text"
 HELD_OUT = "training texts that are also in a validation or test split"
 MISPLACED = "instances whose offsets miss their term"
+NO_POLARITY = "opinions with no polarity (but are scored)"
 UNLOCATED = "opinions whose words are not in the text (but are scored)"
 
 
@@ -60,4 +61,4 @@ def to_sentence(entry: Entry) -> Sentence:
 
 def fold_text(text: str) -> str:
     """A text without regard to case, spacing, or how accents and quotes are typed."""
-    return " ".join(normalize(text).casefold().split())
+    return " ".join(normalize(text).replace("\xad", "").casefold().split())

@@ -31,15 +31,17 @@ def load_corpus(
     task: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> "DatasetDict":
     """A data set as train, validation and test sentences: `id`, `text`, `aspects` or `opinions`.
 
     `name` is a corpus id, a file, a folder of splits or a Hub id; several, in a list or joined by
     commas, are pooled. `task` must be one that the data serves, and is by default its own.
     "aspect" leaves out sentences with no aspect; "tagging" keeps them. `columns` maps a role
-    (text, aspect, label, start, end, category) to a table's column.
+    (text, aspect, label, start, end, category) to a table's column. `encoding` is that of your
+    own text files.
     """
-    return _load(name, [task] if task else [], columns, test_only=False)[1]
+    return _load(name, [task] if task else [], columns, encoding, test_only=False)[1]
 
 
 def load_test_set(
@@ -47,22 +49,24 @@ def load_test_set(
     task: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> "Dataset":
     """What to score a model on: the test split of `load_corpus`, but all of an unsplit file."""
-    return _load(name, [task] if task else [], columns, test_only=True)[1]["test"]
+    return _load(name, [task] if task else [], columns, encoding, test_only=True)[1]["test"]
 
 
 def load_for_model(
     name: Names,
     model: str | Sequence[str],
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     *,
     test_only: bool = False,
 ) -> tuple[Task, "DatasetDict", list[Path]]:
     """The first of the data's tasks that these kinds of model do, its splits, and their files."""
     kinds = [model] if isinstance(model, str) else model
     wanted = [task for kind in kinds for task in task_names(kind)]
-    task, dataset, files = _load(name, wanted, columns, test_only=test_only)
+    task, dataset, files = _load(name, wanted, columns, encoding, test_only=test_only)
     if not test_only and "train" not in dataset:
         raise AbsahubError(
             f"{corpus_name(name)} was published with no train split, to test models that were "
@@ -86,11 +90,18 @@ def dropped_counts(dataset: "DatasetDict") -> dict[str, dict[str, int]]:
 
 
 def _load(
-    name: Names, wanted: Sequence[str], columns: Mapping[str, str] | None, *, test_only: bool
+    name: Names,
+    wanted: Sequence[str],
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+    *,
+    test_only: bool,
 ) -> tuple[Task, "DatasetDict", list[Path]]:
     wanted = [get_task(task).name for task in wanted]
     names = members(name)
-    sources = {one: read_user_data(one, columns or {}) for one in names if one not in CORPORA}
+    sources = {
+        one: read_user_data(one, columns or {}, encoding) for one in names if one not in CORPORA
+    }
     own = {one: (sources.get(one) or CORPORA[str(one)]).tasks for one in names}
     task = _common_task(own, wanted)  # before any download
     views = []
@@ -113,6 +124,14 @@ def _load(
             raise AbsahubError(
                 f"{shown} has too few labelled sentences: {split} would be empty. Add more."
             )
+        if not any(
+            e.aspects or e.quoted or any(o["polarity"] for o in e.opinions) for e in examples
+        ):
+            lack = f"{shown} has no labelled {task.model.field} in its {split} split"
+            if split == "validation":
+                raise AbsahubError(f"{lack}, so no epoch could be chosen as the best. Add some.")
+            if split == "test":  # a blind one still leaves a model worth having
+                logger.warning("%s, so every test score is 0.", lack)
     dataset = to_dataset_dict(source, task.model)
     if dropped := sum(map(Counter, dropped_counts(dataset).values()), Counter[str]()):
         counts = ", ".join(f"{reason} ({count:,})" for reason, count in dropped.items())

@@ -1,6 +1,7 @@
 """What every method of every task is: a `PreTrainedModel` whose checkpoint is whole."""
 
 import os
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -171,6 +172,9 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
             if self.processor is not None:
                 self.processor.save_pretrained(save_directory)
         super().save_pretrained(save_directory, **kwargs)
+        if kwargs.get("is_main_process", True):
+            for weights in Path(save_directory).glob("model*.safetensors"):  # written as 0600
+                shutil.copymode(Path(save_directory, "config.json"), weights)
 
     @classmethod
     def from_pretrained(

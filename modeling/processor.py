@@ -1,7 +1,9 @@
 """What every task's processor does: sentences to tensors, and a model's output to predictions."""
 
+import json
 import logging
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 from transformers import BatchFeature, ProcessorMixin
@@ -11,6 +13,13 @@ from absahub.modeling.checkpoint.shim import SHIM, NeverCopied
 from absahub.modeling.external.parsing import Parse, load_parser
 
 logger = logging.getLogger(__name__)
+
+
+def _check_whole(file: Path) -> None:
+    try:
+        json.loads(file.read_bytes())
+    except ValueError as error:
+        raise AbsahubError(f"{file} is cut off or damaged ({error}). Copy it again.") from error
 
 
 class AbsaProcessor(NeverCopied, ProcessorMixin):
@@ -69,7 +78,12 @@ class AbsaProcessor(NeverCopied, ProcessorMixin):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> Self:
-        processor = super().from_pretrained(pretrained_model_name_or_path, **kwargs)
+        try:
+            processor = super().from_pretrained(pretrained_model_name_or_path, **kwargs)
+        except Exception:  # which names no file
+            for file in sorted(Path(pretrained_model_name_or_path).glob("*.json")):
+                _check_whole(file)
+            raise
         # Without its files, a tokenizer loads with special tokens alone, and reads no word.
         if len(processor.tokenizer) <= len(processor.tokenizer.all_special_ids):
             raise AbsahubError(

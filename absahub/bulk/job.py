@@ -21,7 +21,7 @@ from absahub.runtime.backends import choose_backend
 from absahub.runtime.devices import Device
 from absahub.runtime.pipelines import pipeline_for
 from absahub.runtime.processes import make_accelerator, on_main_process
-from absahub.storage import file_sha256, fingerprint
+from absahub.storage import file_sha256, fingerprint, writing
 from absahub.tables.rows import Row, fold
 from absahub.tasks import model_kind
 
@@ -40,6 +40,7 @@ class Job:
         *,
         by_aspect: bool,
         columns: Mapping[str, str] | None,
+        encoding: str | None = None,
         batch_size: int | None,
         int8: bool,
         device: Device,
@@ -48,7 +49,7 @@ class Job:
     ) -> None:
         if batch_size is not None and batch_size < 1:
             raise AbsahubError(f"The batch size is {batch_size}, but must be 1 or more.")
-        self.checkpoint, self.file, self.int8 = checkpoint, file, int8
+        self.checkpoint, self.file, self.int8, self.encoding = checkpoint, file, int8, encoding
         backend = choose_backend(int8=int8)
         self.accelerator = make_accelerator(backend.device(device))
         self.model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
@@ -57,7 +58,7 @@ class Job:
 
         self.kind = model_kind(self.model.task)
         self.by_category = self.kind.given_aspects and bool(self.model.processor.categories)
-        if by_aspect and self.model.kinds[1:] and _names_aspects(file, columns or {}):
+        if by_aspect and self.model.kinds[1:] and _names_aspects(file, columns or {}, encoding):
             self.kind = model_kind(self.model.kinds[1])
         by_aspect &= self.kind.given_aspects
         unused = ["label", "aspect", "start", "category"]
@@ -65,7 +66,11 @@ class Job:
             unused = ["label", "aspect", "start"] if self.by_category else ["label", "category"]
         roles = dict.fromkeys(unused, "") | dict(columns or {})
         self.rows = open_rows(
-            file, columns=roles, by_aspect=by_aspect, by_category=self.by_category
+            file,
+            columns=roles,
+            by_aspect=by_aspect,
+            by_category=self.by_category,
+            encoding=encoding,
         )
         self.text_column = self.rows.roles["text"]
         for role, column in self.rows.roles.items():
@@ -98,6 +103,7 @@ class Job:
         `options` is whatever else, beside the checkpoint and the file, the outcomes depend on.
         """
         reading = [dict(self.rows.roles), self.model.processor.parser, self.int8]
+        reading += [self.encoding] if self.encoding else []  # 0.1.0 journalled none
         plan = {
             "checkpoint": self._checkpoint_fingerprint(),
             "input file": file_sha256(self.file),
@@ -106,8 +112,10 @@ class Job:
 
         def finish() -> T:
             if file_sha256(self.file) != plan["input file"]:
+                outputs.discard()
                 raise AbsahubError(f"{self.file} changed while it was read. Run the job again.")
-            written = write(outputs.stage())
+            with writing(outputs.files[0] if len(outputs.files) == 1 else outputs.work.parent):
+                written = write(outputs.stage())
             outputs.publish()
             return written
 
@@ -128,12 +136,12 @@ class Job:
         return fingerprint([file_sha256(file) for file in files])
 
 
-def _names_aspects(file: Path, columns: Mapping[str, str]) -> bool:
+def _names_aspects(file: Path, columns: Mapping[str, str], encoding: str | None) -> bool:
     """For a model that can also find them, a column's synonym would be too weak a sign."""
     if "aspect" in columns:
         return bool(columns["aspect"])
     unused = dict.fromkeys(("label", "aspect", "start", "category"), "")
-    rows = open_rows(file, columns=unused | dict(columns), by_aspect=False)
+    rows = open_rows(file, columns=unused | dict(columns), by_aspect=False, encoding=encoding)
     return rows.table.find_column("aspect") is not None
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from absahub.errors import AbsahubError, check_format_version
-from absahub.storage import check_not_read, file_sha256, write_text
+from absahub.storage import check_not_read, file_sha256, write_text, writing
 
 JOURNAL_VERSION = 1
 
@@ -91,8 +91,12 @@ class Outputs:
         return rows
 
     def record(self, outcomes: Sequence[Outcome]) -> None:
-        with self._journal.open("ab") as journal:
+        with writing(self._journal), self._journal.open("ab") as journal:
             journal.write(json.dumps(outcomes).encode() + b"\n")
+
+    def discard(self) -> None:
+        """Forget the outcomes, so that the next job starts afresh."""
+        self._journal.unlink()
 
     def recorded(self) -> Iterator[Outcome]:
         with self._journal.open("rb") as journal:

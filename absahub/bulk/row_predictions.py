@@ -9,7 +9,7 @@ import pyarrow as pa
 from absahub.bulk.chunks import ROWS_TOGETHER, Text, fault
 from absahub.bulk.outputs import Outcome
 from absahub.dataset_scripts.entries import Mention
-from absahub.dataset_scripts.user.locating import place
+from absahub.dataset_scripts.user.locating import place, start_of_nth
 from absahub.errors import AbsahubError
 from absahub.tables.columns import cell_offset, cell_text
 from absahub.tasks import ModelKind
@@ -81,6 +81,8 @@ def _locate(item: Text, roles: Mapping[str, str]) -> Outcome:
         return fault("malformed", error)
     try:
         start, end = cell_offset(cells.get("start")), cell_offset(cells.get("end"))
+        if term and (ordinal := cell_offset(cells.get("ordinal"))) is not None:
+            start = start_of_nth(item.text, term, ordinal)
         if start is not None:
             placed = place(item.text, Mention("", term, start, end, None), start)
             return {"aspect": term, "start": placed.start, "end": placed.end}

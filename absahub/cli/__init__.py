@@ -1,7 +1,9 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import logging
+import re
 import sys
+from pathlib import Path
 
 import typer
 
@@ -34,13 +36,22 @@ class _Notices(logging.Handler):
         stderr.print(prefix + record.getMessage())
 
 
+def _with_home(argument: str) -> str:
+    """A shell leaves the ~ of `--output-dir=~/out` as it is, and that of a quoted path."""
+    return re.sub(r"^((?:[\w-]+=)*)~(?=/|$)", lambda found: f"{found[1]}{Path.home()}", argument)
+
+
 def main(command: str | None = None) -> None:
     """Run the command line, or only `command` with the program's arguments."""
     logger = logging.getLogger("absahub")
     logger.setLevel(logging.INFO if options.is_main_process() else logging.ERROR)
     logger.handlers, logger.propagate = [_Notices()], False
     try:
-        app(args=[command, *sys.argv[1:]] if command else None, prog_name="absahub")
+        arguments = [*filter(None, [command]), *map(_with_home, sys.argv[1:])]
+        app(args=arguments, prog_name="absahub")
     except (AbsahubError, OSError) as error:
-        stderr.print(f"Error: {error}")
+        named = (
+            isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}."
+        )
+        stderr.print(f"Error: {named or error}")
         sys.exit(2)

@@ -38,6 +38,7 @@ def push(
         str | None, Option(help="The terms of your own data, such as cc-by-4.0.")
     ] = None,
     column: options.Column = None,
+    encoding: options.Encoding = None,
     results: Annotated[
         list[str] | None, Option(help="What the Space ranks: any source of `absahub rank`.")
     ] = None,
@@ -56,6 +57,7 @@ def push(
         output_dir=output_dir,
         license=license,
         columns=options.assignments("--column", column),
+        encoding=encoding,
         results=results or (),
         checkpoints=checkpoint or (),
         trust_remote_code=trust_remote_code,

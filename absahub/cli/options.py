@@ -46,6 +46,9 @@ Column = Annotated[
     list[str] | None,
     Option(metavar="ROLE=NAME", help="Name the column for text, aspect, category, label or start."),
 ]
+Encoding = Annotated[
+    str | None, Option(help="That of your text files, such as cp1251, if it is not UTF-8.")
+]
 Device = Annotated[
     str | None, Option(help="cpu, cuda, cuda:N or mps. By default, a GPU if there is one.")
 ]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from absahub.cli import options
 from absahub.console import stderr
 
 Alpha = Annotated[float, typer.Option(help="The significance level.")]
@@ -38,6 +39,11 @@ def rank(
     metric: Annotated[
         str | None, typer.Option(help="What a table holds, if it does not say.")
     ] = None,
+    methods_in: Annotated[
+        Literal["rows", "columns"] | None,
+        typer.Option(help="Where a wide table has its methods, if it does not say."),
+    ] = None,
+    encoding: options.Encoding = None,
     complete_only: Annotated[
         bool | None,
         typer.Option(
@@ -83,6 +89,8 @@ def rank(
         methods=_names(methods),
         datasets=_names(datasets),
         metric=metric,
+        methods_in=methods_in,
+        encoding=encoding,
         complete_only=complete_only,
         alpha=alpha,
         test=test,
@@ -106,6 +114,7 @@ def compare(
         Path | None, typer.Option(help="The right labels, if neither A nor B has them.")
     ] = None,
     alpha: Alpha = 0.05,
+    encoding: options.Encoding = None,
     resamples: Annotated[int, typer.Option(help="How many bootstrap samples to draw.")] = 10_000,
     as_json: Json = False,
 ) -> None:
@@ -113,7 +122,7 @@ def compare(
     from absahub import ranking
     from absahub.ranking.report.exports import to_json
 
-    result = ranking.compare(a, b, gold=gold, alpha=alpha, resamples=resamples)
+    result = ranking.compare(a, b, gold=gold, alpha=alpha, resamples=resamples, encoding=encoding)
     if as_json:
         print(to_json(result.to_dict()), end="")
     else:

@@ -37,6 +37,7 @@ def train(
     plugin: options.Plugin = None,
     tracker: options.Tracker = None,
     column: options.Column = None,
+    encoding: options.Encoding = None,
     device: options.Device = None,
     from_checkpoint: Annotated[str | None, Option(help="Start from these weights.")] = None,
     new_head: Annotated[bool, Option("--new-head", help="Give that model new labels.")] = False,
@@ -61,6 +62,7 @@ def train(
         preset=preset,
         settings=settings,
         columns=options.assignments("--column", column),
+        encoding=encoding,
         from_checkpoint=from_checkpoint,
         new_head=new_head,
         trust_remote_code=trust_remote_code,
@@ -79,6 +81,7 @@ def evaluate(
     dataset: Dataset,
     output_dir: Annotated[Path | None, Option(help="Write a result that can be ranked.")] = None,
     column: options.Column = None,
+    encoding: options.Encoding = None,
     device: options.Device = None,
     parser: options.Parser = None,
     plugin: options.Plugin = None,
@@ -92,6 +95,7 @@ def evaluate(
         dataset,
         output_dir,
         columns=options.assignments("--column", column),
+        encoding=encoding,
         parser=parser,
         trust_remote_code=trust_remote_code,
         overwrite=overwrite,
@@ -129,6 +133,7 @@ def benchmark(
     plugin: options.Plugin = None,
     tracker: options.Tracker = None,
     column: options.Column = None,
+    encoding: options.Encoding = None,
     device: options.Device = None,
     resume: Annotated[bool, Option("--resume", hidden=True)] = True,  # a sweep always resumes
     overwrite: options.Overwrite = False,
@@ -158,6 +163,7 @@ def benchmark(
         preset=preset,
         settings=settings,
         columns=options.assignments("--column", column),
+        encoding=encoding,
         shard=(int(share[1]), int(share[2])),
         jobs=jobs,
         keep_checkpoints=keep_checkpoints,
@@ -172,7 +178,8 @@ def benchmark(
             _print_rankings(sweep, output_dir)
         else:
             stderr.print(f"Once every shard is done, run: absahub rank {output_dir}")
-        kept = "Results and checkpoints" if keep_checkpoints or push_to_hub else "Results"
+        saved = any((folder / "config.json").exists() for folder in sweep.results)
+        kept = "Results and checkpoints" if saved else "Results"
         stderr.print(f"{kept}: {output_dir / 'DATASET' / 'METHOD' / 'seed-N'}")
         for folder, cause in sweep.failures.items():
             stderr.print(f"Failed: {folder}: {cause}")

@@ -26,6 +26,12 @@ Source = str | os.PathLike[str] | Sequence[Sentence]
 logger = logging.getLogger(__name__)
 
 
+class Scores(dict[str, float]):
+    """Metrics by name. Those that are `not_applicable` had nothing to count, and are 0."""
+
+    not_applicable: Sequence[str] = ()
+
+
 class Counts(NamedTuple):
     precision_credit: float
     predicted: int
@@ -109,20 +115,22 @@ def score(
     *,
     encoding: Encoding = "head-first",
     tokens: Tokens = "spaces",
-) -> dict[str, float]:
+    text_encoding: str | None = None,
+) -> Scores:
     """Every metric of structured sentiment, as a fraction.
 
     Each side is a file of opinions, or sentences. They are paired by `id`, or in order if they
     have none. `encoding` is that of the graphs for UF1 and LF1. `tokens` is "spaces" for the
     official rule, or "words" for text that is not tokenised. Gold triplets also get triplet F1,
     and gold with categories quad F1 too. A gold file of ARTS gets accuracy and ARS.
+    `text_encoding` is that of the files.
     """
     for name, value, kind in (("encoding", encoding, Encoding), ("tokens", tokens, Tokens)):
         if value not in get_args(kind):
             raise unknown_name(name, value, get_args(kind))
-    if isinstance(gold, str | os.PathLike) and find_format(Path(gold)) == "arts":
-        return _score_labels(Path(gold), predicted)
-    expected, found = _paired(gold, predicted)
+    if isinstance(gold, str | os.PathLike) and find_format(Path(gold), text_encoding) == "arts":
+        return Scores(_score_labels(Path(gold), predicted, text_encoding))
+    expected, found = _paired(gold, predicted, text_encoding)
     for side, ids in (("gold", expected.keys() - found), ("predicted", found.keys() - expected)):
         if ids:
             raise AbsahubError(
@@ -135,7 +143,7 @@ def score(
     pairs = [(expected[id], found[id]) for id in expected]
     metrics = exact_match.summary(pairs, *exact_match.kinds_in(list(expected.values())))
     if not suits_graphs(expected.values()):
-        return metrics
+        return Scores(metrics)
     if tokens == "spaces":
         _warn_of_strays("gold", expected)
         _warn_of_strays("predicted", found)
@@ -143,13 +151,19 @@ def score(
     for ours, theirs in pairs:
         marked = Sentence(text=theirs["text"], opinions=scorable(ours, theirs["opinions"]))
         graphs.append((token_opinions(ours, tokens), token_opinions(marked, tokens)))
-    return summary(graphs, encoding) | metrics
+    scores = Scores(summary(graphs, encoding) | metrics)
+    items = [_items(opinions, encoding) for pair in graphs for opinions in pair]
+    scores.not_applicable = [n for n in _items([], encoding) if not any(i[n] for i in items)]
+    if scores.not_applicable:
+        names = ", ".join(scores.not_applicable)
+        logger.info(f"Not applicable, since neither side has anything to compare: {names}.")
+    return scores
 
 
-def _score_labels(gold: Path, predicted: Source) -> dict[str, float]:
+def _score_labels(gold: Path, predicted: Source, encoding: str | None) -> dict[str, float]:
     if not isinstance(predicted, str | os.PathLike):
         raise AbsahubError(f"{gold} is an ARTS file. Give the predicted labels as a file too.")
-    instances, labels = read_instances(gold), read_labels(Path(predicted))
+    instances, labels = read_instances(gold, encoding), read_labels(Path(predicted), encoding)
     if missing := [instance.id for instance in instances if instance.id not in labels]:
         raise AbsahubError(f"{predicted} lacks {_listed(missing)}. Predict on all of {gold}.")
     outcomes = [(id, unit, labels[id] == label) for id, unit, label in instances]
@@ -157,9 +171,13 @@ def _score_labels(gold: Path, predicted: Source) -> dict[str, float]:
     return {"accuracy": accuracy} | robustness.summary(outcomes)
 
 
-def _paired(gold: Source, predicted: Source) -> tuple[dict[str, Sentence], dict[str, Sentence]]:
+def _paired(
+    gold: Source, predicted: Source, encoding: str | None
+) -> tuple[dict[str, Sentence], dict[str, Sentence]]:
     """Both sides by id. Where a format has none, ids come from file names, and may differ."""
-    (ours, gold_has_ids), (theirs, predicted_has_ids) = _sentences(gold), _sentences(predicted)
+    (ours, gold_has_ids), (theirs, predicted_has_ids) = (
+        _sentences(side, encoding) for side in (gold, predicted)
+    )
     expected, found = _by_id("gold", ours), _by_id("predicted", theirs)
     if (gold_has_ids and predicted_has_ids) or expected.keys() == found.keys():
         return expected, found
@@ -171,9 +189,9 @@ def _paired(gold: Source, predicted: Source) -> tuple[dict[str, Sentence], dict[
     return expected, dict(zip(expected, theirs, strict=True))
 
 
-def _sentences(source: Source) -> tuple[Sequence[Sentence], bool]:
+def _sentences(source: Source, encoding: str | None) -> tuple[Sequence[Sentence], bool]:
     if isinstance(source, str | os.PathLike):
-        return read_opinions(Path(source))
+        return read_opinions(Path(source), encoding)
     sentences = list(source)
     for item in sentences:
         if not (isinstance(item, Mapping) and item.keys() >= {"text", "opinions"}):

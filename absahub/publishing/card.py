@@ -133,7 +133,7 @@ def reproducing_command(model: "AbsaModel", result: RunResult) -> str:
 
     preset = min((None, "cpu", "paper"), key=lambda preset: len(changes(preset)))
     options: list[tuple[str, ...]] = [("--model", result.method), ("--dataset", result.dataset)]
-    options += [("--seed", str(result.seed))]
+    options += [*result.data_options, ("--seed", str(result.seed))]
     if preset:
         options.append(("--preset", preset))
     if model.method.plugin_source is not None:

@@ -32,6 +32,7 @@ def corpus_upload(
     private: bool,
     license: str | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> Upload:
     """A corpus by its id, or the user's own data, for which `license` states the terms."""
     built_in = CORPORA.get(source) if isinstance(source, str) else None
@@ -41,7 +42,7 @@ def corpus_upload(
     files: dict[str, bytes] = {}
     configs, views = [], []
     for task in tasks:
-        data = load_corpus(source, task, columns=columns)
+        data = load_corpus(source, task, columns=columns, encoding=encoding)
         paths = {split: f"{task or _OWN_FOLDER}/{split}.parquet" for split in data}
         files |= {paths[split]: _parquet(rows) for split, rows in data.items()}
         content = hashlib.sha256(b"".join(files[path] for path in paths.values())).hexdigest()

@@ -44,6 +44,7 @@ def push(
     output_dir: str | Path | None = None,
     license: str | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     results: Sequence[str | Path] = (),
     checkpoints: Sequence[str | Path] = (),
     trust_remote_code: bool = False,
@@ -65,12 +66,13 @@ def push(
     for option, value, owner in [
         ("--license", license, "corpus"),
         ("--column", columns, "corpus"),
+        ("--encoding", encoding, "corpus"),
         ("--results", results, "space"),
         ("--checkpoint", checkpoints, "space"),
     ]:
         if value and kind != owner:
             raise AbsahubError(f"{option} is for a {owner}, but {source} is pushed as {kind}.")
-    copy = Path(output_dir).resolve() if output_dir is not None else None
+    copy = Path(output_dir).expanduser().resolve() if output_dir is not None else None
     if copy and (copy.is_file() or any(copy.glob("*"))):  # so it holds nothing that is read
         raise AbsahubError(f"{output_dir} is not an empty folder. Choose another --output-dir.")
     if "/" not in check_name(repo) and not dry_run:
@@ -83,7 +85,9 @@ def push(
     elif kind == "corpus":
         from absahub.publishing.corpora import corpus_upload
 
-        upload = corpus_upload(source, repo, private=private, license=license, columns=columns)
+        upload = corpus_upload(
+            source, repo, private=private, license=license, columns=columns, encoding=encoding
+        )
     elif kind == "results":
         from absahub.publishing.runs import results_upload
 

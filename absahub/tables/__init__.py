@@ -34,18 +34,21 @@ _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)
 _Cell = TypeVar("_Cell")
 
 
-def open_table(path: str | Path, *, expect: Collection[str] = ()) -> Table:
+def open_table(
+    path: str | Path, *, expect: Collection[str] = (), encoding: str | None = None
+) -> Table:
     """Open a CSV, TSV, xlsx, JSON, JSON Lines or Parquet file, whose rows are then streamed.
 
     `expect` holds header names that the caller knows. Any one of them tells the header from a
     title above it, and the delimiter from the commas in a text. None of them is required.
+    `encoding` is that of a text file with no byte-order mark.
     """
     path = existing_file(path)
     suffix = path.suffix.lower()
     if suffix in _DELIMITED:
-        return open_delimited(path, expect)
+        return open_delimited(path, expect, encoding)
     if suffix in _JSON:
-        return open_json(path)
+        return open_json(path, expect, encoding)
     if suffix in _XLSX:
         return open_xlsx(path, expect)
     if suffix in _PARQUET:

@@ -1,11 +1,16 @@
 """Which column of a user's table plays which role, and what its cells mean."""
 
+import logging
 import math
 import re
 from collections.abc import Mapping
+from itertools import islice
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.tables import Table
+from absahub.tables.rows import HEAD_ROWS
+
+logger = logging.getLogger(__name__)
 
 SYNONYMS = {
     "text": ("sentence", "review", "review_text", "content", "comment", "tweet", "body"),
@@ -14,7 +19,10 @@ SYNONYMS = {
     "start": ("from", "begin", "offset", "start_offset", "aspect_start", "char_start"),
     "end": ("to", "end_offset", "aspect_end", "char_end"),
     "category": ("aspect_category",),
+    "ordinal": (),  # SetFit's: which occurrence of the aspect, counted from 0
 }
+_BLANKS = ("", "na", "n/a", "nan", "null")
+_NUMBER = re.compile(r"[+-]?[0-9]{1,6}([.,][0-9]+)?(e[+-]?[0-9]+)?")
 
 
 def expected_headers(named: Mapping[str, str]) -> list[str]:
@@ -36,6 +44,7 @@ def find_roles(table: Table, named: Mapping[str, str]) -> dict[str, str]:
                 f"Its columns are: {', '.join(table.columns)}."
             )
         if column:
+            table.check_not_repeated([column])
             roles[role] = column
     for role in SYNONYMS:
         if (
@@ -52,15 +61,21 @@ def _is_sought(role: str, found: Mapping[str, str]) -> bool:
     """Beside an aspect, a column named "category" is the user's own, such as a product's."""
     if role == "category":
         return not {"aspect", "end"} & found.keys()
+    if role == "ordinal":
+        return "aspect" in found and "start" not in found
     if role in ("aspect", "start"):
         return "category" not in found
     return role != "end" or "start" in found
 
 
 def _recognise(table: Table, role: str, taken: set[str]) -> str | None:
-    if (own := table.find_column(role)) and own not in taken:
+    def fits(column: str) -> bool:
+        counts = role in ("start", "end", "ordinal")
+        return column not in taken and (not counts or _may_hold_counts(table, column))
+
+    if (own := table.find_column(role)) and fits(own):
         return own
-    found = [c for name in SYNONYMS[role] if (c := table.find_column(name)) and c not in taken]
+    found = [c for name in SYNONYMS[role] if (c := table.find_column(name)) and fits(c)]
     if len(found) > 1:
         raise AbsahubError(
             f"{table.path}: the columns {found[0]!r} and {found[1]!r} could both be the {role}. "
@@ -69,12 +84,27 @@ def _recognise(table: Table, role: str, taken: set[str]) -> str | None:
     return found[0] if found else None
 
 
+def _may_hold_counts(table: Table, column: str) -> bool:
+    """A column named "From" may hold senders, and one named "Start" dates."""
+    cells = (row.values[column] for row in table if not row.problem)
+    texts = (str(cell).strip().lower() for cell in cells if cell is not None)
+    filled = list(islice((text for text in texts if text not in _BLANKS), HEAD_ROWS))
+    if filled and not any(map(_NUMBER.fullmatch, filled)):
+        logger.info(
+            "%s: the column %r holds no offsets, and is not read as such.", table.path, column
+        )
+        return False
+    return True
+
+
 def require(table: Table, roles: Mapping[str, str], *needed: str) -> None:
     for role in needed:
         if role not in roles:
             raise AbsahubError(
                 f"{table.path} has no {role} column. Its columns are: {', '.join(table.columns)}. "
                 f"Rename one to {role!r}, or name it with --column {role}=NAME."
+                + " If that row is no header, add one above it."
+                * (role == "text")
             )
 
 
@@ -90,7 +120,7 @@ def cell_text(cell: object) -> str:
 def cell_offset(cell: object) -> int | None:
     """A cell as a character offset, or None for an empty one."""
     written = cell_text(cell).strip()
-    if written.lower() in ("", "na", "n/a", "nan", "null"):
+    if written.lower() in _BLANKS:
         return None
     if match := re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?", written):
         return int(match[1])

@@ -1,12 +1,11 @@
-"""CSV and TSV: find the dialect, then read on past any row whose quotes are broken."""
+"""CSV and TSV: find the dialect, then let `csv` read the rows."""
 
 import csv
 import logging
 import re
-from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 from absahub.tables.rows import (
@@ -14,11 +13,13 @@ from absahub.tables.rows import (
     MAX_ROW_CHARACTERS,
     TOO_LONG,
     Record,
+    Row,
     Table,
     count_expected,
     count_filled,
     find_header,
     grid_table,
+    is_blank,
     row_error,
 )
 from absahub.tables.text_files import bounded_lines, find_encoding
@@ -27,7 +28,6 @@ logger = logging.getLogger(__name__)
 
 _ONE_COLUMN = "\x1f"  # a delimiter that no text holds
 _SEP_LINE = re.compile(r'"?sep=([^"\w\r\n])"?[,;\t]*\s*', re.IGNORECASE)
-_MAX_REREAD_LINES = 2_000_000  # broken quotes in row after row would take quadratic time
 _BROKEN_QUOTE = (
     "a quoted cell that opens on line {} is not closed, or has text after its closing quote. "
     'Close it, and double each quote inside it ("").'
@@ -49,104 +49,114 @@ class _Dialect:
         return self.delimiter in ("\t", _ONE_COLUMN)
 
     def head(self) -> list[Record]:
-        filled = (record for record in self.records() if count_filled(record.cells))
-        return list(islice(filled, HEAD_ROWS))
+        filled = (record for record in self.parsed() if count_filled(record.cells))
+        return [self._forgiven(record) for record in islice(filled, HEAD_ROWS)]
 
     def records(self) -> Iterator[Record]:
-        for record in self.strict_records():
-            if record.problem and record.problem != TOO_LONG and self.quotes_may_be_text:
-                record = record._replace(problem=None)
-            yield record
+        for record in self.parsed():
+            if record.problem and _lines_of(record)[1:]:  # where the next row starts is unknown
+                raise row_error(self.path, record.number, record.problem)
+            yield self._forgiven(record)
 
-    def strict_records(self) -> Iterator[Record]:
-        """A row with broken quotes is cut to its first line; the other lines are read again."""
+    def _forgiven(self, record: Record) -> Record:
+        as_text = self.quotes_may_be_text and record.problem not in (None, TOO_LONG)
+        return record._replace(problem=None) if as_text else record
+
+    def parsed(self) -> Iterator[Record]:
+        taken: list[str] = []  # the present row's lines
+        size = 0
+
+        def take(line: str) -> str:
+            nonlocal size
+            taken.append(line)
+            if (size := size + len(line)) > MAX_ROW_CHARACTERS:
+                raise csv.Error
+            return line
+
         with self.path.open(encoding=self.encoding, newline="") as file:
-            lines = _Lines(islice(bounded_lines(file), self.has_sep_line, None))
             reader = csv.reader(
-                lines,
+                map(take, islice(bounded_lines(file), self.has_sep_line, None)),
                 delimiter=self.delimiter,
                 quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
                 skipinitialspace=self.spaced,
                 strict=True,
             )
-            number, line = 1, 1 + self.has_sep_line
-            while True:
-                lines.start_row()
-                problem = None
+            line = 1 + self.has_sep_line
+            for number in count(1):
                 try:
-                    cells = next(reader)
-                    if self._swallowed_rows(lines.taken, len(cells)):
-                        raise csv.Error
+                    cells, problem = next(reader), None
                 except StopIteration:
                     return
                 except csv.Error:
-                    first = lines.keep_first()
-                    too_long = len(first) > MAX_ROW_CHARACTERS
-                    problem = TOO_LONG if too_long else _BROKEN_QUOTE.format(line)
-                    cells = [first[:100]] if too_long else self._split(first)
-                    if lines.reread > _MAX_REREAD_LINES:
-                        raise row_error(self.path, number, problem) from None
-                yield Record(number, cells, "".join(lines.taken).rstrip("\r\n"), problem)
-                number, line = number + 1, line + len(lines.taken)
+                    cells = taken[0].rstrip("\r\n").split(self.delimiter)
+                    problem = _BROKEN_QUOTE.format(line)
+                    if len(taken[0]) > MAX_ROW_CHARACTERS:
+                        cells, problem = [taken[0][:100]], TOO_LONG
+                yield Record(number, cells, "".join(taken).rstrip("\r\n"), problem)
+                line, size = line + len(taken), 0
+                taken.clear()
 
-    def _split(self, line: str) -> list[str]:
-        return line.rstrip("\r\n").split(self.delimiter)
-
-    def _swallowed_rows(self, lines: list[str], width: int) -> bool:
-        """Whether two stray quotes paired up: each line between them is a whole row of tabs."""
-        if len(lines) == 1 or self.delimiter != "\t":
+    def holds_rows(self, record: Record) -> bool:
+        """Whether two stray quotes seem to have paired up: each line between them is a row."""
+        if len(lines := _lines_of(record)) < 2:
             return False
-        tabs = {line.count("\t") for line in lines if line.strip()}
-        return len(tabs) == 1 and min(tabs) >= max(width - 1, 1)
+        if self.delimiter == "\t":
+            tabs = {line.count("\t") for line in lines}
+            return len(tabs) == 1 and min(tabs) >= max(len(record.cells) - 1, 1)
+        gap = re.escape(self.delimiter) + "(?! )" * (not self.spaced)  # not a comma of prose
+        return min(len(re.findall(gap, line)) for line in lines) >= max(len(record.cells) - 1, 1)
 
 
-class _Lines:
-    """Feeds `csv.reader`, and remembers the current row's lines so that they can be given back."""
-
-    def __init__(self, source: Iterator[str]) -> None:
-        self._source = source
-        self._given_back: deque[str] = deque()
-        self.reread = 0
-        self.start_row()
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        line = self._given_back.popleft() if self._given_back else next(self._source)
-        self.taken.append(line)
-        self._size += len(line)
-        if self._size > MAX_ROW_CHARACTERS:
-            raise csv.Error
-        return line
-
-    def start_row(self) -> None:
-        self.taken: list[str] = []
-        self._size = 0
-
-    def keep_first(self) -> str:
-        self.reread += len(self.taken) - 1
-        self._given_back.extendleft(reversed(self.taken[1:]))
-        del self.taken[1:]
-        return self.taken[0]
+def _lines_of(record: Record) -> list[str]:
+    lines = (record.raw or "").replace("\r", "\n").split("\n")
+    return [line for line in lines if line.strip()]
 
 
-def open_delimited(path: Path, expect: Collection[str]) -> Table:
+def open_delimited(path: Path, expect: Collection[str], encoding: str | None = None) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    dialect = _find_delimiter(path, expect)
+    dialect = _find_delimiter(path, expect, find_encoding(path, encoding))
     if head := dialect.head():
-        header = head[find_header(head, expect)]
-        if len(header.cells) == 1:
+        header, *body = head[find_header(head, expect) :]
+        spaced = [cell.startswith(" ") for cell in header.cells[1:]]
+        if path.suffix.lower() == ".txt" and "text" in expect:
+            regular = 2 * sum(len(r.cells) == len(header.cells) for r in body) >= len(body)
+            if not (count_expected(header, expect) or (spaced and not any(spaced) and regular)):
+                return _one_text_a_line(replace(dialect, delimiter=_ONE_COLUMN, quoted=False))
+        if not spaced:
             dialect = replace(dialect, delimiter=_ONE_COLUMN)
-        elif all(cell.startswith(" ") for cell in header.cells[1:]):
+        elif all(spaced):
             dialect = replace(dialect, spaced=True)
     if dialect.quotes_may_be_text and _is_unquoted(dialect):
         dialect = replace(dialect, quoted=False)
-    return grid_table(path, dialect.head(), dialect.records, expect, empty="")
+    warned = False
+
+    def records() -> Iterator[Record]:
+        nonlocal warned
+        for record in dialect.records():
+            if not warned and (warned := dialect.holds_rows(record)):
+                logger.warning(
+                    "%s, row %d: a quoted cell of %d lines seems to hold other rows. If it does, "
+                    "remove the stray quote that opens it.",
+                    path,
+                    record.number,
+                    len(_lines_of(record)),
+                )
+            yield record
+
+    return grid_table(path, dialect.head(), records, expect, empty="")
 
 
-def _find_delimiter(path: Path, expect: Collection[str]) -> _Dialect:
-    encoding = find_encoding(path)
+def _one_text_a_line(dialect: _Dialect) -> Table:
+    def rows() -> Iterator[Row]:
+        for number, _, line, problem in dialect.records():
+            if not is_blank(line):
+                yield Row(number, {"text": "" if problem else line}, problem, problem and line)
+
+    logger.info("%s has no header, so each line is read as a text.", dialect.path)
+    return Table(dialect.path, ["text"], rows)
+
+
+def _find_delimiter(path: Path, expect: Collection[str], encoding: str) -> _Dialect:
     with path.open(encoding=encoding) as file:
         if declared := _SEP_LINE.fullmatch(file.readline(1000)):
             return _Dialect(path, encoding, declared[1], has_sep_line=True)
@@ -167,9 +177,9 @@ def _find_delimiter(path: Path, expect: Collection[str]) -> _Dialect:
 def _is_unquoted(dialect: _Dialect) -> bool:
     """Whether the file has stray quotes and no sign of a writer that quotes its cells."""
     stray, quoting = None, False
-    for record in dialect.strict_records():
+    for record in dialect.parsed():
         raw = record.raw or ""
-        if record.problem:
+        if record.problem or dialect.holds_rows(record):
             stray = stray or (record if record.problem != TOO_LONG else None)
         elif "\n" in raw or '""' in raw or (record.number == 1 and raw.startswith('"')):
             quoting = True

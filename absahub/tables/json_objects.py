@@ -1,8 +1,10 @@
-"""JSON Lines, and a JSON list of objects, both read one object at a time."""
+"""JSON Lines, and a JSON list, bare or wrapped in an object, read one row at a time."""
 
 import json
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,30 +16,30 @@ from absahub.tables.rows import (
     Row,
     Table,
     check_columns,
+    fold,
     row_error,
 )
 from absahub.tables.text_files import bounded_lines, find_encoding
 
+logger = logging.getLogger(__name__)
+
 MAX_DEPTH = 100
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep. Flatten it."
 _CHUNK = 1 << 16
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 
 
-def open_json(path: Path) -> Table:
-    encoding = find_encoding(path)
+def open_json(path: Path, expect: Collection[str] = (), encoding: str | None = None) -> Table:
+    encoding = find_encoding(path, encoding)
     with path.open(encoding=encoding) as file:
-        start = file.read(_CHUNK).lstrip()
-    if re.match(r"\{[ \t]*\n", start):
-        raise AbsahubError(
-            f"{path} holds an object spread over several lines. "
-            "Save a list of objects, [{...}, {...}], or one object on each line."
-        )
+        reader = _Reader(path, file)
+        opening = reader.peek()
+        wrapper = _key_of_rows(reader, expect) if opening == "{" else None
 
     def objects() -> Iterator[Row]:
         with path.open(encoding=encoding) as file:
-            is_list = start.startswith("[")
-            sources = _list_items(path, file) if is_list else bounded_lines(file)
+            is_list = opening == "[" or wrapper is not None
+            sources = _Reader(path, file).rows(wrapper) if is_list else bounded_lines(file)
             for number, source in enumerate(sources, 1):
                 if source.strip():
                     yield _parse(number, source.strip())
@@ -113,43 +115,114 @@ def _invalid(error: json.JSONDecodeError) -> str:
     return f"it is not valid JSON near {near!r} ({error.msg.removesuffix(' at')}). Mend it."
 
 
-def _list_items(path: Path, file: TextIO) -> Iterator[str]:
-    """The source of each item. Past a syntax error the next cannot be found, so that is fatal."""
-    buffer, position, number = "", 0, 1
+def _key_of_rows(reader: "_Reader", expect: Collection[str]) -> str | None:
+    """Where the file's one object keeps its rows. None if the object is a row itself."""
+    spread = re.match(r"\{[ \t]*\n", reader.buffer[reader.position :])
+    openings: dict[str, str] = {}  # of each key's value, and of a list's first item
+    try:
+        for key in islice(reader.keys(), MAX_COLUMNS):
+            openings[key] = reader.peek()
+            for source in reader.items() if openings[key] == "[" else [reader.value()]:
+                openings[key] = (openings[key] + source[0])[:2]
+        alone = not reader.peek()
+    except AbsahubError:
+        if spread:
+            raise
+        return None  # perhaps a bad first line of many
+    plain = {fold(key) for key, opening in openings.items() if opening[0] not in "[{"}
+    is_row = not alone or not openings or (plain & set(map(fold, expect)) if expect else plain)
+    if not is_row:
+        lists = [key for key, opening in openings.items() if opening[0] == "["]
+        of_objects = [key for key in lists if openings[key] == "[{"]
+        if len(of_objects) == 1 or [openings[key] for key in lists] == ['["']:
+            key = (of_objects or lists)[0]
+            logger.info("%s: the rows are read from %r, and nothing else is.", reader.path, key)
+            return key
+    if spread or not (is_row or plain):
+        raise AbsahubError(
+            f"{reader.path} is one object of {', '.join(map(repr, list(openings)[:5]))}, in which "
+            "no single list holds the rows. Save a list of objects, [{...}, {...}], or one object "
+            'on each line. In pandas, that is to_json(orient="records").'
+        )
+    return None
 
-    def refill() -> bool:
-        nonlocal buffer, position
-        more = file.read(max(_CHUNK, len(buffer) - position))
-        buffer, position = buffer[position:] + more, 0
+
+class _Reader:
+    """Walks a list or an object, and leaves each value in it to `json`.
+
+    ijson would refuse the NaN that Python writes for an empty cell, and a tab in a text.
+    """
+
+    def __init__(self, path: Path, file: TextIO) -> None:
+        self.path, self.file, self.buffer, self.position, self.row = path, file, "", 0, 1
+
+    def _refill(self) -> bool:
+        more = self.file.read(max(_CHUNK, len(self.buffer) - self.position))
+        self.buffer, self.position = self.buffer[self.position :] + more, 0
         return bool(more)
 
-    def peek() -> str:
-        nonlocal position
-        while True:
-            if space := _SPACE.match(buffer, position):
-                position = space.end()
-            if position < len(buffer) or not refill():
-                return buffer[position : position + 1]
+    def peek(self) -> str:
+        while not (found := _NOT_SPACE.search(self.buffer, self.position)):
+            self.position = len(self.buffer)
+            if not self._refill():
+                return ""
+        self.position = found.start()
+        return found[0]
 
-    peek()
-    position += 1
-    while peek() != "]":
-        try:
-            end = _SCANNER.raw_decode(buffer, position)[1]
-        except RecursionError:
-            raise row_error(path, number, _TOO_DEEP) from None
-        except json.JSONDecodeError as error:
-            if len(buffer) - position <= MAX_ROW_CHARACTERS and refill():
-                continue
-            cut_short = error.msg.startswith("Unterminated") or error.pos > len(buffer) - 10
-            too_long = cut_short and len(buffer) - position > MAX_ROW_CHARACTERS
-            raise row_error(path, number, TOO_LONG if too_long else _invalid(error)) from None
-        yield buffer[position:end]
-        position = end
-        if peek() not in (",", "]"):
-            raise row_error(path, number, "no ',' or ']' follows it. Is the file cut short?")
-        position += peek() == ","
-        number += 1
-    position += 1
-    if peek():
-        raise row_error(path, number, "more text follows the end of the list. Keep one list.")
+    def value(self) -> str:
+        """The next value's source. Past a syntax error none can be found, so that is fatal."""
+        self.peek()
+        while True:
+            left = len(self.buffer) - self.position
+            try:
+                end = _SCANNER.raw_decode(self.buffer, self.position)[1]
+            except RecursionError:
+                raise row_error(self.path, self.row, _TOO_DEEP) from None
+            except json.JSONDecodeError as error:
+                if left <= MAX_ROW_CHARACTERS and self._refill():
+                    continue
+                cut = error.msg.startswith("Unterminated") or error.pos > len(self.buffer) - 10
+                cause = TOO_LONG if cut and left > MAX_ROW_CHARACTERS else _invalid(error)
+                raise row_error(self.path, self.row, cause) from None
+            source = self.buffer[self.position : end]
+            may_go_on = end > len(self.buffer) - 3 and left <= MAX_ROW_CHARACTERS  # a number may
+            if not (may_go_on and self._refill()):
+                self.position += len(source)
+                return source
+
+    def _members(self, closing: str) -> Iterator[None]:
+        self.peek()
+        self.position += 1
+        while self.peek() != closing:
+            yield
+            if self.peek() not in (",", closing):
+                cause = f"no ',' or '{closing}' follows it. Is the file cut short?"
+                raise row_error(self.path, self.row, cause)
+            self.position += self.peek() == ","
+        self.position += 1
+
+    def items(self) -> Iterator[str]:
+        for number, _ in enumerate(self._members("]"), 1):
+            self.row = number
+            yield self.value()
+
+    def keys(self) -> Iterator[str]:
+        """The caller reads each one's value."""
+        for _ in self._members("}"):
+            key = self.value()
+            if not key.startswith('"') or self.peek() != ":":
+                raise row_error(self.path, self.row, f"{key[:40]} is not a key. Mend it.")
+            self.position += 1
+            yield _SCANNER.decode(key)
+
+    def rows(self, wrapper: str | None) -> Iterator[str]:
+        """The items of the list, or of that under `wrapper`. A list of strings is one of texts."""
+        for key in [None] if wrapper is None else self.keys():
+            texts = None
+            for source in self.items() if self.peek() == "[" else [self.value()]:
+                texts = source.startswith('"') if texts is None else texts
+                if key == wrapper:
+                    yield f'{{"text": {source}}}' if texts else source
+        if self.peek():
+            cause = "more text follows the end of the list. Keep one list."
+            raise row_error(self.path, self.row + 1, cause)

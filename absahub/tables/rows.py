@@ -4,8 +4,9 @@ import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,8 @@ MAX_ROW_CHARACTERS = 5_000_000
 MAX_COLUMNS = 16_384  # as in Excel
 HEAD_ROWS = 100  # the header is looked for among this many rows
 _TITLE_ROWS = 5
+_VALUE = re.compile(r"^\W*\d[\d\W]*$|^\d{4}-\d\d|^ |:$")
+_SENTENCE = re.compile(r"\w \S*\w{3}[.!]$")
 TOO_LONG = f"it is longer than the limit of {MAX_ROW_CHARACTERS:,} characters. Split or remove it."
 
 
@@ -41,6 +44,7 @@ class Table:
     path: Path
     columns: list[str]
     _read: Callable[[], Iterable[Row]] = field(repr=False)
+    repeated: Mapping[str, str] = field(default_factory=dict)  # as in {"note_2": "note"}
 
     def __iter__(self) -> Iterator[Row]:
         return (row for row in self._read() if row.problem or count_filled(row.values.values()))
@@ -60,6 +64,7 @@ class Table:
         """The first of these synonyms present, ignoring case, spaces, hyphens and underscores."""
         for name in names:
             found = [column for column in self.columns if fold(column) == fold(name)]
+            self.check_not_repeated(found)
             if len(found) > 1:
                 raise AbsahubError(
                     f"{self.path}: the columns {found[0]!r} and {found[1]!r} could both be "
@@ -68,6 +73,14 @@ class Table:
             if found:
                 return found[0]
         return None
+
+    def check_not_repeated(self, columns: Collection[str]) -> None:
+        """A repeated column may be passed on, but none of them can be chosen by its name."""
+        for name in self.repeated.values():
+            if name in columns:
+                raise AbsahubError(
+                    f"{self.path}: several columns are named {name!r}. Rename all but one."
+                )
 
 
 class Record(NamedTuple):
@@ -102,17 +115,18 @@ def count_expected(record: Record, expect: Collection[str]) -> int:
 def check_columns(where: str, columns: Sequence[str]) -> None:
     if len(columns) > MAX_COLUMNS:
         raise AbsahubError(f"{where}: there are over {MAX_COLUMNS:,} columns. Remove some.")
-    for name, count in Counter(columns).items():
-        if count > 1:
-            raise AbsahubError(f"{where}: {count} columns are named {name!r}. Rename all but one.")
+    for name, uses in Counter(columns).items():
+        if uses > 1:
+            raise AbsahubError(f"{where}: {uses} columns are named {name!r}. Rename all but one.")
 
 
 def find_header(head: Sequence[Record], expect: Collection[str]) -> int:
     """The index of the header among a grid's first rows, none of which is empty."""
-    width, count = Counter(len(record.cells) for record in reversed(head)).most_common(1)[0]
-    if count * 2 <= len(head) and count < len(head) - 2:
+    width, rows = Counter(len(record.cells) for record in reversed(head)).most_common(1)[0]
+    if rows * 2 <= len(head) and rows < len(head) - 2:
         width = 1  # no width prevails, so these are texts that happen to hold delimiters
     matches = [count_expected(record, expect) for record in head]
+    matches = [0 if n and _is_under_header(head, i, n) else n for i, n in enumerate(matches)]
     if any(matches):
         first = next(index for index, found in enumerate(matches) if found)
         if count_filled(head[first].cells) < width:
@@ -134,6 +148,30 @@ def find_header(head: Sequence[Record], expect: Collection[str]) -> int:
     return 0
 
 
+def _is_under_header(head: Sequence[Record], index: int, matches: int) -> bool:
+    """Whether a row's expected word is a value, as "Comment" is in a column named "Type"."""
+    record, above = head[index], head[:index]
+    if not above:
+        return False
+    filled, has_values = count_filled(record.cells), _has_values(record)
+    gaps = [b.number - a.number for a, b in pairwise(head[: index + 2])]
+    if not has_values and (matches > 1 or (gaps[index - 1] > 1 and gaps[index:] == [1])):
+        return False  # it has only names, and more than one is known or it is set apart
+    if filled == 1:
+        return index > _TITLE_ROWS or any(_SENTENCE.search(str(r.cells[0])) for r in above)
+    return any(
+        count_filled(rival.cells) >= max(filled - is_blank(rival.cells[0]), 2)
+        and not _has_values(rival)
+        for rival in above
+    )
+
+
+def _has_values(record: Record) -> bool:
+    """Numbers, dates and prose are no column's name."""
+    cells = [str(cell) for cell in record.cells if not is_blank(cell)]
+    return any(_VALUE.search(cell) or _SENTENCE.search(cell) for cell in cells)
+
+
 def grid_table(
     path: Path,
     head: Sequence[Record],
@@ -152,7 +190,10 @@ def grid_table(
     if index:
         logger.warning("%s: row %d is the header; the rows above are skipped.", path, header.number)
     names = _column_names(header, head[index + 1 :])
+    repeated = _number_repeats(names) if len(names) <= MAX_COLUMNS else {}
     check_columns(f"{path}, row {header.number}", list(names.values()))
+    for new, name in islice(repeated.items(), 1):
+        logger.warning("%s: the column %r repeats, and the next is called %r.", path, name, new)
     width, warned = max(names) + 1, False
 
     def rows() -> Iterator[Row]:
@@ -183,7 +224,19 @@ def grid_table(
                 raw = raw or "\t".join("" if cell is None else str(cell) for cell in cells)
             yield Row(number, values, problem, raw if problem else None)
 
-    return Table(path, list(names.values()), rows)
+    return Table(path, list(names.values()), rows, repeated)
+
+
+def _number_repeats(names: dict[int, str]) -> dict[str, str]:
+    """Rename each repeat in place, and return its old name by its new one."""
+    given, uses, repeated = set(names.values()), Counter[str](), {}
+    for position, name in names.items():
+        uses[name] += 1
+        if uses[name] > 1:
+            while (new := f"{name}_{uses[name]}") in given:
+                uses[name] += 1
+            names[position], repeated[new] = new, name
+    return repeated
 
 
 def _column_names(header: Record, body: Sequence[Record]) -> dict[int, str]:

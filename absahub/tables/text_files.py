@@ -4,6 +4,7 @@ import codecs
 import logging
 import re
 from collections.abc import Iterator
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -21,16 +22,19 @@ _MARKS = {  # UTF-32 comes first, since its mark begins with that of UTF-16
     codecs.BOM_UTF8: "utf-8-sig",
 }
 _UTF8_BEYOND_ASCII = re.compile("[^\x00-\x7f\udc80-\udcff]")
+# What spreadsheets and editors save, where they do not save Unicode.
+_CODE_PAGES = [f"cp{n}" for n in (*range(1250, 1259), 850, 874, 932, 949, 950)]
+_CODE_PAGES += ["euc-jp", "gb18030", "koi8-r", "mac-roman"]
 
 
-def open_text(path: str | Path) -> TextIO:
-    """Open UTF-8, UTF-16 or Windows-1252 text. Every kind of line end is read as a line feed."""
+def open_text(path: str | Path, *, encoding: str | None = None) -> TextIO:
+    """Open UTF-8, UTF-16 or Windows-1252 text, or that in `encoding`. Line ends become "\\n"."""
     path = existing_file(path)
-    return path.open(encoding=find_encoding(path))
+    return path.open(encoding=find_encoding(path, encoding))
 
 
 def existing_file(path: str | Path) -> Path:
-    path = Path(path)
+    path = Path(path).expanduser()
     try:
         if path.exists() and not path.is_file():
             raise AbsahubError(f"{path} is a folder or a pipe. Give the path of a file.")
@@ -40,25 +44,57 @@ def existing_file(path: str | Path) -> Path:
     return path
 
 
-def find_encoding(path: Path) -> str:
+def find_encoding(path: Path, named: str | None = None) -> str:
     """An encoding that decodes the whole file, so that no job fails halfway through it."""
     with path.open("rb") as file:
         start = file.read(1024)
-    declared = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-    if not declared and start.count(0) > len(start) / 4:
-        declared = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    encoding = declared or "utf-8"
-    line = _first_undecodable_line(path, encoding)
-    if line is None:
+    marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
+    known = marked or (named and _checked(named))
+    if known in (None, "utf-16") and not marked and start.count(0) > len(start) / 4:
+        known = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
+    encoding = known or "utf-8"
+    if (line := _first_undecodable_line(path, encoding)) is None:
         return encoding
-    # Windows-1252 decodes nearly anything, and would garble a UTF-8 file with one damaged byte.
-    if not declared and not _holds_utf8(path) and not _first_undecodable_line(path, "cp1252"):
-        logger.warning("%s is not UTF-8, so it is read as Windows-1252.", path)
-        return "cp1252"
+    # A code page decodes nearly anything, and would garble a UTF-8 file with one damaged byte.
+    likeliest = None if known or _holds_utf8(path) else _likeliest_code_page(path)
+    if likeliest == "cp1252" and not _first_undecodable_line(path, likeliest):
+        logger.warning(
+            "%s is not UTF-8, so it is read as Windows-1252. If it is not that, pass --encoding.",
+            path,
+        )
+        return likeliest
+    hint = f", which may be {likeliest}" if likeliest not in (None, "cp1252") else ""
     raise AbsahubError(
         f"{path}, line {line}: these bytes are not {encoding.removesuffix('-sig').upper()} text. "
-        "The file is binary, damaged or in another encoding. Save it as UTF-8."
+        f"The file is binary, damaged or in another encoding{hint}. "
+        "Save it as UTF-8, or name its encoding with --encoding."
     )
+
+
+def _checked(encoding: str) -> str:
+    try:
+        "a".encode(encoding)  # which also refuses codecs that are not of text, such as "zip"
+    except (LookupError, ValueError):
+        raise AbsahubError(
+            f"The encoding {encoding!r} is unknown. Give one such as utf-8, cp1251 or shift_jis."
+        ) from None
+    return codecs.lookup(encoding).name
+
+
+def _likeliest_code_page(path: Path) -> str | None:
+    """Windows-1252 unless another is clearly likelier, since a few accents suit many."""
+    import chardet
+
+    with path.open("rb") as file:
+        lines = iter(lambda: file.readline(1000), b"")
+        sample = b"".join(islice(filterfalse(bytes.isascii, lines), 200))
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CODE_PAGES)
+    western, best = sample.decode("cp1252", "replace"), guesses[0]["confidence"]
+    names = [g["encoding"] for g in guesses if g["encoding"] and g["confidence"] >= 0.6 * best]
+    no_sign = best < 0.05 and not re.search("[À-ÿ]{2}", western)  # as other alphabets have
+    if no_sign or any(sample.decode(name, "replace") == western for name in names):
+        return "cp1252"
+    return next(iter(names), None)
 
 
 def bounded_lines(file: TextIO) -> Iterator[str]:
@@ -82,6 +118,8 @@ def _first_undecodable_line(path: Path, encoding: str) -> int | None:
             decoder.decode(b"", final=True)
         except UnicodeDecodeError as error:
             return line + error.object.count(b"\n", 0, error.start)
+        except UnicodeError:  # UTF-16 that has no mark
+            return line
     return None
 
 

@@ -26,6 +26,10 @@ _WORD = regex.compile(
     | [^\s\p{{Cc}}\p{{Cf}}\p{{Cs}}]\p{{M}}{{0,8}}""",
     regex.VERBOSE | regex.V1,
 )
+# Soft hyphens and joiners, as text from the web has them. They end no word for a reader.
+_WITHIN_WORD = regex.compile(
+    rf"(?:{_LETTER}|\p{{M}})[\xad\u200c\u200d\u2060\ufeff]+{_LETTER}", regex.V1
+)
 _REMEMBERED_LENGTH = 1_000
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
@@ -80,15 +84,27 @@ def _folded_words(text: str) -> tuple[list[Word], list[str]]:
     return words, [word.form.casefold() for word in words]
 
 
+@lru_cache(maxsize=8)
+def _joined_words(text: str) -> tuple[list[Word], list[str]]:
+    """For searching only: saved models were trained on the words of `split_words`."""
+    words: list[Word] = []
+    for word in split_words(text):
+        if words and _WITHIN_WORD.fullmatch(text, words[-1].end - 1, word.start + 1):
+            words[-1] = Word(words[-1].form + word.form, words[-1].start, word.end)
+        else:
+            words.append(word)
+    return words, [word.form.casefold() for word in words]
+
+
 def find_mentions(text: str, aspect: str) -> Iterator[Span]:
-    """Each whole-word occurrence, ignoring case, spacing, and how accents and quotes are typed."""
-    wanted = [word.form.casefold() for word in split_words(aspect)]
-    if not wanted:
-        return
-    words, forms = _folded_words(text)
-    for index, form in enumerate(forms):
-        if form == wanted[0] and forms[index : index + len(wanted)] == wanted:
-            yield {"start": words[index].start, "end": words[index + len(wanted) - 1].end}
+    """Each whole-word occurrence, however its case, spaces, accents and soft hyphens are typed."""
+    found = {}
+    for cut in (_folded_words, _joined_words)[: 1 if text.isascii() and aspect.isascii() else 2]:
+        (words, forms), wanted = cut(text), cut(aspect)[1]
+        for index, form in enumerate(forms if wanted else ()):
+            if form == wanted[0] and forms[index : index + len(wanted)] == wanted:
+                found[words[index].start] = words[index + len(wanted) - 1].end
+    return (Span(start=start, end=found[start]) for start in sorted(found))
 
 
 def find_aspect(text: str, aspect: str) -> Span | None:

@@ -30,6 +30,7 @@ class Data:
     labels: list[str]
     splits: dict[str, list[Sentence]]
     files: Sequence[Path] = ()
+    options: Sequence[tuple[str, str]] = ()  # the flags that read those files
 
     @classmethod
     def load(
@@ -37,13 +38,16 @@ class Data:
         dataset: Names,
         model: str | Sequence[str],
         columns: Mapping[str, str] | None,
+        encoding: str | None = None,
         *,
         test_only: bool = False,
     ) -> "Data":
         """For the first of the data's tasks that this kind of model does."""
-        task, corpus, files = load_for_model(dataset, model, columns, test_only=test_only)
+        task, corpus, files = load_for_model(dataset, model, columns, encoding, test_only=test_only)
         splits = {name: split.to_list() for name, split in corpus.items()}
-        return cls(corpus_name(dataset), task, label_names(corpus), splits, files)
+        options = [("--column", f"{role}={name}") for role, name in (columns or {}).items()]
+        options += [("--encoding", encoding)] if encoding else []
+        return cls(corpus_name(dataset), task, label_names(corpus), splits, files, options)
 
     def check_fit(self, method: "Method") -> None:
         sentences = [sentence for split in self.splits.values() for sentence in split]

@@ -76,6 +76,7 @@ def result_on_test(
         method=model.method.id,
         dataset=data.name,
         labels=data.labels,
+        data_options=data.options,
         data_fingerprint=data.fingerprint(),
         test_fingerprint=data.fingerprint("test"),
         leaked_test_texts=count_leaks(model, data.splits["test"], warn=accelerator.is_main_process),
@@ -91,12 +92,14 @@ def evaluate(
     output_dir: str | Path | None = None,
     *,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     parser: str | None = None,
     trust_remote_code: bool = False,
     overwrite: bool = False,
     device: Device = None,
 ) -> RunResult:
     """Score a checkpoint on a corpus's test split, or on all of a file that has no splits."""
+    output_dir = None if output_dir is None else Path(output_dir).expanduser()
     outputs = [] if output_dir is None else [Path(output_dir, RESULT_FILE)]
     check_not_read(outputs, model_files(checkpoint))
     if any(map(Path.exists, outputs)) and not overwrite:
@@ -105,7 +108,7 @@ def evaluate(
         )
     accelerator = make_accelerator(device)
     model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
-    data = Data.load(dataset, model.kinds, columns, test_only=True)
+    data = Data.load(dataset, model.kinds, columns, encoding, test_only=True)
     known = model.config.label_names
     check_not_read(outputs, data.files)
     if data.task.model.field == "opinions":  # polarities are names; one the model lacks is a miss
@@ -117,7 +120,7 @@ def evaluate(
         )
     data = data.numbered_as(known)
     data.check_fit(model.method)
-    recall_training(model, checkpoint, dataset, columns)
+    recall_training(model, checkpoint, dataset, columns, encoding)
 
     examples = encode(model.to(accelerator.device), data.splits["test"])
     result = result_on_test(accelerator, model, data, examples, **_training_of(checkpoint, model))

@@ -19,6 +19,7 @@ from absahub.results import RESULT_FILE, RunResult
 from absahub.runtime.processes import join_processes
 from absahub.storage import write_text
 from absahub.training.run import Run
+from absahub.training.run_folder import FolderTaken
 
 FAILURE_FILE = "failure.txt"
 
@@ -70,8 +71,10 @@ def _attempt(run: Run, folder: Path, options: dict[str, Any]) -> Attempt:
     try:
         outcome = run.carry_out(folder, **options)
         (folder / FAILURE_FILE).unlink(missing_ok=True)
+    except FolderTaken as error:
+        outcome = str(error)
     except Exception as error:  # whatever broke this run, the others may still succeed
-        expected = isinstance(error, AbsahubError)
+        expected = isinstance(error, AbsahubError | OSError)
         outcome = str(error) if expected else repr(error)
         write_text(folder / FAILURE_FILE, f"{error}\n" if expected else traceback.format_exc())
     return Attempt(folder, outcome, time.monotonic() - started)

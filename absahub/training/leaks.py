@@ -19,7 +19,11 @@ logger = logging.getLogger(__name__)
 
 
 def recall_training(
-    model: AbsaModel, checkpoint: str | Path, dataset: Names, columns: Mapping[str, str] | None
+    model: AbsaModel,
+    checkpoint: str | Path,
+    dataset: Names,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
 ) -> None:
     """Give a checkpoint that stores no hashes those of the data that its result names.
 
@@ -32,7 +36,7 @@ def recall_training(
         at_hand = result.dataset == corpus_name(dataset)
         if not (at_hand or result.dataset in CORPORA):
             return
-        data = Data.load(dataset if at_hand else result.dataset, model.task, columns)
+        data = Data.load(dataset if at_hand else result.dataset, model.task, columns, encoding)
     except AbsahubError as error:
         logger.info(f"The training data of {checkpoint} could not be read: {error}")
         return

@@ -43,6 +43,7 @@ def plan_run(
     preset: str | None,
     settings: Mapping[str, Any] | None,
     columns: Mapping[str, str] | None,
+    encoding: str | None,
     from_checkpoint: str | Path | None,
     new_head: bool,
     trust_remote_code: bool,
@@ -53,13 +54,13 @@ def plan_run(
             raise AbsahubError("Give --model, or --from-checkpoint, which alone takes --new-head.")
         method = get_method(model)
         resolved = resolve_settings(method, preset, _applicable(method, settings))
-        return Run(resolved, Data.load(dataset, method.model.task, columns), seed)
+        return Run(resolved, Data.load(dataset, method.model.task, columns, encoding), seed)
     start = load_model(from_checkpoint, trust_remote_code=trust_remote_code)
     if model not in (None, start.method.id):
         raise AbsahubError(f"{from_checkpoint} is a {start.method.id}, but --model is {model}.")
     resolved = warm_start.settings_from(start, preset, _applicable(start.method, settings))
-    data = Data.load(dataset, start.kinds, columns)
-    recall_training(start, from_checkpoint, dataset, columns)
+    data = Data.load(dataset, start.kinds, columns, encoding)
+    recall_training(start, from_checkpoint, dataset, columns, encoding)
     set_seed(check_seed(seed))
     start = start.extended_for(data.splits["train"])
     if new_head:

@@ -12,10 +12,21 @@ from absahub.errors import AbsahubError, check_format_version
 from absahub.hub.layout import CHECKPOINT_FILES
 from absahub.identity import differences, identity, with_plugin_code
 from absahub.results import RESULT_FILE, RunResult, read_result, write_result
-from absahub.storage import check_not_read, write_text
+from absahub.storage import check_not_read, write_text, writing
 
 STATE_VERSION = 1
 WORK = ".training"
+
+
+class FolderTaken(AbsahubError):
+    """The folder holds another run's files, so nothing may be written to it."""
+
+
+def damaged_state(file: Path) -> AbsahubError:
+    return AbsahubError(
+        f"{file} is damaged, so the run cannot be resumed. "
+        f"Restore it, or delete {file.parent} to start the run again."
+    )
 
 
 class RunFolder:
@@ -37,7 +48,7 @@ class RunFolder:
     ) -> RunResult | None:
         """Make the folder ready for `run`, or return its result if `resume` finds it finished."""
         if self.path.is_file():
-            raise AbsahubError(f"The output folder {self.path} is a file. Choose another.")
+            raise FolderTaken(f"The output folder {self.path} is a file. Choose another.")
         check_not_read([self.work], self.files_read)
         if overwrite or not (resume and (self.path / RESULT_FILE).exists()):
             self.check_not_read()
@@ -45,13 +56,11 @@ class RunFolder:
         try:
             self._lock.acquire()
         except Timeout as error:
-            raise AbsahubError(f"Another run is writing to {self.path} right now.") from error
+            raise FolderTaken(f"Another run is writing to {self.path} right now.") from error
 
         plan = run | {"processes": processes}
         if resume and self._run_file.exists():
-            stopped = json.loads(self._run_file.read_bytes())
-            check_format_version(str(self._run_file), stopped.pop("format_version"), STATE_VERSION)
-            if not (changes := differences(stopped, plan)):
+            if not (changes := differences(self._stopped_plan(), plan)):
                 return None
             if self.state_file.exists() and not overwrite:
                 raise self._refusal(f"a stopped run that differs ({changes})")
@@ -60,6 +69,15 @@ class RunFolder:
         self.state_file.unlink(missing_ok=True)
         write_text(self._run_file, json.dumps({"format_version": STATE_VERSION, **plan}))
         return None
+
+    def _stopped_plan(self) -> dict[str, Any]:
+        try:
+            stopped = dict(json.loads(self._run_file.read_bytes()))
+            version = stopped.pop("format_version")
+        except (ValueError, TypeError, KeyError) as error:
+            raise damaged_state(self._run_file) from error
+        check_format_version(str(self._run_file), version, STATE_VERSION)
+        return stopped
 
     def record_precision(self, precision: str) -> None:
         write_text(self._precision_file, precision)
@@ -86,7 +104,7 @@ class RunFolder:
         return None
 
     def _refusal(self, content: str) -> AbsahubError:
-        return AbsahubError(
+        return FolderTaken(
             f"{self.path} holds {content}. Choose another --output-dir, or pass --overwrite."
         )
 
@@ -96,7 +114,8 @@ class RunFolder:
         shutil.rmtree(staged, ignore_errors=True)
         staged.mkdir()
         if save_checkpoint is not None:
-            save_checkpoint(staged)
+            with writing(self.path):
+                save_checkpoint(staged)
         replaced = [RESULT_FILE, *CHECKPOINT_FILES, *(file.name for file in staged.iterdir())]
         self.check_not_read(replaced)
         for name in replaced:

@@ -37,6 +37,7 @@ def plan_sweep(
     preset: str | None,
     settings: Mapping[str, Any] | None,
     columns: Mapping[str, str] | None,
+    encoding: str | None,
     shard: tuple[int, int],
 ) -> list[Run]:
     """The runs that the arguments of `absahub.benchmark` ask for."""
@@ -47,7 +48,7 @@ def plan_sweep(
     ]
     methods = [get_method(id) for id in dict.fromkeys(models)] if models else everything
     resolved = _resolve_each(methods, preset, settings or {})
-    load = cache(lambda dataset, model: Data.load(dataset, model, columns))
+    load = cache(lambda dataset, model: Data.load(dataset, model, columns, encoding))
     runs = [
         Run(resolved[method.id], load(dataset, method.model.task), check_seed(seed))
         for dataset, method in _pairs(methods, datasets)

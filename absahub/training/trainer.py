@@ -23,6 +23,7 @@ from absahub.results import Epoch
 from absahub.runtime.processes import on_main_process
 from absahub.storage import atomic_path
 from absahub.training.optimization import WeightAverage, make_optimizer, rate_factor
+from absahub.training.run_folder import damaged_state
 from absahub.training.settings import Recipe
 
 SAVE_SECONDS = 300.0  # within an epoch; the most work that a kill can cost
@@ -38,6 +39,15 @@ class _Progress:
     loss: float = 0.0  # summed over those batches
     seconds: float = 0.0
     generators: list[list[torch.Tensor]] | None = None  # each process's, when last saved
+
+
+def _read_state(file: Path) -> dict[str, Any]:
+    try:
+        return torch.load(file, map_location="cpu", weights_only=True)
+    except (MemoryError, PermissionError):
+        raise
+    except Exception as error:  # torch has half a dozen types for a damaged file
+        raise damaged_state(file) from error
 
 
 class Trainer:
@@ -83,7 +93,7 @@ class Trainer:
     ) -> None:
         """Go on from `state_file` if it exists, and rewrite it after and within each epoch."""
         if state_file.exists():
-            self._load_state(torch.load(state_file, map_location="cpu", weights_only=True))
+            self._load_state(_read_state(state_file))
             more = f" and {self.progress.batches:,} batches" if self.progress.batches else ""
             self._say(f"Resuming after epoch {len(self.history)}{more}.")
         while not self._finished():
@@ -195,8 +205,9 @@ class Trainer:
             "optimizer": self.optimizer.state_dict(),
             "scaler": scaler and scaler.state_dict(),
         }
-        with atomic_path(file) as scratch:  # one file, so that a kill leaves all of it or none
-            torch.save(state, scratch)
+        # One file, so that a kill leaves all of it or none. Given a path, torch hides why it fails.
+        with atomic_path(file) as scratch, scratch.open("wb") as out:
+            torch.save(state, out)
 
     def _load_state(self, state: dict[str, Any]) -> None:
         self.step, self.best_weights = state["step"], state["best_weights"]

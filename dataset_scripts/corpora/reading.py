@@ -19,7 +19,7 @@ def read_corpus(corpus: Corpus) -> Source:
         splits = complete_splits({"train": examples}, _SAMPLE_SHARE)
     else:
         read = READERS[corpus.format]
-        splits = {f.split: list(map(_example, read(fetch(corpus, f)))) for f in corpus.files}
+        splits = {f.split: list(map(_example, read(fetch(corpus, f), None))) for f in corpus.files}
     return Source(splits, corpus.labels, corpus.tasks)
 
 

@@ -16,7 +16,7 @@ from absahub.dataset_scripts.readers.sentihood import read_sentihood
 from absahub.dataset_scripts.readers.three_line import read_three_line
 from absahub.dataset_scripts.readers.tsa import read_tsa
 
-READERS: dict[str, Callable[[Path], Iterator[Entry]]] = {
+READERS: dict[str, Callable[[Path, str | None], Iterator[Entry]]] = {
     "acos": read_acos,
     "arts": read_arts,
     "asqp": read_asqp,

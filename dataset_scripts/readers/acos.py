@@ -17,9 +17,9 @@ _QUAD = re.compile(rf"{_OFFSETS} +(\S.*?) +(\S+) +{_OFFSETS}")
 _LABELS = {str(number): name for number, name in enumerate(POLARITIES)}
 
 
-def read_acos(path: Path) -> Iterator[Entry]:
+def read_acos(path: Path, encoding: str | None = None) -> Iterator[Entry]:
     warned = False
-    for entry in line_entries(path, _fill):
+    for entry in line_entries(path, _fill, encoding):
         if not (entry.opinions or entry.problem or warned):  # a title, perhaps, or a lost tab
             warned = True
             logger.warning(

@@ -10,9 +10,9 @@ from absahub.errors import AbsahubError
 from absahub.tables import open_text
 
 
-def read_arts(path: Path) -> Iterator[Entry]:
+def read_arts(path: Path, encoding: str | None = None) -> Iterator[Entry]:
     try:
-        with open_text(path) as file:
+        with open_text(path, encoding=encoding) as file:
             instances = json.load(file, object_pairs_hook=tuple)  # which keeps repeated keys
     except (json.JSONDecodeError, RecursionError) as error:
         raise AbsahubError(f"{path} is not valid JSON: {error}. Mend it there.") from None

@@ -24,8 +24,8 @@ _LONGEST_MISQUOTED = 1_000  # characters of text: the search for a near match is
 _MOST_PLACES = 20
 
 
-def read_asqp(path: Path) -> Iterator[Entry]:
-    return line_entries(path, _fill)
+def read_asqp(path: Path, encoding: str | None = None) -> Iterator[Entry]:
+    return line_entries(path, _fill, encoding)
 
 
 def _fill(entry: Entry, line: str) -> None:

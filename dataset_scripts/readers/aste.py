@@ -22,8 +22,8 @@ from absahub.records import Opinion, Span
 _EXAMPLE = "Good soup .####[([1], [0], 'POS')]"
 
 
-def read_aste(path: Path) -> Iterator[Entry]:
-    return line_entries(path, _fill)
+def read_aste(path: Path, encoding: str | None = None) -> Iterator[Entry]:
+    return line_entries(path, _fill, encoding)
 
 
 def _fill(entry: Entry, line: str) -> None:

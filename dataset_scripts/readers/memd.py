@@ -12,7 +12,7 @@ from absahub.errors import AbsahubError
 from absahub.records import Opinion, Span
 
 
-def read_memd(path: Path) -> Iterator[Entry]:
+def read_memd(path: Path, encoding: str | None = None) -> Iterator[Entry]:
     return json_entries(path, _fill)
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from absahub.dataset_scripts.entries import Entry, Mention
 
 
-def read_mitchell(path: Path) -> Iterator[Entry]:
-    for number, tweet in enumerate(path.read_text("utf-8").strip("\n").split("\n\n"), 1):
+def read_mitchell(path: Path, encoding: str | None = None) -> Iterator[Entry]:
+    tweets = path.read_text(encoding or "utf-8").strip("\n").split("\n\n")
+    for number, tweet in enumerate(tweets, 1):
         where, text = f"{path}, tweet {number}", ""
         mentions: list[Mention] = []
         for line in tweet.split("\n"):  # splitlines() would cut at control characters in tokens

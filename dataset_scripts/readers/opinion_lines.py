@@ -20,9 +20,11 @@ HASHED_LINE = re.compile(r"(?P<text>.*?)####\s*(?P<opinions>\[.*?)(?:####(?P<dom
 _POLARITIES = {spelling: name for name in POLARITIES for spelling in (name, name[:3])}
 
 
-def line_entries(path: Path, fill: Callable[[Entry, str], None]) -> Iterator[Entry]:
+def line_entries(
+    path: Path, fill: Callable[[Entry, str], None], encoding: str | None
+) -> Iterator[Entry]:
     """An entry for each line that is not blank. One that `fill` refuses has a `problem`."""
-    with open_text(path) as file:
+    with open_text(path, encoding=encoding) as file:
         for number, line in enumerate(bounded_lines(file), 1):
             if not line.strip():
                 continue

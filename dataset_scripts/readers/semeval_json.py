@@ -23,13 +23,15 @@ _OFFSETS = re.compile(r"(\d{1,9}):(\d{1,9})")
 _MOST_IDS_SHOWN = 50
 
 
-def read_semeval_json(path: str | os.PathLike[str]) -> list[Sentence]:
+def read_semeval_json(
+    path: str | os.PathLike[str], *, encoding: str | None = None
+) -> list[Sentence]:
     """Sentences with `id`, `text` and `opinions`.
 
     Offsets stay as the file gives them, even where they disagree with the text; that gets a
     warning. Polarities become lower case.
     """
-    return [to_sentence(entry) for entry in read_semeval_entries(Path(path))]
+    return [to_sentence(entry) for entry in read_semeval_entries(Path(path), encoding)]
 
 
 def write_semeval_json(sentences: Iterable[Sentence], path: str | os.PathLike[str]) -> None:
@@ -64,9 +66,9 @@ def _written(opinion: Opinion, text: str) -> dict[str, Any]:
     return {**written, "Category": category} if (category := opinion.get("category")) else written
 
 
-def read_semeval_entries(path: Path) -> Iterator[Entry]:
+def read_semeval_entries(path: Path, encoding: str | None = None) -> Iterator[Entry]:
     disagreeing: list[str] = []
-    for row in open_json(existing_file(path)).strict():
+    for row in open_json(existing_file(path), encoding=encoding).strict():
         entry, agrees = _entry(f"{path}, row {row.number}", row.values)
         if not agrees:
             disagreeing.append(entry.id)

@@ -22,18 +22,18 @@ MAX_DEPTH = 50  # the formats need 6
 Mentions = Callable[[str, Element], list[Mention]]
 
 
-def read_semeval_xml(path: Path) -> Iterator[Entry]:
-    return _read(path, _terms)
+def read_semeval_xml(path: Path, encoding: str | None = None) -> Iterator[Entry]:
+    return _read(path, _terms, encoding)
 
 
-def read_semeval_categories(path: Path) -> Iterator[Entry]:
-    return _read(path, _categories)
+def read_semeval_categories(path: Path, encoding: str | None = None) -> Iterator[Entry]:
+    return _read(path, _categories, encoding)
 
 
-def _read(path: Path, mentions: Mentions) -> Iterator[Entry]:
+def _read(path: Path, mentions: Mentions, encoding: str | None) -> Iterator[Entry]:
     number = 0
     try:
-        for number, sentence in enumerate(_sentence_elements(path), 1):
+        for number, sentence in enumerate(_sentence_elements(path, encoding), 1):
             yield _entry(path, number, sentence, mentions)
     except DefusedXmlException:
         raise AbsahubError(
@@ -48,17 +48,17 @@ def _read(path: Path, mentions: Mentions) -> Iterator[Entry]:
         raise AbsahubError(f"{path} has no <sentence> element, so it is not SemEval XML.")
 
 
-def _open(path: Path) -> IO[Any]:
+def _open(path: Path, encoding: str | None) -> IO[Any]:
     """Leave the decoding to the parser only if the file declares an encoding that is not UTF."""
     with path.open("rb") as file:
         declared = re.match(rb"""(?i)<\?xml[^>]*encoding=["'](?!utf)""", file.read(200))
-    return path.open("rb") if declared else open_text(path)
+    return path.open("rb") if declared and not encoding else open_text(path, encoding=encoding)
 
 
-def _sentence_elements(path: Path) -> Iterator[Element]:
+def _sentence_elements(path: Path, encoding: str | None) -> Iterator[Element]:
     """Each <sentence>. What has been read is forgotten, so that memory stays flat."""
     ancestors: list[Element] = []
-    with _open(path) as file:
+    with _open(path, encoding) as file:
         for event, element in iterparse(file, events=("start", "end")):
             if event == "start":
                 ancestors.append(element)

@@ -13,8 +13,8 @@ PLACEHOLDER = "$T$"
 _LABELS = {"-1": "negative", "0": "neutral", "1": "positive"}
 
 
-def read_three_line(path: Path) -> Iterator[Entry]:
-    with open_text(path) as file:
+def read_three_line(path: Path, encoding: str | None = None) -> Iterator[Entry]:
+    with open_text(path, encoding=encoding) as file:
         lines = ((number, line.strip()) for number, line in enumerate(file, 1) if line.strip())
         while block := list(islice(lines, 3)):
             yield _entry(path, block[0][0], [line for _, line in block])

@@ -10,7 +10,7 @@ from absahub.errors import AbsahubError
 from absahub.tables.columns import cell_text
 
 
-def read_tsa(path: Path) -> Iterator[Entry]:
+def read_tsa(path: Path, encoding: str | None = None) -> Iterator[Entry]:
     return json_entries(path, _fill)
 
 

@@ -21,7 +21,7 @@ _LINE_FORMATS = {
 _HASHED = re.compile(r"[^#].*####")
 
 
-def find_format(path: Path) -> str:
+def find_format(path: Path, encoding: str | None = None) -> str:
     """A key of `READERS`, or "table". By the file's name and, if need be, by how it begins."""
     suffix = existing_file(path).suffix.lower()
     if suffix == ".xml":
@@ -30,7 +30,7 @@ def find_format(path: Path) -> str:
         return "table"
     if suffix in (".xls", ".ods", ".zip", ".gz", ".arrow"):
         return "table"  # whose reader says what to save it as
-    with open_text(path) as file:
+    with open_text(path, encoding=encoding) as file:
         head = file.read(1 << 20).lstrip()
     if suffix in JSON_SUFFIXES:
         return _json_format(head)

@@ -1,13 +1,18 @@
 """The label set of a user's data."""
 
+import logging
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from absahub.dataset_scripts.entries import POLARITIES, Entry, fold_text
 from absahub.text.words import normalize
 
+logger = logging.getLogger(__name__)
+
+_MOST_COMPARED = 10
 _NUMBER = re.compile(r"[+-]?[0-9]{1,9}(\.[0-9]{1,9})?")
 
 
@@ -29,6 +34,27 @@ def unify_labels(entries: Sequence[Entry], stored: Sequence[str]) -> list[str]:
     for entry in entries:
         entry.mentions = [m._replace(label=unified.get(m.label or "")) for m in entry.mentions]
     return list(names.values())
+
+
+def warn_of_stray_labels(entries: Sequence[Entry]) -> None:
+    """A label that is very rare, or is nearly a commoner one, is likelier a slip than a class."""
+    uses = [(m.label, m.where) for e in entries for m in e.mentions if not m.unusable]
+    uses += [(opinion["polarity"], e.where) for e in entries for opinion in e.opinions or ()]
+    counts, first = Counter(label for label, _ in uses if label), dict(reversed(uses))
+    common = dict(counts.most_common(_MOST_COMPARED))
+    for label, count in counts.most_common()[-_MOST_COMPARED:]:
+        commoner = [*POLARITIES, *(other for other in common if common[other] >= 3 * count)]
+        meant = get_close_matches(label, commoner, n=1, cutoff=0.8)
+        rare = count == 1 and len(uses) >= 3 * len(counts)
+        if label not in POLARITIES and (meant or rare):
+            logger.warning(
+                "%s: the label %r becomes a class of its own, with %d of the %d examples.%s",
+                first[label],
+                label[:60],
+                count,
+                len(uses),
+                f" Did you mean {meant[0]!r}?" if meant else " Mend it if it is a slip.",
+            )
 
 
 def _key(label: str) -> str:

@@ -1,6 +1,7 @@
 """Checking users' entries, and giving every aspect its offsets."""
 
 import logging
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -94,6 +95,20 @@ def _is_implicit(text: str, mention: Mention) -> bool:
     if mention.term is None:
         return mention.start is None
     return mention.term.strip() == "NULL" and "NULL" not in text
+
+
+def start_of_nth(text: str, term: str, ordinal: int) -> int:
+    """Counted from 0 as SetFit does, by exact characters; failing that, by whole words."""
+    words = [span["start"] for span in find_mentions(text, term)]
+    exact = [match.start() for match in re.finditer(f"(?={re.escape(term)})", text)]
+    if ordinal < len(exact) and (exact[ordinal] in words or ordinal >= len(words)):
+        return exact[ordinal]
+    if ordinal < len(words):
+        return words[ordinal]
+    raise AbsahubError(
+        f"the ordinal is {ordinal}, but the text has {len(words)} of {term[:60]!r}. "
+        "Ordinals count from 0; mend it."
+    )
 
 
 def place(text: str, mention: Mention, start: int) -> Mention:

@@ -13,7 +13,7 @@ from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
 from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
 from absahub.dataset_scripts.readers.three_line import read_three_line
 from absahub.dataset_scripts.user.formats import find_format, is_semeval_json
-from absahub.dataset_scripts.user.labels import unify_labels
+from absahub.dataset_scripts.user.labels import unify_labels, warn_of_stray_labels
 from absahub.dataset_scripts.user.locating import locate_all
 from absahub.dataset_scripts.user.split_files import SPLIT_NAMES, split_files
 from absahub.dataset_scripts.user.table_entries import (
@@ -29,12 +29,14 @@ from absahub.text.opinion_graphs import ROLES
 logger = logging.getLogger(__name__)
 
 
-def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> Source:
+def read_user_data(
+    name: str | os.PathLike[str], columns: Mapping[str, str], encoding: str | None = None
+) -> Source:
     files = split_files(name)
     entries: dict[str, list[Entry]] = defaultdict(list)
     stored: list[str] = []
     for split, paths in files.items():
-        read = [read_file(path, columns) for path in paths]
+        read = [read_file(path, columns, encoding) for path in paths]
         stored += [label for _, labels, _ in read for label in labels if label not in stored]
         rows = (entry for file_entries, _, _ in read for entry in file_entries)
         entries[split] = locate_all(_by_sentence(rows) if read[0][2] else rows)
@@ -47,6 +49,7 @@ def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> 
         cause = "mixes files of aspects with files of opinions" if structured else "has no rows"
         raise AbsahubError(f"{name} {cause}. Give labelled examples of one task.")
     labels = unify_labels(everything, stored)
+    warn_of_stray_labels(everything)
     if labels:
         logger.info("%s: the labels are %s.", name, ", ".join(labels))
     if labels and all(label.isdigit() for label in labels):
@@ -70,18 +73,20 @@ def read_user_data(name: str | os.PathLike[str], columns: Mapping[str, str]) -> 
     )
 
 
-def read_file(path: Path, columns: Mapping[str, str]) -> tuple[Iterable[Entry], list[str], bool]:
+def read_file(
+    path: Path, columns: Mapping[str, str], encoding: str | None = None
+) -> tuple[Iterable[Entry], list[str], bool]:
     """The entries, any label names stored with them, and whether each is only one aspect."""
-    match find_format(path):
+    match find_format(path, encoding):
         case "semeval-xml":
-            return _read_xml(path), [], False
+            return _read_xml(path, encoding), [], False
         case "three-line":
-            return read_three_line(path), [], True
+            return read_three_line(path, encoding), [], True
         case format if format != "table":
-            return _as_marked(list(READERS[format](path))), [], False
-    table = open_table(path, expect=expected_headers(columns))
+            return _as_marked(list(READERS[format](path, encoding))), [], False
+    table = open_table(path, expect=expected_headers(columns), encoding=encoding)
     if is_semeval_json(table):
-        return read_semeval_entries(path), [], False
+        return read_semeval_entries(path, encoding), [], False
     roles = find_roles(table, columns)
     flat = not any(nested_column(table, roles, name) for name in ("aspects", "opinions"))
     if flat:
@@ -106,12 +111,12 @@ def _as_marked(entries: list[Entry]) -> list[Entry]:
     return entries
 
 
-def _read_xml(path: Path) -> list[Entry]:
+def _read_xml(path: Path, encoding: str | None) -> list[Entry]:
     """Its terms or, where it has none, its categories."""
-    entries = list(read_semeval_xml(path))
+    entries = list(read_semeval_xml(path, encoding))
     if any(entry.problem or any(mention.term for mention in entry.mentions) for entry in entries):
         return entries
-    return list(read_semeval_categories(path))
+    return list(read_semeval_categories(path, encoding))
 
 
 def _by_sentence(rows: Iterable[Entry]) -> Iterable[Entry]:

@@ -24,17 +24,17 @@ class Instance(NamedTuple):
     label: str
 
 
-def read_opinions(path: Path) -> tuple[list[Sentence], bool]:
+def read_opinions(path: Path, encoding: str | None) -> tuple[list[Sentence], bool]:
     """The sentences, and whether their ids are the file's own. Aspects come as opinions."""
     has_ids = False
-    if find_format(path) == "table":
+    if find_format(path, encoding) == "table":
         if path.suffix.lower() not in (*JSON_SUFFIXES, ".parquet", ".pq"):
-            return read_semeval_json(path), True
-        table = open_table(path)
+            return read_semeval_json(path, encoding=encoding), True
+        table = open_table(path, encoding=encoding)
         if is_semeval_json(table) or not {"text", "opinions"} <= set(table.columns):
-            return read_semeval_json(path), True
+            return read_semeval_json(path, encoding=encoding), True
         has_ids = table.find_column("id") is not None
-    entries = locate_all(read_file(path, {})[0])
+    entries = locate_all(read_file(path, {}, encoding)[0])
     unify_labels(entries, [])
     return [_with_opinions(entry) for entry in entries], has_ids
 
@@ -46,17 +46,19 @@ def _with_opinions(entry: Entry) -> Sentence:
     return to_sentence(entry)
 
 
-def read_instances(path: Path) -> list[Instance]:
+def read_instances(path: Path, encoding: str | None) -> list[Instance]:
     """Of an ARTS file, but for those whose offsets miss their term."""
-    entries = [entry for entry in locate_all(read_file(path, {})[0]) if not entry.unusable]
+    entries = [
+        entry for entry in locate_all(read_file(path, {}, encoding)[0]) if not entry.unusable
+    ]
     if not entries:
         raise AbsahubError(f"{path} has no instance whose offsets select its term. Mend them.")
     return [Instance(e.id, e.unit or e.id, _folded(e.mentions[0].label)) for e in entries]
 
 
-def read_labels(path: Path) -> dict[str, str]:
+def read_labels(path: Path, encoding: str | None) -> dict[str, str]:
     """By id, from an ARTS file or from a table such as `absahub predict` writes."""
-    rows = open_rows(path)
+    rows = open_rows(path, encoding=encoding)
     id, label = rows.table.find_column("id"), rows.roles.get("label")
     if id is None or label is None:
         raise AbsahubError(

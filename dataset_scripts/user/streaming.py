@@ -48,6 +48,7 @@ def open_rows(
     columns: Mapping[str, str] | None = None,
     by_aspect: bool = True,
     by_category: bool = False,
+    encoding: str | None = None,
 ) -> InputRows:
     """Stream a file of any supported format, in flat memory. Only the text is required.
 
@@ -57,21 +58,21 @@ def open_rows(
     """
     spread = _CATEGORY_ROLES if by_category else _ASPECT_ROLES if by_aspect else ()
     path = Path(path).expanduser()
-    match find_format(path):
+    match find_format(path, encoding):
         case "semeval-xml":
             return _entry_rows(
-                path, read_semeval_categories if by_category else read_semeval_xml, spread
+                path, read_semeval_categories if by_category else read_semeval_xml, spread, encoding
             )
         case "three-line":
-            return _entry_rows(path, read_three_line, spread)
+            return _entry_rows(path, read_three_line, spread, encoding)
         case "tsa" if not spread:
             pass  # a table with a text column, whose other columns are kept
         case "memd" if (columns or {}).get("text"):
             pass
         case format if format != "table":
-            rows = _entry_rows(path, READERS[format], spread)
+            rows = _entry_rows(path, READERS[format], spread, encoding)
             return replace(rows, pretokenized=format in TOKENISED_FORMATS)
-    table = open_table(path, expect=expected_headers(columns or {}))
+    table = open_table(path, expect=expected_headers(columns or {}), encoding=encoding)
     roles = find_roles(table, columns or {})
     for name in ("categories", "aspects") if by_category else ("aspects",):
         if spread and (nested := nested_column(table, roles, name)):
@@ -80,12 +81,15 @@ def open_rows(
 
 
 def _entry_rows(
-    path: Path, read: Callable[[Path], Iterable[Entry]], spread: Sequence[str]
+    path: Path,
+    read: Callable[[Path, str | None], Iterable[Entry]],
+    spread: Sequence[str],
+    encoding: str | None,
 ) -> InputRows:
     roles = {role: role for role in ("text", *spread)}
 
     def rows() -> Iterator[Row]:
-        for number, entry in enumerate(read(path), 1):
+        for number, entry in enumerate(read(path, encoding), 1):
             if spread and entry.opinions:
                 entry.mentions = _subjects(entry, spread)
             if spread and len(entry.mentions) > MAX_ASPECTS:

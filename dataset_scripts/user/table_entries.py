@@ -6,6 +6,7 @@ from typing import Any
 
 from absahub.dataset_scripts.entries import Entry, Mention
 from absahub.dataset_scripts.readers.optional_fields import fill_optional, with_category
+from absahub.dataset_scripts.user.locating import start_of_nth
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Span
 from absahub.tables import Row, Table
@@ -57,6 +58,10 @@ def table_entries(table: Table, roles: Mapping[str, str]) -> Iterator[Entry]:
             fill_optional(entry, row.values)
         else:
             mention = _mention(entry.where, row.values, roles, names)
+            ordinal = cell_offset(row.values[roles["ordinal"]]) if "ordinal" in roles else None
+            if mention.term and ordinal is not None:
+                start = start_of_nth(entry.text, mention.term.strip(), ordinal)
+                mention = mention._replace(start=start)
             if "category" in roles and mention.label and not mention.category:
                 raise AbsahubError("the category is blank. Fill it in, or remove the row.")
             if mention.term or mention.category or mention.label or mention.start is not None:

@@ -1,5 +1,6 @@
 """Opening a checkpoint by folder, Hub id or ready name, running none of its code unless asked."""
 
+from difflib import get_close_matches
 from pathlib import Path
 
 from huggingface_hub.errors import HFValidationError
@@ -7,6 +8,7 @@ from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
 from absahub.errors import AbsahubError, check_format_version
+from absahub.hub.ids import is_hub_id
 from absahub.modeling.base import FORMAT_VERSION, AbsaModel
 from absahub.modeling.checkpoint.ready import load_ready
 from absahub.modeling.checkpoint.shim import PLUGIN
@@ -20,9 +22,23 @@ from absahub.modeling.registry import (
 )
 from absahub.ready import READY_MODELS, ready_model
 
+_REMEDY = (
+    f"Give the folder that `absahub train` wrote, a Hub id, or one of: {', '.join(READY_MODELS)}."
+)
+
 
 def _source(checkpoint: str | Path) -> str:
-    return str(ready.folder if (ready := ready_model(checkpoint)) else checkpoint)
+    if ready := ready_model(checkpoint):
+        return str(ready.folder)
+    path = Path(checkpoint).expanduser()
+    if not (path.exists() or is_hub_id(str(checkpoint))):
+        beside = [folder.name for folder in path.parent.glob("*/") if folder.is_dir()]
+        nearest = get_close_matches(path.name, beside, n=1)
+        hint = f" Did you mean {path.parent / nearest[0]}?" if nearest else ""
+        raise AbsahubError(
+            f"Cannot open the checkpoint {checkpoint}: there is no such folder.{hint} {_REMEDY}"
+        )
+    return str(path) if path.exists() else str(checkpoint)
 
 
 def checkpoint_file(checkpoint: str | Path, name: str) -> Path | None:
@@ -32,17 +48,15 @@ def checkpoint_file(checkpoint: str | Path, name: str) -> Path | None:
 
 
 def checkpoint_method(checkpoint: str | Path, *, trust_remote_code: bool = False) -> Method:
-    remedy = "Give the folder that `absahub train` wrote, a Hub id, or one of: "
-    remedy += f"{', '.join(READY_MODELS)}."
     if Path(checkpoint).is_file():
-        raise AbsahubError(f"The checkpoint {checkpoint} is a file. {remedy}")
+        raise AbsahubError(f"The checkpoint {checkpoint} is a file. {_REMEDY}")
     try:
         config, _ = PreTrainedConfig.get_config_dict(_source(checkpoint))
     except (OSError, HFValidationError) as error:
         cause = str(error).splitlines()[0] if Path(checkpoint).exists() else "it was not found."
-        raise AbsahubError(f"Cannot open the checkpoint {checkpoint}: {cause} {remedy}") from error
+        raise AbsahubError(f"Cannot open the checkpoint {checkpoint}: {cause} {_REMEDY}") from error
     if not str(config.get("model_type")).startswith(MODEL_TYPE_PREFIX):
-        raise AbsahubError(f"{checkpoint} is not an absahub checkpoint. {remedy}")
+        raise AbsahubError(f"{checkpoint} is not an absahub checkpoint. {_REMEDY}")
     check_format_version(str(checkpoint), config.get("format_version"), FORMAT_VERSION)
 
     id = config["model_type"].removeprefix(MODEL_TYPE_PREFIX)
@@ -74,7 +88,7 @@ def load_model(
         return load_ready(ready, method.model)
     try:
         with quiet_transformers():
-            model = method.model.from_pretrained(str(checkpoint))
+            model = method.model.from_pretrained(_source(checkpoint))
     except AbsahubError:
         raise
     except (OSError, RuntimeError, ValueError) as error:

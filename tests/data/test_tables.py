@@ -124,7 +124,7 @@ def test_stray_quotes_in_tsv_are_text(save, texts):
     ("name", "line", "cause"),
     [
         ("t.csv", "good, cheap,pos", "cell 3 holds 'pos'"),
-        ("t.csv", '"never closed,pos', "not closed"),
+        ("t.csv", '"Great" they said,pos', "text after its closing quote"),
         ("t.csv", "text,label", "repeats the header"),
         pytest.param("t.csv", "x" * 5_000_001, "longer than", id="huge"),
         ("t.jsonl", '{"text": "cut', "not valid JSON"),
@@ -150,7 +150,6 @@ def test_a_malformed_row_is_kept_and_spares_the_rest(save, name, line, cause):
     ("name", "content", "message"),
     [
         ("t.csv", "", "is empty"),
-        ("t.csv", "text,label,text \na,b,c", "row 1: 2 columns are named 'text'"),
         ("t.csv", "text\ncafé\n".encode() + b"caf\xe9\n", "line 3: .* not UTF-8"),
         ("t.json", '[{"a": 1}, {"a": 2}', "row 2: .*cut short"),
         ("t.json", '[{"a": 1}, {"a" 2}]', "row 2: .*not valid JSON"),

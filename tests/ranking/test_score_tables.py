@@ -84,3 +84,65 @@ def test_own_scores_among_the_papers(table):
     assert {"lstm (paper)", "lstm (mine.csv)"} < set(ranking.methods)
     assert list(ranking.metrics) == ["accuracy"]
     assert "no macro-F1, so it is not ranked" in ranking.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["Params (M)", "Overall", "#Params", "Size [MB]", "Year", "Total"])
+def test_what_is_no_data_set_is_left_out_by_name(table, caplog, name):
+    wide = table(f"accuracy,{name},x,y", "a,95,81.25,70", "b,22,60,55.5")
+    assert values(wide) == EXPECTED
+    assert values(table("dataset,a,b", "x,81.25,60", "y,70,55.5", f"{name},151,115")) == EXPECTED
+    assert caplog.text.count(name) == 2
+
+
+@pytest.mark.parametrize(
+    "header", ["error_rate,x,y", "MAE,x,y", "method,x loss,y loss", "WER ↓,x,y"]
+)
+def test_errors_are_not_ranked_as_accuracy(table, header):
+    with pytest.raises(AbsahubError, match="better when lower"):
+        rank([table(header, "good,0.10,0.12", "bad,0.40,0.45")])
+
+
+@pytest.mark.parametrize(
+    ("top", "side"), [("lstm,mine", "cafes hotels"), ("a,mine", "fold1 fold2")]
+)
+def test_methods_along_the_top(table, cli, top, side):
+    file = table(f"accuracy,{top}", *(f"{name},0.6,0.8" for name in side.split()))
+    status, _, errors = cli("rank", file)
+    assert status == 2 and "--methods-in columns" in errors
+    assert "mine" in cli("rank", file, "--methods-in", "columns")[1]
+    assert rank([file], methods_in="columns").methods[0] == "mine"
+
+
+def test_two_spellings_of_a_method_are_pointed_out(table, caplog):
+    load_scores([table("method,x,y", "mine,0.5,", "MINE,,0.6", "lstm,0.4,0.4")])
+    assert "'MINE' and 'mine' are read as different methods" in caplog.text
+
+
+def test_a_repeated_data_set_is_refused(table):
+    with pytest.raises(AbsahubError, match="several columns are named 'x'"):
+        rank([table("method,x,x", "a,0.5,0.6")])
+
+
+def test_many_methods_meet_stated_limits(table, cli, tmp_path):
+    def report(count):
+        file = table("accuracy,x,y", *(f"m{n},{n / 2000},0.5" for n in range(count)))
+        return cli("rank", file, "--output-dir", tmp_path / "out")
+
+    status, _, errors = report(1001)
+    assert status == 2 and "the limit is 1,000" in errors
+    status, _, errors = report(101)
+    assert status == 0 and "the limit for a figure is 100" in errors
+    assert "m100" in (tmp_path / "out/report.html").read_text()
+
+
+def test_an_encoding_applies_to_tables_but_not_to_the_papers(tmp_path, cli):
+    file = tmp_path / "own.csv"
+    file.write_bytes("accuracy,rest14,lap14\nмоя модель,99,99".encode("utf-16-le"))
+    assert "моя модель" in cli("rank", "paper", file, "--complete-only", "--encoding=utf-16-le")[1]
+
+
+def test_a_tilde_is_the_home_folder(table, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    assert cli("rank", table("accuracy,x", "a,0.5"), "--output-dir=~/out")[0] == 0
+    assert (tmp_path / "home/out/report.html").exists() and not (tmp_path / "~").exists()

@@ -67,13 +67,15 @@ def test_prediction_leaves_no_trace_of_the_text(subject, tmp_path):
     assert not list(tmp_path.glob("cache/states/*"))
 
 
-def test_a_damaged_cache_is_named(subject, tmp_path):
+def test_a_damaged_cache_is_built_again(subject, tmp_path, caplog):
     model = subject(tuned_layers=0).new_model().train()
-    read(model, SENTENCES)
-    [file] = tmp_path.glob("cache/states/*")
+    torch.manual_seed(0)
+    before = read(model, SENTENCES)
+    [file] = tmp_path.glob("cache/states/*/*")
     file.write_bytes(b"not a database" * 100)
-    with pytest.raises(AbsahubError, match=file.name):
-        read(model, SENTENCES)
+    torch.manual_seed(0)
+    assert_close(read(model, SENTENCES), before)
+    assert f"{file} is damaged" in caplog.text
 
 
 def test_only_the_top_layers_are_tuned(subject):

@@ -1,6 +1,7 @@
 """The files of `absahub rank --output-dir`."""
 
 import base64
+import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -12,7 +13,10 @@ from absahub.ranking.statistics.wording import headline
 from absahub.storage import atomic_path, check_not_read, write_text
 from absahub.templating import load_templates
 
+logger = logging.getLogger(__name__)
+
 REPORT_FILE = "report.html"
+MAX_DRAWN = 100  # methods; more cannot be read in a figure, and take minutes to lay out
 _FIGURES = {
     "critical-difference": "Critical-difference diagram",
     "trade-off": "Score against time",
@@ -44,7 +48,7 @@ def _figure_paths(folder: Path, kind: str, metric: str) -> dict[str, Path]:
 
 def write_report(ranking: Ranking, output_dir: str | Path) -> Path:
     """Write the ranking in every format, with its figures, and return the HTML report's path."""
-    folder = Path(output_dir)
+    folder = Path(output_dir).expanduser()
     files_read = frozenset().union(*{cell.files_read for cell in ranking.cells})
     check_not_read(report_files(folder), files_read)
     for name, export in _EXPORTS.items():
@@ -64,11 +68,16 @@ def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], byte
         "trade-off": (figures.trade_off_figure, ranking.fronts if ranking.methods[1:] else ()),
         "heat-map": (figures.heat_map_figure, ranking.scores),
     }
+    if too_many := len(ranking.methods) > MAX_DRAWN:
+        logger.warning(
+            f"The report has no figures: there are {len(ranking.methods):,} methods, and the limit "
+            f"for a figure is {MAX_DRAWN}. Choose some with --methods."
+        )
     images = {}
     for kind, (draw, metrics) in drawings.items():
         for metric in TITLES:
             paths = _figure_paths(folder, kind, metric)
-            figure = draw(ranking, metric) if metric in metrics else None
+            figure = draw(ranking, metric) if metric in metrics and not too_many else None
             for suffix, path in paths.items():
                 if figure is None:
                     path.unlink(missing_ok=True)  # an earlier ranking's would pass for this one's

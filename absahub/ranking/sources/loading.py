@@ -1,7 +1,9 @@
 """From what a user names, to scores."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from absahub.errors import AbsahubError, unknown_name
@@ -9,7 +11,11 @@ from absahub.hub.fetching import fetch_results
 from absahub.hub.ids import is_on_hub
 from absahub.ranking.sources.score_tables import read_scores
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score, one_line, score_of_run
+from absahub.ranking.sources.table_headers import Axis
 from absahub.results import RESULT_FILE, read_result
+from absahub.tables.rows import fold
+
+logger = logging.getLogger(__name__)
 
 _DATA = Path(__file__).parents[1] / "data"
 SHIPPED = {PAPER: _DATA / "paper.csv", LEADERBOARD: _DATA / "leaderboard"}
@@ -70,8 +76,14 @@ def result_files(folder: Path) -> list[Path]:
     return files
 
 
-def load_scores(sources: Sequence[str | Path], *, metric: str | None = None) -> list[Score]:
-    """Every score in the sources. `metric` says what a table holds, if the table does not."""
+def load_scores(
+    sources: Sequence[str | Path],
+    *,
+    metric: str | None = None,
+    methods_in: Axis | None = None,
+    encoding: str | None = None,
+) -> list[Score]:
+    """Every score in the sources. The options say of tables what they do not themselves."""
     if not sources:
         raise AbsahubError(
             f"There is nothing to rank. Give at least one source, such as {PAPER!r}."
@@ -83,15 +95,31 @@ def load_scores(sources: Sequence[str | Path], *, metric: str | None = None) -> 
         for file in result_files(path) if path.is_dir() else [path]:
             if file.resolve() not in seen:
                 seen.add(file.resolve())
-                scores += [replace(s, file=file.absolute()) for s in _read(file, name, metric)]
+                read = _read(file, name, metric, methods_in, encoding)
+                scores += [replace(score, file=file.absolute()) for score in read]
+    _warn_of_spellings("methods", {score.method for score in scores})
+    _warn_of_spellings("data sets", {score.dataset.casefold() for score in scores})
     return scores
 
 
-def _read(file: Path, source: str, metric: str | None) -> list[Score]:
+def _warn_of_spellings(kind: str, names: set[str]) -> None:
+    for _, alike in groupby(sorted(sorted(names), key=fold), key=fold):
+        if len(spellings := list(map(repr, alike))) > 1:
+            logger.warning(
+                "%s are read as different %s. If they are one, spell it one way.",
+                " and ".join(spellings),
+                kind,
+            )
+
+
+def _read(
+    file: Path, source: str, metric: str | None, methods_in: Axis | None, encoding: str | None
+) -> list[Score]:
     if is_result_file(file):
         return [score_of_run(read_result(file), source, str(file))]
-    scores = read_scores(file, source, metric)
-    return [replace(s, hardware="Tesla K80") for s in scores] if source == PAPER else scores
+    if source == PAPER:
+        return [replace(score, hardware="Tesla K80") for score in read_scores(file, source)]
+    return read_scores(file, source, metric, methods_in, encoding)
 
 
 def _short_names(sources: Sequence[str | Path], paths: Sequence[Path]) -> list[str]:

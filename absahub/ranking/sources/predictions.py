@@ -40,7 +40,7 @@ class Predictions:
     run: Score | None = None
 
 
-def read_predictions(source: str | Path) -> Predictions:
+def read_predictions(source: str | Path, encoding: str | None = None) -> Predictions:
     if shipped := shipped_name(source):
         path = locate_shipped(str(source))
     else:
@@ -57,7 +57,7 @@ def read_predictions(source: str | Path) -> Predictions:
         path = files[0]
     if is_result_file(path):
         return _read_run(path, one_line(source), shipped)
-    return _read_labels(path, one_line(source))
+    return _read_labels(path, one_line(source), encoding)
 
 
 def _read_run(path: Path, name: str, shipped: str | None) -> Predictions:
@@ -78,11 +78,11 @@ def _read_run(path: Path, name: str, shipped: str | None) -> Predictions:
     )
 
 
-def _read_labels(path: Path, name: str) -> Predictions:
+def _read_labels(path: Path, name: str, encoding: str | None) -> Predictions:
     known = (*_PREDICTED, *_GOLD, *_EITHER)
-    table = open_table(path, expect=known) if path.suffix else None
+    table = open_table(path, expect=known, encoding=encoding) if path.suffix else None
     if table is None or (len(table.columns) == 1 and not table.find_column(*known)):
-        with open_text(path) as file:  # no header, so every line is a label
+        with open_text(path, encoding=encoding) as file:  # no header, so every line is a label
             lines = enumerate(file.read().rstrip().split("\n"), 1)
             return Predictions(name, [_label(line, path, number) for number, line in lines])
     gold = table.find_column(*_GOLD)

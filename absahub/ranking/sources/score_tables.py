@@ -7,17 +7,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+from typing import get_args
 
-from absahub.errors import AbsahubError
+from absahub.errors import AbsahubError, unknown_name
 from absahub.ranking.measures import (
     SPELLINGS,
     TIME,
     TITLES,
     find_metric,
     metric_named,
-    simplified,
 )
 from absahub.ranking.sources.scores import Score, one_line
+from absahub.ranking.sources.table_headers import (
+    Axis,
+    is_no_data_set,
+    is_summary,
+    lower_is_better,
+    seems_turned,
+)
 from absahub.tables import Row, Table, open_table
 from absahub.tasks import list_tasks
 
@@ -32,7 +39,6 @@ _ROLES = {
     "hardware": ("hardware",),
 }
 _VALUE = ("value", "score", "result")
-_ASIDES = {"mean", "average", "avg", "rank", "meanrank", "avgrank", "averagerank"}
 _BLANKS = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 _NUMBER = re.compile(
     r"(?P<digits>[+-]?[\d.,]*\d[.,]?(e[+-]?\d{1,3})?)(?P<unit>%|s)?((±|\+/?-)[\d.,]+%?)?",
@@ -52,10 +58,20 @@ class _Entry:
     hardware: str
 
 
-def read_scores(path: Path, source: str, metric: str | None = None) -> list[Score]:
+def read_scores(
+    path: Path,
+    source: str,
+    metric: str | None = None,
+    methods_in: Axis | None = None,
+    encoding: str | None = None,
+) -> list[Score]:
+    if methods_in not in (None, *get_args(Axis)):
+        raise unknown_name("--methods-in", str(methods_in), get_args(Axis))
     metrics = [name for names in SPELLINGS.values() for name in names]
-    table = open_table(path, expect=[*_ROLES["method"], *_ROLES["dataset"], *metrics])
-    entries = list(_entries(table, metric and metric_named(metric)))
+    table = open_table(
+        path, expect=[*_ROLES["method"], *_ROLES["dataset"], *metrics], encoding=encoding
+    )
+    entries = list(_entries(table, metric and metric_named(metric), methods_in))
     marks = {_decimal_mark(entry.text) for entry in entries}
     values: dict[_Entry, float] = {}
     for name in TITLES:
@@ -93,14 +109,17 @@ def _layouts(table: Table) -> str:
     )
 
 
-def _entries(table: Table, given_metric: str | None) -> Iterator[_Entry]:
+def _entries(table: Table, given_metric: str | None, methods_in: Axis | None) -> Iterator[_Entry]:
     roles = {role: table.find_column(*names) for role, names in _ROLES.items()}
     corner = table.columns[0] if table.columns else ""
     if not roles["method"] and not roles["dataset"] and corner not in roles.values():
         if corner and _numbers_in(table, corner) == {True}:
             raise AbsahubError(f"{table.path} has no 'method' column. {_layouts(table)}")
-        roles["method"] = corner
+        roles[_role_of_rows(table, methods_in)] = corner
     columns = _value_columns(table, roles)
+    table.check_not_repeated(columns)
+    names = [corner] if corner in roles.values() else []
+    _refuse_error_rates(table, names if roles["dataset"] else [*names, *columns])
     default = given_metric or find_metric(corner) or "accuracy"
     if not (roles["metric"] or given_metric or find_metric(corner)) and any(
         metric is None for _, metric in columns.values()
@@ -111,8 +130,11 @@ def _entries(table: Table, given_metric: str | None) -> Iterator[_Entry]:
         )
     for row in table.strict():
         cells = {role: _text(row, column) for role, column in roles.items()}
-        if {simplified(cells["method"]), simplified(cells["dataset"])} & _ASIDES:
-            logger.info("%s, row %d: this summary row is not ranked.", table.path, row.number)
+        asides = [*filter(is_summary, (cells["method"], cells["dataset"]))]
+        if not roles["method"] and is_no_data_set(cells["dataset"]):
+            asides.append(cells["dataset"])
+        if asides:
+            logger.warning("%s, row %d: %r is not ranked.", table.path, row.number, asides[0])
             continue
         for column, (header, metric) in columns.items():
             place = f"{table.path}, row {row.number}, column {column!r}"
@@ -132,6 +154,31 @@ def _entries(table: Table, given_metric: str | None) -> Iterator[_Entry]:
                     )
             key = (method, dataset, cells["seed"] or None)
             yield _Entry(key, metric or default, _text(row, column), place, cells["hardware"])
+
+
+def _role_of_rows(table: Table, methods_in: Axis | None) -> str:
+    """For a wide table whose corner says neither "method" nor "dataset"."""
+    corner, *top = table.columns
+    side = [_text(row, corner) for row in table.strict()]
+    if methods_in is None and seems_turned(side, top):
+        raise AbsahubError(
+            f"Which way does {table.path} lie? It has {', '.join(map(repr, side[:3]))} down the "
+            f"side, and {', '.join(map(repr, top[:3]))} along the top. Pass --methods-in columns "
+            "or --methods-in rows, or write 'dataset' or 'method' in its first cell."
+        )
+    if methods_in is None:
+        logger.info("%s: each row is read as a method. If not, pass --methods-in.", table.path)
+    return "dataset" if methods_in == "columns" else "method"
+
+
+def _refuse_error_rates(table: Table, headers: list[str]) -> None:
+    for header in headers:
+        if lower_is_better(header):
+            raise AbsahubError(
+                f"{table.path}: {header!r} seems to be better when lower, and only scores that are "
+                "better when higher are ranked. Convert it, as to accuracy = 1 - error rate. If "
+                "it is such a score already, rename it."
+            )
 
 
 def _text(row: Row, column: str | None) -> str:
@@ -160,12 +207,15 @@ def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tupl
     asides = [
         column
         for column, (name, _) in columns.items()
-        if simplified(name) in _ASIDES
+        if is_summary(name)
+        or (roles["method"] and is_no_data_set(name))
         or re.fullmatch(r"column_\d+", name)
         or _numbers_in(table, column) == {False}
     ]
+    if len(columns) == 1 and _numbers_in(table, others[0]) == {True} and is_summary(others[0]):
+        return columns  # it sums up nothing else that is here
     if asides:
-        logger.info("%s: these columns are not ranked: %s.", table.path, ", ".join(asides))
+        logger.warning("%s: these columns are not ranked: %s.", table.path, ", ".join(asides))
     return {column: header for column, header in columns.items() if column not in asides}
 
 

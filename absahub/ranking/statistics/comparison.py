@@ -113,6 +113,7 @@ def compare(
     gold: str | Path | None = None,
     alpha: float = 0.05,
     resamples: int = 10_000,
+    encoding: str | None = None,
 ) -> Comparison:
     """Compare two runs or files of labels. Two plain files need `gold`, or such a column."""
     check_options(alpha)
@@ -120,13 +121,15 @@ def compare(
         raise AbsahubError(
             f"--resamples is {resamples}. At alpha {alpha:g}, give {2 / alpha:,.0f} to 10,000,000."
         )
-    sides = [read_predictions(a), read_predictions(b)]
+    sides = [read_predictions(a, encoding), read_predictions(b, encoding)]
     _check_same_test_set(*sides)
     runs = [side.run for side in sides if side.run]
     test = None
     counts = [run.counts for run in runs if run.counts]
     if all(isinstance(run.counting, LabelCounting) for run in counts):
-        counts, test = _label_counts(sides, None if gold is None else read_predictions(gold))
+        counts, test = _label_counts(
+            sides, None if gold is None else read_predictions(gold, encoding)
+        )
     if len(counts[0].by_sentence) != len(counts[1].by_sentence):
         raise AbsahubError(f"{a} and {b} differ in their number of sentences. Run both again.")
     cells = [

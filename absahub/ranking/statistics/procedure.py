@@ -13,6 +13,7 @@ from absahub.errors import AbsahubError, unknown_name
 from absahub.ranking.measures import TIME, TITLES, higher_is_better, metric_named
 from absahub.ranking.sources.loading import load_scores, shipped_name
 from absahub.ranking.sources.scores import LEADERBOARD
+from absahub.ranking.sources.table_headers import Axis
 from absahub.ranking.statistics import significance
 from absahub.ranking.statistics.cells import (
     Cell,
@@ -37,6 +38,7 @@ from absahub.tasks import DEFAULT_TASK, get_task
 
 logger = logging.getLogger(__name__)
 
+MAX_METHODS = 1_000
 Rows = Mapping[str, Sequence[float]]  # one metric: each method's values, by data set
 
 
@@ -47,6 +49,8 @@ def rank(
     methods: Collection[str] | None = None,
     datasets: Collection[str] | None = None,
     metric: str | None = None,
+    methods_in: Axis | None = None,
+    encoding: str | None = None,
     complete_only: bool | None = None,
     alpha: float = 0.05,
     test: Test = "signed-rank",
@@ -56,12 +60,15 @@ def rank(
 ) -> Ranking:
     """Rank folders of results, tables of scores, "paper" and "leaderboard" together.
 
-    `metric` says what a table holds if the table does not. A missing cell is an error unless
-    `complete_only` is set, which it is by default when "leaderboard" is among the sources.
+    `metric` and `methods_in` say what a table holds and which way it lies, if it does not. A
+    missing cell is an error unless `complete_only` is set, which it is by default when
+    "leaderboard" is among the sources.
     """
     sources = [sources] if isinstance(sources, str | Path) else sources
     implied = get_task(task).measures[0].name if task and task != DEFAULT_TASK else None
-    scores = load_scores(sources, metric=metric or implied)
+    scores = load_scores(
+        sources, metric=metric or implied, methods_in=methods_in, encoding=encoding
+    )
     cells = select(build_cells(scores, task), methods=methods, datasets=datasets)
     if complete_only is None:
         complete_only = LEADERBOARD in map(shipped_name, sources)
@@ -97,6 +104,11 @@ def rank_cells(
         raise AbsahubError(f"--top is {top}, which leaves no candidate. Give 1 or more.")
     if not cells:
         raise AbsahubError("No result is left to rank. Choose more methods or data sets.")
+    if (count := len({cell.variant for cell in cells})) > MAX_METHODS:
+        raise AbsahubError(
+            f"There are {count:,} methods, and the limit is {MAX_METHODS:,}. "
+            "Choose some with --methods, or rank a shorter table."
+        )
     against = against and find_variant(cells, against)
     cells, names, missing, warnings = _rankable(cells, complete_only, against)
     datasets = sorted({cell.dataset for cell in cells})
