@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import groupby
 from typing import Any, NamedTuple
 
+from absahub.analysis.entities import pieces
 from absahub.analysis.mentions import Mention
 from absahub.analysis.names import Wanted, group_spellings
 from absahub.analysis.tally import Tally
@@ -136,7 +136,6 @@ def _pieces(text: str, mention: Mention) -> Iterator[tuple[str, str]]:
         spans = mention.get("expression", ())
         return "expression" if any(s["start"] <= index < s["end"] for s in spans) else ""
 
-    for name, indices in groupby(range(start, end), key=kind):
-        yield name, "".join(text[index] for index in indices)
+    yield from pieces(text[start:end], list(map(kind, range(start, end))))
     if end < last:
         yield "", " …"

@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from absahub.analysis.entities import unescape
 from absahub.analysis.names import Wanted, spelling
 from absahub.bulk.chunks import Text, fault
 from absahub.bulk.outputs import Outcome
@@ -64,7 +65,7 @@ def discover(
             words = text[mention["start"] : mention["end"]] if "start" in mention else ""
             mention["name"] = _name(words, wanted)
             if mention["name"] or not wanted:
-                spans = [mention] if words else mention["expression"] or finding["holder"]
+                spans = [mention] if words else _place_of(finding)
                 mentions.append(mention | {"sentence": _sentence_of(sentences, _hull(spans))})
         outcomes.append({"mentions": mentions, "status": "ok"})
     return outcomes
@@ -80,9 +81,13 @@ def _of_opinion(opinion: dict[str, Any]) -> Mention:
     return {**mention, **_hull(opinion["target"])} if opinion["target"] else mention
 
 
+def _place_of(opinion: dict[str, Any]) -> list[Span]:
+    return opinion["expression"] or opinion["holder"] or [opinion["sentence"]]
+
+
 def _name(words: str, wanted: Wanted | None) -> str:
     if wanted is None:
-        return spelling(words)
+        return spelling(unescape(words))
     return next((name for name, _ in wanted.find(split_words(words))), "")
 
 

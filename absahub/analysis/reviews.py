@@ -1,53 +1,70 @@
-"""`absahub analyze`: from raw reviews to a table of mentions, a summary and a report."""
+"""`absahub analyze`: from raw reviews to tables and a report."""
 
 import logging
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
-from absahub.analysis import mentions
-from absahub.analysis.digest import Digest
+import pandas as pd
+
+from absahub.analysis import aspect_tables, mentions, themed
+from absahub.analysis.aspect_tables import Reading, write_aspect_tables
+from absahub.analysis.folder import STORED, VECTORS, AnalysisFolder
+from absahub.analysis.inputs.facts import Facts, find_column, read_facts
+from absahub.analysis.inputs.frames import save_frame
 from absahub.analysis.names import Wanted
-from absahub.analysis.report import to_html
+from absahub.analysis.report.aspects import to_html
 from absahub.analysis.tally import label_signs
-from absahub.bulk.chunks import Work
+from absahub.analysis.themed import CHECK, REPORT, THEMES, Answers, Request
+from absahub.analysis.themes.assigning import Themes
+from absahub.analysis.themes.encoder import SentenceEncoder
+from absahub.analysis.themes.files import choose_themes, read_themes
+from absahub.analysis.themes.space import TopicSpace
+from absahub.bulk.chunks import Text, Work
 from absahub.bulk.job import Job, log_statuses
-from absahub.bulk.outputs import Outputs
-from absahub.bulk.writers import as_text, csv_table, kept_names
-from absahub.errors import AbsahubError, unknown_name
+from absahub.bulk.outputs import Outcome
+from absahub.dataset_scripts.readers.check_sheet import COLUMNS, Verdict, read_verdicts
+from absahub.errors import AbsahubError
 from absahub.hub.layout import model_files
+from absahub.ready import ready_model
 from absahub.runtime.devices import Device
-from absahub.tables.columns import cell_text
+from absahub.tables import open_table
 
-MENTIONS, SKIPPED, SUMMARY, BY_GROUP, REPORT = _FILES = (
-    "mentions.csv",
-    "skipped.csv",
-    "summary.csv",
-    "summary-by-group.csv",
-    "report.html",
-)
-_MENTION_COLUMNS = ("aspect", "mention", "start", "end", "label", "score", "sentence")
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+OTHER_THEMES = "themes-used.csv"  # where themes.csv is the user's, and others were asked for
+_LARGEST_ENGLISH_VOCABULARY = 100_000
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Analysis:
-    report: Path
+    report: Path  # with no `output_dir`, it is gone when `analyze` returns
     summary: list[dict[str, Any]]  # the rows of summary.csv
     statuses: dict[str, int]  # the number of reviews of each status
+    headlines: list[str] = field(default_factory=list)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict, compare=False, repr=False)
 
 
 def analyze(
     checkpoint: str | Path,
-    file: str | Path,
-    output_dir: str | Path,
+    file: "str | Path | pd.DataFrame | Dataset",
+    output_dir: str | Path | None = None,
     *,
     aspects: Sequence[str] | None = None,
-    group_by: str | None = None,
+    themes: str | Path | int | Themes | None = None,
+    group_by: str | Sequence[str] | None = None,
+    date: str | None = None,
+    date_order: str | None = None,
+    rating: str | None = None,
+    checked: str | Path | None = None,
     positive: Sequence[str] | None = None,
     negative: Sequence[str] | None = None,
     columns: Mapping[str, str] | None = None,
@@ -57,48 +74,71 @@ def analyze(
     parser: str | None = None,
     trust_remote_code: bool = False,
     overwrite: bool = False,
+    on_progress: Callable[[int, int], object] | None = None,
 ) -> Analysis:
-    """Find what the reviews in `file` mention, and how they feel about it.
+    """Find what the reviews in `file` complain about and praise, where, when and at what cost.
 
-    A classifier needs `aspects`; other models find their own, which `aspects` then narrows.
-    `positive` and `negative` name the labels that count so, if their names do not say.
+    `themes` is a file, a number to find, or each theme's examples. `checked` is a filled-in
+    check.csv. A classifier needs `aspects`; other models find their own, which `aspects` then
+    narrows. `positive` and `negative` name the labels that count so, if their names do not say.
+    `on_progress` is told how many reviews the model has read, and of how many.
     """
-    source, folder = Path(file).expanduser(), Path(output_dir).expanduser()
+    is_file = isinstance(file, str | PathLike)
     wanted = None if aspects is None else Wanted(aspects)
-    files = [folder / name for name in _FILES]
-    inputs = [source, *model_files(checkpoint)]
-    outputs = Outputs(files, folder / "analysis.unfinished", inputs, overwrite)
-    job = Job(
-        checkpoint,
-        source,
-        by_aspect=False,
-        columns=columns,
-        batch_size=batch_size,
-        int8=int8,
-        device=device,
-        parser=parser,
-        trust_remote_code=trust_remote_code,
-    )
-    if not job.total:
-        raise AbsahubError(f"{source} has a header but no review. Add a row for each.")
-    work = _work(job, wanted)
-    signs = label_signs(job.model.config.label_names, positive, negative)
-    group_column = None if group_by is None else _find_column(job, group_by)
-
-    def write(staged: Path) -> Analysis:
-        found = (m for outcome in outputs.recorded() for m in outcome.get("mentions", ()))
-        digest = Digest(Counter(m["name"] for m in found if m["name"]), wanted, signs)
-        _write_mentions(job, outputs, group_column, digest, staged)
-        summary = _write_summaries(digest, group_column, staged)
-        page = to_html(digest, source.name, job.model, group_column)
-        (staged / REPORT).write_text(page, encoding="utf-8", newline="")
-        return Analysis(folder / REPORT, summary, dict(digest.statuses))
-
-    analysis = job.run(work, aspects and list(aspects), outputs, write)
-    log_statuses(analysis.statuses)
-    if absent := [row["aspect"] for row in analysis.summary if not row["count"]]:
+    chosen, themes_source = choose_themes(themes)
+    sheet = None if checked is None else Path(checked).expanduser()
+    group_by = [group_by] if isinstance(group_by, str) else list(group_by or ())
+    with _places(file, output_dir) as (source, path):
+        inputs = [source, *model_files(checkpoint)]
+        folder = AnalysisFolder(path, [*aspect_tables.FILES, REPORT], inputs, overwrite)
+        job = Job(
+            checkpoint,
+            source,
+            by_aspect=False,
+            columns=columns,
+            batch_size=batch_size,
+            int8=int8,
+            device=device,
+            parser=parser,
+            trust_remote_code=trust_remote_code,
+        )
+        if not job.total:
+            raise AbsahubError(f"{source} has a header but no review. Add a row for each.")
+        work = _work(job, wanted)
+        reading = Reading(
+            job.rows,
+            folder.recorded,
+            label_signs(job.model.config.label_names, positive, negative),
+            str(checkpoint) if ready_model(checkpoint) else job.model.method.id,
+            wanted,
+            has_expressions=job.kind.field == "opinions",
+        )
+        by_meaning = themes is not None or job.model.reads_sentences
+        if by_meaning or date or rating or sheet or group_by[1:] or not (is_file and output_dir):
+            facts = read_facts(job.rows, group_by, date, rating, date_order)
+            space = TopicSpace(_encoder(job), path / VECTORS) if by_meaning else None
+            request = _request(folder, facts, space, chosen, themes_source, sheet)
+            write = partial(_write_themed, reading, request, folder)
+        else:
+            folder.add_if_own([*folder.stored_names, *STORED])  # they would pass for this run's
+            group_by = [find_column(job.rows, "--group-by", name) for name in group_by]
+            write = partial(_write_plain, reading, group_by)
+        if on_progress:
+            work = _telling_progress(work, on_progress, job.total)
+        answers = job.run(work, aspects and list(aspects), folder, write)
+    log_statuses(answers.statuses)
+    if absent := [row["aspect"] for row in answers.summary if not row["count"]]:
         logger.warning(f"No mention was found of: {', '.join(absent)}.")
-    return analysis
+    return Analysis(path / REPORT, **vars(answers))
+
+
+@contextmanager
+def _places(file: Any, output_dir: str | Path | None) -> Iterator[tuple[Path, Path]]:
+    """The file to read and the folder to write. Either is a temporary one, if it must be."""
+    with TemporaryDirectory() as scratch:
+        is_file = isinstance(file, str | PathLike)
+        source = Path(file).expanduser() if is_file else save_frame(file, Path(scratch))
+        yield source, Path(scratch, "out") if output_dir is None else Path(output_dir).expanduser()
 
 
 def _work(job: Job, wanted: Wanted | None) -> Work:
@@ -108,6 +148,11 @@ def _work(job: Job, wanted: Wanted | None) -> Work:
             "mentions. Run `absahub predict` on a file with a category column."
         )
     if not job.kind.given_aspects:
+        if wanted:
+            logger.info(
+                "--aspects filters what the model finds, and does not search: only opinions whose "
+                "target holds one of those words are kept. To gather by meaning, use --themes."
+            )
         return partial(mentions.discover, job.pipeline, job.kind, wanted)
     if wanted is None:
         raise AbsahubError(
@@ -117,58 +162,83 @@ def _work(job: Job, wanted: Wanted | None) -> Work:
     return partial(mentions.look_up, job.pipeline, wanted)
 
 
-def _find_column(job: Job, name: str) -> str:
-    column = name if name in job.rows.columns else job.rows.table.find_column(name)
-    if column is None:
-        raise unknown_name("--group-by column", name, job.rows.columns)
-    return column
+def _telling_progress(work: Work, tell: Callable[[int, int], object], total: int) -> Work:
+    done = 0
+
+    def told(texts: Sequence[Text]) -> list[Outcome]:
+        nonlocal done
+        outcomes = work(texts)
+        done += len(texts)
+        tell(done, total)
+        return outcomes
+
+    return told
 
 
-def _write_mentions(
-    job: Job, outputs: Outputs, group_column: str | None, digest: Digest, folder: Path
-) -> None:
-    """Write a row for each mention and for each skipped review, and fill `digest` on the way."""
-    added = [*_MENTION_COLUMNS, *["expression"] * (job.kind.field == "opinions")]
-    kept = kept_names(job.rows.columns, ["row", *added, "status", "problem"])
-    beside_text = [name for column, name in kept.items() if column != job.text_column]
-    with (
-        csv_table(folder / MENTIONS, ["row", *beside_text, *added]) as table,
-        csv_table(folder / SKIPPED, ["row", *kept.values(), "status", "problem"]) as skipped,
-    ):
-        for row, outcome in zip(job.rows, outputs.recorded(), strict=True):
-            own = {"row": row.number} | {name: row.values[c] for c, name in kept.items()}
-            digest.statuses[outcome["status"]] += 1
-            if outcome["status"] != "ok":
-                skipped.add(own | outcome)
-                continue
-            text = cell_text(row.values[job.text_column])
-            group = group_column and (as_text(row.values[group_column]) or "")
-            digest.add_review(row.number, text, group, outcome["mentions"])
-            for mention in outcome["mentions"]:
-                aspect = digest.name_of.get(mention["name"])
-                table.add(_mention_cells(text, aspect, mention) | own)
-    if digest.statuses["ok"] == job.total:
-        (folder / SKIPPED).unlink()
+def _encoder(job: Job) -> SentenceEncoder:
+    """An exported or adapted model is known by the vocabulary that it kept."""
+    tokenizer = getattr(job.model.processor, "tokenizer", None)
+    multilingual = tokenizer is not None and len(tokenizer) > _LARGEST_ENGLISH_VOCABULARY
+    return SentenceEncoder(multilingual=multilingual, device=job.accelerator.device)
 
 
-def _mention_cells(text: str, aspect: str | None, mention: mentions.Mention) -> dict[str, Any]:
-    return mention | {
-        "aspect": aspect,
-        "mention": text[mention["start"] : mention["end"]] if aspect else None,
-        "score": round(mention["score"], 4),
-        "sentence": text[mention["sentence"]["start"] : mention["sentence"]["end"]],
-        "expression": " … ".join(span["text"] for span in mention.get("expression", ())),
-    }
+def _request(
+    folder: AnalysisFolder,
+    facts: Facts,
+    space: TopicSpace | None,
+    themes: Themes | int | None,
+    themes_source: Path | None,
+    sheet: Path | None,
+) -> Request:
+    """Settle which files are written. What the user edited is read, and never replaced."""
+    own_themes, own_sheet = folder.path / THEMES, folder.path / CHECK
+    if themes is None and space is not None and folder.is_users(THEMES):
+        logger.info(f"The themes are yours, from {own_themes}.")
+        themes, themes_source = read_themes(own_themes), own_themes
+    if sheet is None and folder.is_users(CHECK):
+        sheet = own_sheet
+    themes_file: str | None = OTHER_THEMES if folder.is_users(THEMES) else THEMES
+    if _is_same(themes_source, own_themes) or _is_same(themes_source, folder.path / OTHER_THEMES):
+        themes_file = None
+    elif themes_file == OTHER_THEMES and space is not None:
+        logger.info(f"{own_themes} is yours, so the themes of this run go to {OTHER_THEMES}.")
+    check_file = None if folder.is_users(CHECK) or _is_same(sheet, own_sheet) else CHECK
+    verdicts = _verdicts(sheet) if sheet else []
+    folder.inputs = [*folder.inputs, *filter(None, (themes_source, sheet))]
+    names = [
+        *themed.file_names(len(facts.groups.columns)),
+        *filter(None, (themes_file, check_file)),
+    ]
+    earlier = [name for name in folder.stored_names if name not in (THEMES, OTHER_THEMES, CHECK)]
+    folder.add_if_own(earlier)
+    folder.add([*names, *STORED])
+    return Request(facts, space, themes, verdicts, themes_file, check_file)
 
 
-def _write_summaries(digest: Digest, group_column: str | None, folder: Path) -> list[dict]:
+def _is_same(file: Path | None, other: Path) -> bool:
+    return file is not None and file.exists() and other.exists() and file.samefile(other)
+
+
+def _verdicts(sheet: Path) -> list[Verdict]:
+    if not (verdicts := list(read_verdicts(open_table(sheet, expect=COLUMNS)))):
+        logger.warning(f"{sheet} has no answer yet. Write yes or no under correct.")
+    return verdicts
+
+
+def _write_themed(
+    reading: Reading, request: Request, folder: AnalysisFolder, staged: Path
+) -> Answers:
+    answers = themed.answer(reading, request, staged)
+    (staged / VECTORS).parent.mkdir()
+    if request.space is not None:
+        request.space.save(staged / VECTORS)
+    folder.store()
+    return answers
+
+
+def _write_plain(reading: Reading, group_by: list[str], staged: Path) -> Answers:
+    digest, statuses = write_aspect_tables(reading, group_by, staged)
+    page = to_html(digest, reading.rows.table.path.name, reading.model, next(iter(group_by), None))
+    (staged / REPORT).write_text(page, encoding="utf-8", newline="")
     summary = digest.summary()
-    with csv_table(folder / SUMMARY, [*digest.columns, "variants"]) as table:
-        for row in summary:
-            table.add(row)
-    if group_column is not None:
-        name = kept_names([group_column], digest.columns)[group_column]
-        with csv_table(folder / BY_GROUP, [name, *digest.columns]) as table:
-            for row in digest.summary_by_group():
-                table.add(row | {name: row["group"]})
-    return summary
+    return Answers(summary, dict(statuses), tables={"summary": pd.DataFrame(summary)})

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from absahub.cli import bulk, catalogue, demo, hub, options, rank, score, train
+from absahub.cli import analyze, bulk, catalogue, demo, hub, options, rank, score, train
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 
@@ -26,7 +26,7 @@ app.command()(train.evaluate)
 app.command()(catalogue.check)
 app.command()(rank.rank)
 app.command()(rank.compare)
-for _commands in (bulk, score, hub, demo):
+for _commands in (bulk, analyze, score, hub, demo):
     app.add_typer(_commands.app)
 
 

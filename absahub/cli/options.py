@@ -1,6 +1,8 @@
 """Options that several commands share, and how their text is read."""
 
+import io
 import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -92,6 +94,12 @@ def load_plugins(files: list[Path] | None) -> list[str]:
     from absahub.modeling import load_plugin
 
     return [method.id for file in files for method in load_plugin(file)]
+
+
+def write_utf8() -> None:
+    """Whatever the locale, which may lack the letters of users' text."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
 
 
 def is_main_process() -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import islice
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.tables import Table
+from absahub.tables import Table, spreadsheet_safe
 from absahub.tables.rows import HEAD_ROWS
 
 logger = logging.getLogger(__name__)
@@ -125,3 +125,9 @@ def cell_offset(cell: object) -> int | None:
     if match := re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?", written):
         return int(match[1])
     raise AbsahubError(f"the offset {written[:40]!r} must be a whole number, counted from 0.")
+
+
+def typed_text(cell: object) -> str:
+    """A cell of a table that we wrote, without the apostrophe that `spreadsheet_safe` added."""
+    text = cell_text(cell)
+    return text[1:] if spreadsheet_safe(text[1:]) == text else text

@@ -9,6 +9,7 @@ from pathlib import Path
 from absahub.dataset_scripts.entries import Entry
 from absahub.dataset_scripts.examples import Source, to_example
 from absahub.dataset_scripts.readers import READERS
+from absahub.dataset_scripts.readers.check_sheet import is_check_sheet, read_checked_entries
 from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
 from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
 from absahub.dataset_scripts.readers.three_line import read_three_line
@@ -87,6 +88,8 @@ def read_file(
     table = open_table(path, expect=expected_headers(columns), encoding=encoding)
     if is_semeval_json(table):
         return read_semeval_entries(path, encoding), [], False
+    if is_check_sheet(table):
+        return read_checked_entries(table), [], True
     roles = find_roles(table, columns)
     flat = not any(nested_column(table, roles, name) for name in ("aspects", "opinions"))
     if flat:

@@ -1,7 +1,6 @@
-"""The analysis as one HTML page, with no script and no other file."""
+"""The page of an analysis without themes. It has no script, and needs no other file."""
 
 from pathlib import Path
-from typing import Any
 
 from absahub.analysis.digest import Digest
 from absahub.analysis.tally import Tally
@@ -12,14 +11,14 @@ _HIGHLIGHTS = 4
 _FEW_REVIEWS = 5  # a cell of the group table with fewer is not coloured
 
 
-def to_html(digest: Digest, source: str, model: Any, group_column: str | None) -> str:
+def to_html(digest: Digest, source: str, model: str, group_column: str | None) -> str:
     templates = load_templates(Path(__file__).parent / "templates")
     templates.filters |= {"number": "{:,}".format, "signed": _signed, "counted": _counted}
     templates.globals |= {"lean": _lean}
-    return templates.get_template("report.html.jinja").render(
+    return templates.get_template("aspects.html.jinja").render(
         digest=digest,
         source=source,
-        method=model.method.id,
+        method=model,
         found=[name for name, tally in digest.aspects.items() if tally.mentions],
         absent=[name for name, tally in digest.aspects.items() if not tally.mentions],
         highlights={sign: _highlights(digest, sign) for sign in (1, -1)},

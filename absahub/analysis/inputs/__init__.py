@@ -1,0 +1,1 @@
+"""The columns that reviews are compared by, as exports spell them."""

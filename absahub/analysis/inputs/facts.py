@@ -1,0 +1,77 @@
+"""What is known of each row before a model reads it, so that a wrong column is refused at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from absahub.analysis.entities import unescape
+from absahub.analysis.inputs.dates import read_dates
+from absahub.analysis.inputs.ratings import read_ratings
+from absahub.bulk.writers import as_text
+from absahub.dataset_scripts import InputRows
+from absahub.dataset_scripts.entries import fold_text
+from absahub.errors import AbsahubError, unknown_name
+
+MOST_GROUPS = 5000
+_OWN_WORDS = 8  # many people write "Very good food"; two seldom write the same eight words
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Both tables have a line for each row of the file."""
+
+    reviews: pd.DataFrame  # row, text, repeat_of (0 for none), and date and rating if asked for
+    groups: pd.DataFrame  # a column for each --group-by
+
+
+def find_column(rows: InputRows, option: str, name: str) -> str:
+    column = name if name in rows.columns else rows.table.find_column(name)
+    if column is None:
+        raise unknown_name(f"{option} column", name, rows.columns)
+    return column
+
+
+def read_facts(
+    rows: InputRows,
+    group_by: Sequence[str] = (),
+    date: str | None = None,
+    rating: str | None = None,
+    date_order: str | None = None,
+) -> Facts:
+    group_by = [find_column(rows, "--group-by", name) for name in group_by]
+    date = date and find_column(rows, "--date", date)
+    rating = rating and find_column(rows, "--rating", rating)
+    cells: dict[str, list[str]] = {name: [] for name in (*group_by, date, rating) if name}
+    first_rows: dict[int, int] = {}
+    lines = []
+    for row in rows:
+        for column, own in cells.items():
+            own.append(as_text(row.values[column]) or "")
+        text = as_text(row.values[rows.roles["text"]]) or ""
+        folded = fold_text(unescape(text))
+        others = [cell for column, cell in row.values.items() if column != rows.roles["text"]]
+        key = hash(folded if folded.count(" ") + 1 >= _OWN_WORDS else (folded, repr(others)))
+        first = row.number if row.problem else first_rows.setdefault(key, row.number)
+        lines.append((row.number, text, first * (first != row.number)))
+    reviews = pd.DataFrame(lines, columns=["row", "text", "repeat_of"], dtype=object)
+    reviews = reviews.astype({"row": int, "repeat_of": int})
+    if date:
+        reviews["date"] = pd.to_datetime(read_dates(cells[date], date, date_order))
+    if rating:
+        reviews["rating"] = read_ratings(cells[rating], rating)
+    groups = {column: _groups(cells[column], column) for column in group_by}
+    return Facts(reviews, pd.DataFrame(groups, index=reviews.index))
+
+
+def _groups(cells: Sequence[str], column: str) -> list[str]:
+    """Spellings that differ in case or spacing are one group, named by the first."""
+    names: dict[str, str] = {}
+    shown = {cell: " ".join(unescape(cell).split()) or "(blank)" for cell in cells}
+    group_of = {cell: names.setdefault(fold_text(name), name) for cell, name in shown.items()}
+    if len(names) > MOST_GROUPS:
+        raise AbsahubError(
+            f"The column {column!r} has {len(names):,} different values, and at most "
+            f"{MOST_GROUPS:,} groups can be compared. Give --group-by a coarser column."
+        )
+    return [group_of[cell] for cell in cells]

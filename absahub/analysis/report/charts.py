@@ -1,0 +1,147 @@
+"""Pictures for slides."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import matplotlib
+import pandas as pd
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from absahub.analysis.report.series import BAD, GOOD, INK, SOFT, group_grid, trend_panels
+from absahub.analysis.report.wording import Report, counted, percent
+
+_SLIDE = 12.8, 7.2
+_MOST_ROWS = 20
+_STYLE = {
+    "text.parse_math": False,  # "$5 or $10" is no formula
+    "font.size": 13,
+    "text.color": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": SOFT,
+    "figure.titlesize": 20,
+    "figure.titleweight": "bold",
+}
+
+
+def chart_names(group_columns: int) -> list[str]:
+    groups = [f"groups-{number}" for number in range(1, group_columns + 1)]
+    return [f"charts/{name}.png" for name in ("themes", "trends", "rating-impact", *groups)]
+
+
+def write_charts(report: Report, folder: Path) -> None:
+    (folder / "charts").mkdir()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        for name, figure in _figures(report):
+            figure.savefig(folder / "charts" / f"{name}.png", dpi=125)
+
+
+def _figures(report: Report) -> Iterator[tuple[str, Figure]]:
+    if report.ranked.empty:
+        return
+    yield "themes", _themes(report)
+    if report.study.periods:
+        yield "trends", _trends(report)
+    if len(report.effects):
+        yield "rating-impact", _impact(report)
+    for number, column in enumerate(report.study.groups, 1):
+        yield f"groups-{number}", _groups(report, column)
+
+
+def _slide(title: str) -> Figure:
+    figure = Figure(_SLIDE, layout="constrained")
+    figure.suptitle(title, x=0.01, ha="left")
+    return figure
+
+
+def _short(name: str, length: int = 32) -> str:
+    return name if len(name) <= length else f"{name[: length - 1]}…"
+
+
+def _bars(axes: Axes, table: pd.DataFrame, columns: list[str], colour: str, label: str) -> None:
+    """`columns` are the value and its interval's ends."""
+    value, low, high = (table[column].to_numpy() for column in columns)
+    errors = (value - low).clip(0), (high - value).clip(0)
+    bars = axes.barh(range(len(table)), value, color=colour, xerr=errors, ecolor=INK)
+    axes.bar_label(bars, [label.format(v).replace("-", "−") for v in value], padding=5)
+    axes.tick_params(left=False)
+    axes.margins(x=0.12)
+
+
+def _name_rows(axes: Axes, names: pd.Series | pd.Index) -> None:
+    axes.set_yticks(range(len(names)), list(map(_short, names)))
+    axes.set_ylim(len(names) - 0.5, -0.5)
+
+
+def _themes(report: Report) -> Figure:
+    figure = _slide(f"Complaints and praise in {counted(len(report.study.reviews), 'review')}")
+    table, sides = report.ranked[:_MOST_ROWS], figure.subplots(1, 2, sharex=True, sharey=True)
+    for axes, side, colour in zip(sides, ("complaint", "praise"), (BAD, GOOD), strict=True):
+        _bars(axes, table, [f"{side}_{end}" for end in ("share", "low", "high")], colour, "{:.1%}")
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.set_xlabel(f"Reviews with {'a ' * (side != 'praise')}{side}, and 95% interval")
+    _name_rows(sides[0], table["theme"])
+    return figure
+
+
+def _impact(report: Report) -> Figure:
+    figure = _slide(f"The {report.unit} that go with a complaint")
+    axes, table = figure.subplots(), report.effects[:_MOST_ROWS]
+    _bars(axes, table, ["effect", "low", "high"], BAD, "{:+.1f}")
+    _name_rows(axes, table["theme"])
+    axes.set_xlabel("Against a review with the same other complaints, and 95% interval")
+    return figure
+
+
+def _trends(report: Report) -> Figure:
+    figure, panels = _slide("The share of reviews that complain"), trend_panels(report)
+    changes = report.found("trend").set_index("theme")
+    names = list(panels)[:16]
+    for number, name in enumerate(names, 1):
+        axes, table = (
+            figure.add_subplot(math.ceil(len(names) / 4), min(len(names), 4), number),
+            panels[name],
+        )
+        colour = INK
+        if name in changes.index:
+            colour = BAD if changes.at[name, "direction"] == "more" else GOOD
+            axes.axvline(pd.Period(changes.at[name, "where"]).start_time, color=colour, ls=":")
+        band = table["day"], table["complaint_low"], table["complaint_high"]
+        axes.fill_between(*band, color=colour, alpha=0.15, linewidth=0)
+        axes.plot(table["day"], table["complaint_share"], color=colour, marker=".")
+        axes.set_title(_short(name, 26), loc="left", size=12)
+        axes.set_ylim(bottom=0)
+        axes.tick_params(labelsize=9)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=2, maxticks=5))
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, show_offset=False))
+    return figure
+
+
+def _groups(report: Report, column: str) -> Figure:
+    whole, shares = group_grid(report, column)
+    shares = shares.iloc[:_MOST_ROWS, :15]
+    part = f": the {len(shares)} of {len(whole):,} with most" if len(whole) > len(shares) else ""
+    figure = _slide(f"Complaints by {_short(column)}{part}")
+    axes, most = figure.subplots(), max(shares.max(axis=None), 0.01)
+    axes.imshow(shares, cmap="Oranges", aspect="auto", vmin=0, vmax=1.6 * most)
+    found = report.found("group")
+    marked = set(found[found["column"] == column][["where", "theme"]].itertuples(index=False))
+    for y, group in enumerate(shares.index):
+        for x, theme in enumerate(shares.columns):
+            stands_out = (group, theme) in marked
+            text = percent(round(shares.iat[y, x], 2)).replace(".0", "") + "*" * stands_out
+            axes.text(x, y, text, ha="center", va="center", size=10, weight=400 + 300 * stands_out)
+    _name_rows(axes, shares.index)
+    axes.set_xticks(
+        range(shares.shape[1]), list(map(_short, shares.columns)), rotation=30, ha="right"
+    )
+    axes.tick_params(labelsize=11, length=0)
+    axes.set_xlabel("Share of the group's reviews. * More than chance.", size=11)
+    return figure

@@ -1,0 +1,173 @@
+"""What a report is of, and its findings in plain sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from absahub.analysis.entities import unescape
+from absahub.analysis.study import Study
+from absahub.analysis.themes.assigning import OTHER
+
+HEADLINES = 5
+_NAMED = 3  # themes or groups in one sentence
+
+
+@dataclass
+class Report:
+    study: Study
+    source: str
+    model: str
+    accuracy: pd.DataFrame
+    notes: list[str]
+    has_examples: bool  # else the themes are only the main aspects
+
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        """The themes by their complaints, without "other"."""
+        return self.study.by_theme[self.study.by_theme["theme"] != OTHER]
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """Those that could be estimated, the worst first."""
+        impact = self.study.impact.dropna()
+        return impact[impact["theme"] != OTHER].sort_values("effect", kind="stable")
+
+    @property
+    def unit(self) -> str:
+        return "points" if self.study.reviews["rating"].max() > 5 else "stars"
+
+    def found(self, kind: str) -> pd.DataFrame:
+        """Those of more complaints come first."""
+        findings = self.study.findings[self.study.findings["kind"] == kind]
+        return findings.sort_values("direction", ascending=False, kind="stable")
+
+    @cached_property
+    def mention_lines(self) -> pd.DataFrame:
+        """The mentions that count, beside their review's row, groups, date and rating."""
+        study = self.study
+        words = {"target": "target", "expression": "expression", "sentence": "context"}
+        lines = study.mentions[["review", "theme", "label", "score"]].assign(
+            **{name: study.mentions[column].map(unescape) for name, column in words.items()}
+        )
+        about = study.reviews.drop(columns=["text", "repeat_of"])
+        lines = (
+            about.reindex(lines["review"]).set_axis(lines.index).join(lines.drop(columns="review"))
+        )
+        groups = study.groups.reindex(study.mentions["review"]).set_axis(lines.index)
+        groups = groups.rename(columns=lambda name: f"input_{name}" if name in lines else name)
+        return lines.join(groups).reset_index(drop=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def period_name(period: str, unit: str) -> str:
+    if unit == "month":
+        return f"{pd.Timestamp(period):%B %Y}"
+    if unit in ("day", "week"):
+        day = pd.Timestamp(period)
+        return f"{'the week of ' * (unit == 'week')}{day.day} {day:%B %Y}"
+    return " ".join(reversed(period.replace("Q", " Q").split()))
+
+
+def describe_change(report: Report, finding: Any) -> str:
+    assert report.study.periods
+    verb = "rose" if finding.direction == "more" else "fell"
+    return (
+        f"Complaints about {finding.theme} {verb} from {percent(finding.other_share)} of reviews "
+        f"to {percent(finding.complaint_share)}, starting about "
+        f"{period_name(finding.where, report.study.periods[1])}"
+    )
+
+
+def headlines(report: Report) -> list[str]:
+    if not len(report.study.mentions):
+        return [
+            "No opinion was found. Check that the text column is the right one, and that the "
+            "model knows this language and subject."
+        ]
+    return list(islice(filter(None, _sentences(report)), HEADLINES))
+
+
+def _sentences(report: Report) -> Iterator[str | None]:
+    """The answers to what was asked, then others to fill the places that are left."""
+    study, ranked = report.study, report.ranked
+    yield _commonest(ranked, "complaint", "The commonest complaint is about")
+    yield _cost(report) if "rating" in study.reviews else None
+    yield _where(report) if len(study.groups.columns) else None
+    yield _when(report) if study.periods else None
+    yield _commonest(ranked, "praise", "The most praise goes to")
+    whole = next(study.shares(any_theme=True).itertuples())
+    yield (
+        f"Of {counted(whole.reviews, 'review')}, {percent(whole.complaint_share)} complain about "
+        f"something and {percent(whole.praise_share)} praise something."
+    )
+    disliked = list(ranked["theme"][ranked["complaints"] > ranked["praise"]][:_NAMED])
+    yield f"Complaints outnumber praise for {_listed(disliked) if disliked else 'no theme'}."
+    for line in islice(report.accuracy.itertuples(), 1):
+        yield (
+            f"A check found {line.right} of {counted(line.checked, 'finding')} right, so the "
+            f"model's accuracy here is likely {percent(line.low)} to {percent(line.high)}."
+        )
+    yield "These are a model's readings, which nobody has checked yet: check.csv has a sample."
+
+
+def _listed(items: Sequence[str]) -> str:
+    """With a comma before the last, since a theme's name may have an "and" of its own."""
+    return ", and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+
+
+def _commonest(ranked: pd.DataFrame, side: str, opening: str) -> str:
+    share = f"{side}_share"
+    top = ranked[ranked[share] > 0].nlargest(_NAMED, share)
+    if top.empty:
+        return f"No {side} was found about any theme."
+    (theme, most), *rest = zip(top["theme"], map(percent, top[share]), strict=True)
+    after = f", followed by {_listed([f'{t} ({s})' for t, s in rest])}" if rest else ""
+    return f"{opening} {theme}, in {most} of reviews{after}."
+
+
+def _cost(report: Report) -> str:
+    clear = report.effects[report.effects["high"] < 0]
+    if clear.empty:
+        return "No theme's complaints clearly go with lower ratings."
+    costliest, worst = next(clear.nsmallest(1, "cost").itertuples()), next(clear.itertuples())
+    sentence = (
+        f"Complaints about {costliest.theme} weigh most on the average rating: each goes with "
+        f"{-costliest.effect:.1f} fewer {report.unit}"
+    )
+    if worst.theme != costliest.theme:
+        sentence += f", and a rarer one about {worst.theme} with {-worst.effect:.1f} fewer"
+    return f"{sentence}."
+
+
+def _where(report: Report) -> str:
+    found = report.found("group")
+    if found.empty:
+        columns = " or ".join(report.study.groups.columns)
+        return f"No gap in complaints by {columns} is more than chance would give."
+    top = next(found.itertuples())
+    more = f"; {len(found)} gaps in all are more than chance" if len(found) > 1 else ""
+    return (
+        f"For {top.column} “{top.where}”, {percent(top.complaint_share)} of reviews complain about "
+        f"{top.theme}, against {percent(top.other_share)} elsewhere{more}."
+    )
+
+
+def _when(report: Report) -> str:
+    found = report.found("trend")
+    if found.empty:
+        return "No theme's complaints have risen or fallen by more than chance."
+    top, *rest = found.itertuples()
+    alike = [finding.theme for finding in rest if finding.direction == top.direction]
+    more = f"; so did those about {_listed(alike[:_NAMED])}" if alike else ""
+    return f"{describe_change(report, top)}{more}."

@@ -1,0 +1,1 @@
+"""Sorting what was said into themes."""

@@ -1,0 +1,122 @@
+"""Themes that nobody named: clusters of what was said, each told by its commonest phrases."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import numpy as np
+from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.preprocessing import normalize
+
+from absahub.analysis.names import group_spellings
+from absahub.analysis.themes.assigning import OTHER
+from absahub.analysis.themes.phrases import Said, content_words
+from absahub.analysis.themes.space import TopicSpace
+
+_MOST_CLUSTERED = 8000  # of the different things said, the commonest
+_SMALL_CLUSTERS = 5  # for each theme
+_TIGHT = 0.6  # the length of the mean of a cluster's unit vectors
+_EXAMPLES = 15
+_CONTEXT_DISCOUNT = 5  # "service slow" is an example only if it is said often
+_EXAMPLE_WORDS = 4
+_SECOND_WORD = 0.3  # of the first word's weight, to stand in the name beside it
+
+
+def usual_count(opinions: int) -> int:
+    """8 up to a few hundred opinions, and 15 from some tens of thousands."""
+    return int(np.clip(round(3.3 * np.log10(max(opinions, 1))), 8, 15))
+
+
+def find_themes(
+    said: Sequence[Said], signs: Sequence[int], space: TopicSpace, count: int | None = None
+) -> dict[str, list[str]]:
+    """There are fewer than `count` only if too few different things were said."""
+    weights = dict(_weights(said, signs).most_common(_MOST_CLUSTERED))
+    if not (items := list(weights)):
+        return {}
+    vectors = space.of_opinions(items)
+    count = min(count or usual_count(len(said)), len({item.subject for item in items}))
+    # The root keeps "food", said a thousand times, from taking several clusters for itself.
+    clusters = _clusters(vectors, np.sqrt(list(weights.values())), count)
+    centres = normalize([vectors[members].sum(0) for members in clusters])
+
+    everywhere, themes = _word_weights(weights.items()), dict[str, list[str]]()
+    for cluster, members in enumerate(clusters):
+        own = {items[index]: weights[items[index]] for index in members}
+        name = _name(_word_weights(own.items()), everywhere, themes)
+        themes[name] = _examples(own, centres, cluster, space)
+    return themes
+
+
+def _clusters(vectors: np.ndarray, weights: np.ndarray, count: int) -> list[np.ndarray]:
+    """The members of each, heaviest first.
+
+    k-means alone fills a cluster with whatever fits nowhere. So it makes many small ones, the
+    loose ones are dropped, and the rest are merged.
+    """
+    distinct = len(np.unique(vectors.round(4), axis=0))
+    means = KMeans(min(_SMALL_CLUSTERS * count, distinct), n_init=3, random_state=0)
+    labels = means.fit_predict(vectors, sample_weight=weights)
+    tightness = np.linalg.norm(means.cluster_centers_, axis=1)
+    by_tightness = np.argsort(-tightness, kind="stable")
+    kept = by_tightness[: max(2 * count, (tightness >= _TIGHT).sum())]
+    merged = np.arange(len(kept))
+    if len(kept) > count:
+        wanted = min(len(kept), count + count // 3)  # some to spare, since a few will be tiny
+        merging = AgglomerativeClustering(wanted, metric="cosine", linkage="average")
+        merged = merging.fit_predict(means.cluster_centers_[kept])
+    clusters = [np.flatnonzero(np.isin(labels, kept[merged == c])) for c in np.unique(merged)]
+    return sorted(filter(len, clusters), key=lambda members: -weights[members].sum())[:count]
+
+
+def _weights(said: Sequence[Said], signs: Sequence[int]) -> Counter[Said]:
+    """Complaints weigh as much as all the rest, since they are what the themes are for."""
+    complaints = sum(sign < 0 for sign in signs)
+    boost = int(np.clip(round((len(signs) - complaints) / max(complaints, 1)), 1, 5))
+    weights: Counter[Said] = Counter()
+    for item, sign in zip(said, signs, strict=True):
+        if item.subject:
+            weights[item] += boost if sign < 0 else 1
+    return weights
+
+
+def _word_weights(weights: Iterable[tuple[Said, int]]) -> Counter[str]:
+    words: Counter[str] = Counter()
+    for item, weight in weights:
+        words.update(dict.fromkeys(content_words(item.subject), weight))
+    return words
+
+
+def _name(own: Counter[str], everywhere: Counter[str], taken: Collection[str]) -> str:
+    """One or two words that are common in the cluster, and rare outside it."""
+    spelt = group_spellings(own)
+    merit: Counter[str] = Counter()
+    for word, weight in own.items():
+        merit[spelt[word]] += weight * weight // everywhere[word]
+    ranked = [word for word, _ in merit.most_common()]
+    first, *second = ranked[:2]
+    words = [first, *(word for word in second if merit[word] >= _SECOND_WORD * merit[first])]
+    choices = (" and ".join(words), *(f"{first} and {word}" for word in ranked[1:]))
+    free = (name for name in choices if name not in taken and name != OTHER)
+    return next(free, f"{first} {len(taken) + 1}")
+
+
+def _examples(
+    own: Mapping[Said, int], centres: np.ndarray, cluster: int, space: TopicSpace
+) -> list[str]:
+    """Short phrases that are common, central, and each bring a new word."""
+    weights: Counter[str] = Counter()
+    for item, weight in own.items():
+        weights.update({item.context: weight // _CONTEXT_DISCOUNT, item.subject: weight})
+    phrases = [p for p in +weights if p.count(" ") < _EXAMPLE_WORDS] or list(+weights)
+    vectors = space.of_phrases(phrases)
+    likeness = vectors @ centres.T
+    merit = np.sqrt([weights[p] for p in phrases]) * likeness[:, cluster]
+    belongs = likeness.argmax(1) == cluster
+    examples: list[str] = []
+    seen: set[str] = set()
+    for index in np.argsort(-merit, kind="stable"):
+        words = {word.removesuffix("s") for word in content_words(phrases[index])}
+        if (belongs[index] or not belongs.any()) and not words <= seen:
+            examples.append(phrases[index])
+            seen |= words
+    return examples[:_EXAMPLES]

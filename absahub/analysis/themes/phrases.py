@@ -1,0 +1,60 @@
+"""What an opinion is about, in words that leave out how the writer feels about it.
+
+The word lists are English. In other languages a phrase keeps its judgement.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from absahub.analysis.entities import unescape
+
+_WORD = regex.compile(r"(?<![@\w])\w[\w'’-]*")
+_JUDGEMENT = regex.compile(
+    r"go+d|gu+d|great|nice|fine|ok|okay|okayish|decent|average|best|better|super|superb|awesome"
+    r"|awsome|awsm|amazing|excellent|wonderful|fantastic|perfect|brilliant|outstanding|fabulous"
+    r"|lovely|lov(e|ed|es|ing)|lik(ed|es)|enjoy(ed)?|happy|satisf\w+|impress\w+|wow|thanks?"
+    r"|bad|worse|worst|poor|terrible|horrible|awful|pathetic|dreadful|disgraceful|rubbish"
+    r"|hopeless|ridiculous|hated?|sucks?|disappoint\w+|unhappy|recommend\w*"
+    r"|very|really|so+|too|quite|pretty|highly|extremely|absolutely|totally|definitely|simply"
+    r"|terribly|damn|mind-?blowing"
+)
+_FILLER = regex.compile(
+    r"the|an?|and|or|but|of|to|in|on|at|for|with|from|by|as|if|is|are|was|were|be|been|am|it|its"
+    r"|i|we|you|u|he|she|they|them|me|us|my|our|your|their|his|her|this|that|these|those|there|here"
+    r"|do|does|did|have|has|had|will|would|can|could|should|must|not|no|never|ever|again|all|just"
+    r"|also|only|even|much|more|most|such|some|any|one|up|upto|what|which|than|then|well|like|bit"
+    r"|don'?t|didn'?t|won'?t|\w*n['’]t|please|once|\w+['’](m|s|ve|re|ll)|\d+"
+    r"|every(thing|one)|nothing|things?|stuff|overall|experience|expect\w*|mark|try|go|get|got"
+)
+
+
+class Said(NamedTuple):
+    subject: str  # the target or, for want of one, the expression
+    context: str  # both together, or the sentence where either says too little
+
+
+@lru_cache(maxsize=1 << 16)
+def topic(text: str) -> str:
+    """The text without its words of judgement, or nothing if only filler would be left."""
+    words = [w for w in _WORD.findall(unescape(text).lower()) if not _JUDGEMENT.fullmatch(w)]
+    telling = [index for index, word in enumerate(words) if not _FILLER.fullmatch(word)]
+    if not telling:
+        return ""
+    # "no sauce" keeps its "no", but "the food was" is "food".
+    first = telling[0] - (telling[0] > 0 and words[telling[0] - 1] in ("no", "not", "never"))
+    return " ".join(words[first : telling[-1] + 1])
+
+
+def content_words(phrase: str) -> list[str]:
+    return [word for word in phrase.split() if not _FILLER.fullmatch(word)]
+
+
+def what_was_said(target: str, expression: str, sentence: str) -> Said:
+    """Both parts are empty for an opinion with no topic, such as "Very good!"."""
+    about, how = topic(target), topic(expression)
+    if about and expression:
+        return Said(about, how if about in how else f"{about} {how}".strip())
+    whole = topic(sentence)
+    return Said(about or how or whole, whole or about or how)

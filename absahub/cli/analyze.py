@@ -1,0 +1,103 @@
+"""`absahub analyze`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import absahub
+from absahub.cli import options
+from absahub.cli.bulk import CHECKPOINT_HELP, BatchSize, Int8, Resume, checkpoint_and_file
+from absahub.console import stderr
+
+app = Typer()
+
+_ASPECTS_SHOWN = 10
+
+
+@app.command()
+def analyze(
+    checkpoint: Annotated[str, Argument(metavar="[CHECKPOINT]", help=CHECKPOINT_HELP)],
+    file: Annotated[Path | None, Argument(metavar="FILE", help="Reviews, one in each row.")] = None,
+    *,
+    output_dir: Annotated[Path, Option(help="Where the tables and report.html go.")],
+    themes: Annotated[
+        str | None,
+        Option(metavar="FILE|N", help="A CSV of theme and examples, or how many themes to find."),
+    ] = None,
+    group_by: Annotated[
+        list[str] | None, Option(help="A column, such as product, to compare by. Repeat for more.")
+    ] = None,
+    date: Annotated[str | None, Option(help="The column of dates, for trends.")] = None,
+    date_order: Annotated[
+        str | None, Option(help="dmy, mdy or ymd, where the dates do not show it.")
+    ] = None,
+    rating: Annotated[
+        str | None, Option(help="The column of stars, for each theme's cost.")
+    ] = None,
+    checked: Annotated[
+        Path | None, Option(help="A filled-in check.csv. One in the output folder is read anyway.")
+    ] = None,
+    aspects: Annotated[
+        str | None,
+        Option(
+            help="A,B,... Keep only findings that name these words: a filter, not a search by "
+            "meaning. A classifier needs them."
+        ),
+    ] = None,
+    positive: Annotated[str | None, Option(help="A,B,... The labels that are praise.")] = None,
+    negative: Annotated[str | None, Option(help="A,B,... The labels that are complaints.")] = None,
+    column: options.Column = None,
+    batch_size: BatchSize = None,
+    int8: Int8 = False,
+    device: options.Device = None,
+    parser: options.Parser = None,
+    plugin: options.Plugin = None,
+    trust_remote_code: options.TrustRemoteCode = False,
+    resume: Resume = True,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Report what reviews complain about, where, since when, and at what cost in stars."""
+    options.write_utf8()
+    options.load_plugins(plugin)
+    analysis = absahub.analyze(
+        *checkpoint_and_file(checkpoint, file),
+        output_dir,
+        aspects=options.comma_separated("--aspects", aspects),
+        themes=themes,
+        group_by=group_by,
+        date=date,
+        date_order=date_order,
+        rating=rating,
+        checked=checked,
+        positive=options.comma_separated("--positive", positive),
+        negative=options.comma_separated("--negative", negative),
+        columns=options.assignments("--column", column),
+        batch_size=batch_size,
+        int8=int8,
+        device=device,
+        parser=parser,
+        trust_remote_code=trust_remote_code,
+        overwrite=overwrite,
+    )
+    if options.is_main_process():
+        if analysis.headlines:
+            print(*analysis.headlines, sep="\n")
+        else:
+            _print_summary([row for row in analysis.summary[:_ASPECTS_SHOWN] if row["count"]])
+        stderr.print(f"Report: {analysis.report}")
+
+
+def _print_summary(rows: list[dict]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    figures = (Column(name, justify="right") for name in ("mentions", "net", "95% interval"))
+    table = Table("aspect", *figures, box=None, pad_edge=False)
+    for row in rows:
+        interval = f"{row['net_low']:+.2f} to {row['net_high']:+.2f}"
+        table.add_row(row["aspect"], f"{row['count']:,}", f"{row['net_sentiment']:+.2f}", interval)
+    if rows:
+        Console(markup=False, highlight=False, emoji=False).print(table)
+    else:
+        stderr.print("No aspect was found.")
