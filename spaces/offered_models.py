@@ -38,20 +38,21 @@ class OfferedModels:
             self._entries[next(n for n in numbered if n not in self._entries)] = kinds, checkpoint
         if missing := {kind for kind in _READY_KINDS if not self.names(kind)}:
             self._entries[DEFAULT] = missing, DEFAULT  # so that no tab is empty
-        self._load = lru_cache(MAX_LOADED)(
-            lambda checkpoint: pipeline(
-                checkpoint, trust_remote_code=trust_remote_code, device=chosen
-            )
-        )
+        self.options: dict[str, Any] = {"trust_remote_code": trust_remote_code, "device": chosen}
+        self._load = lru_cache(MAX_LOADED)(lambda checkpoint: pipeline(checkpoint, **self.options))
 
     def names(self, kind: str) -> list[str]:
         return [name for name, (own, _) in self._entries.items() if kind in own]
 
-    def run(self, kind: str, name: str, request: Any, **options: Any) -> list[dict[str, Any]]:
+    def checkpoint(self, kind: str, name: str) -> str | Path:
         if name not in self.names(kind):
             raise AbsahubError(f"{name!r:.80} is not on offer here. Choose a model from the list.")
+        return self._entries[name][1]
+
+    def run(self, kind: str, name: str, request: Any, **options: Any) -> list[dict[str, Any]]:
+        checkpoint = self.checkpoint(kind, name)
         try:
-            loaded = self._load(self._entries[name][1])
+            loaded = self._load(checkpoint)
             if getattr(loaded.processor, "categories", None):
                 request = _as_categories(**request)
             if kind == "tagging" and loaded.model.task != kind:

@@ -15,7 +15,7 @@ from absahub.hub.ids import is_on_hub
 from absahub.publishing.checkpoints import find_checkpoints
 from absahub.ranking.sources.loading import shipped_name
 from absahub.runtime.devices import Device
-from absahub.spaces import compare_tab, leaderboard_tab, model_tabs
+from absahub.spaces import analysis_tab, compare_tab, leaderboard_tab, model_tabs
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, Boards
 from absahub.spaces.offered_models import OfferedModels
 from absahub.spaces.widgets import TEMPLATES, render
@@ -79,6 +79,8 @@ def build_app(
             model_tabs.build_try_it(offered)
         with gr.Tab("Opinions"):
             model_tabs.build_opinions(offered)
+        with gr.Tab("Analyze"):
+            analysis_tab.build(offered)
         with gr.Tab("Methods"):
             gr.HTML(render("methods", methods=methods), elem_id="methods")
     return app.queue(max_size=MAX_WAITING, api_open=False)

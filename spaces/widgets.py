@@ -20,6 +20,8 @@ TEMPLATES = Path(__file__).parent / "templates"
 _EVENT = {"api_visibility": "private", "concurrency_limit": 1, "show_progress": "minimal"}
 RANKING_EVENT = _EVENT | {"concurrency_id": "ranking", "trigger_mode": "always_last"}
 MODEL_EVENT = _EVENT | {"concurrency_id": "models"}
+UPLOAD_EVENT = _EVENT | {"concurrency_id": "uploads"}
+ANALYSIS_EVENT = _EVENT | {"concurrency_id": "analyses", "show_progress": "full"}
 
 
 def _data_url(content: str | bytes, media_type: str) -> str:

@@ -164,3 +164,12 @@ def test_the_report_in_a_browser(classifier, write_csv, read_csv, tmp_path, page
     # Every mention of the room is negative, so its dot is at the left end of the axis.
     axis, dot = (page.locator(name).first.bounding_box() for name in (".range", ".range b"))
     assert dot["x"] + dot["width"] / 2 == pytest.approx(axis["x"], abs=1)
+
+
+def test_dates_and_ratings_make_themes_of_a_taggers_aspects(
+    tagger, write_csv, tmp_path, monkeypatch
+):
+    monkeypatch.delattr("absahub.analysis.themes.encoder.fetch_encoder")  # nothing is downloaded
+    analysis = absahub.analyze(tagger, write_csv(*REVIEWS), tmp_path, rating="score")
+    shares = analysis.tables["summary-by-theme"][["theme", "complaints", "praise"]]
+    assert shares.to_numpy().tolist() == [["soup", 1, 2], ["room", 1, 0], ["other", 0, 0]]

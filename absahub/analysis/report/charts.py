@@ -5,28 +5,18 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-import matplotlib
 import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from absahub.analysis.report.series import BAD, GOOD, INK, SOFT, group_grid, trend_panels
+from absahub.analysis.report.series import BAD, GOOD, INK, group_grid, trend_panels
 from absahub.analysis.report.wording import Report, counted, percent
 
-_SLIDE = 12.8, 7.2
+_SLIDE = 10, 5.625
 _MOST_ROWS = 20
-_STYLE = {
-    "text.parse_math": False,  # "$5 or $10" is no formula
-    "font.size": 13,
-    "text.color": INK,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": SOFT,
-    "figure.titlesize": 20,
-    "figure.titleweight": "bold",
-}
 
 
 def chart_names(group_columns: int) -> list[str]:
@@ -36,10 +26,12 @@ def chart_names(group_columns: int) -> list[str]:
 
 def write_charts(report: Report, folder: Path) -> None:
     (folder / "charts").mkdir()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         for name, figure in _figures(report):
-            figure.savefig(folder / "charts" / f"{name}.png", dpi=125)
+            for axes in figure.axes:  # not by rcParams, which the Space's threads share
+                axes.spines[["top", "right"]].set_visible(False)
+            figure.savefig(folder / "charts" / f"{name}.png", dpi=192)
 
 
 def _figures(report: Report) -> Iterator[tuple[str, Figure]]:
@@ -55,13 +47,14 @@ def _figures(report: Report) -> Iterator[tuple[str, Figure]]:
 
 
 def _slide(title: str) -> Figure:
-    figure = Figure(_SLIDE, layout="constrained")
-    figure.suptitle(title, x=0.01, ha="left")
+    figure = Figure(_SLIDE, layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.06))
+    figure.suptitle(title, x=0.01, ha="left", size=15, weight="bold")
     return figure
 
 
 def _short(name: str, length: int = 32) -> str:
-    return name if len(name) <= length else f"{name[: length - 1]}…"
+    short = name if len(name) <= length else f"{name[: length - 1]}…"
+    return short.replace("$", r"\$")  # "$5 or $10" is no formula
 
 
 def _bars(axes: Axes, table: pd.DataFrame, columns: list[str], colour: str, label: str) -> None:
@@ -71,7 +64,7 @@ def _bars(axes: Axes, table: pd.DataFrame, columns: list[str], colour: str, labe
     bars = axes.barh(range(len(table)), value, color=colour, xerr=errors, ecolor=INK)
     axes.bar_label(bars, [label.format(v).replace("-", "−") for v in value], padding=5)
     axes.tick_params(left=False)
-    axes.margins(x=0.12)
+    axes.margins(x=0.16)
 
 
 def _name_rows(axes: Axes, names: pd.Series | pd.Index) -> None:
@@ -115,10 +108,11 @@ def _trends(report: Report) -> Figure:
         band = table["day"], table["complaint_low"], table["complaint_high"]
         axes.fill_between(*band, color=colour, alpha=0.15, linewidth=0)
         axes.plot(table["day"], table["complaint_share"], color=colour, marker=".")
-        axes.set_title(_short(name, 26), loc="left", size=12)
-        axes.set_ylim(bottom=0)
-        axes.tick_params(labelsize=9)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_title(_short(name, 26), loc="left", size=9)
+        axes.set_ylim(0, max(table["complaint_high"].max(), 0.04))
+        axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axes.tick_params(labelsize=7)
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=2, maxticks=5))
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, show_offset=False))
     return figure
@@ -137,11 +131,11 @@ def _groups(report: Report, column: str) -> Figure:
         for x, theme in enumerate(shares.columns):
             stands_out = (group, theme) in marked
             text = percent(round(shares.iat[y, x], 2)).replace(".0", "") + "*" * stands_out
-            axes.text(x, y, text, ha="center", va="center", size=10, weight=400 + 300 * stands_out)
+            axes.text(x, y, text, ha="center", va="center", size=8, weight=400 + 300 * stands_out)
     _name_rows(axes, shares.index)
     axes.set_xticks(
         range(shares.shape[1]), list(map(_short, shares.columns)), rotation=30, ha="right"
     )
-    axes.tick_params(labelsize=11, length=0)
-    axes.set_xlabel("Share of the group's reviews. * More than chance.", size=11)
+    axes.tick_params(labelsize=8, length=0)
+    axes.set_xlabel("Share of the group's reviews. * More than chance.", size=8)
     return figure

@@ -4,16 +4,14 @@ import pandas as pd
 
 from absahub.analysis.report.wording import Report
 
-BAD, GOOD, INK, SOFT = "#c2500f", "#1f6fbf", "#1c2530", "#8b949e"
+BAD, GOOD, INK = "#c2500f", "#1f6fbf", "#1c2530"
 _FEW_REVIEWS = 20
 
 
 def drawn_periods(table: pd.DataFrame) -> pd.DataFrame:
-    """A table by period, without the thin ones at either end, whose shares are mostly noise."""
-    sizes = table.groupby("period")["reviews"].first()
-    full = sizes.index[sizes >= min(_FEW_REVIEWS, sizes.median())]
-    full = full if len(full) > 1 else sizes.index
-    table = table[table["period"].between(full[0], full[-1])]
+    """A table by period, without those of few reviews, whose shares are mostly noise."""
+    full = table[table["reviews"] >= min(_FEW_REVIEWS, table["reviews"].max() / 4)]
+    table = full if full["period"].nunique() > 1 else table
     days = pd.to_datetime(table["period"].map(lambda period: pd.Period(period).start_time))
     return table.assign(day=days)
 

@@ -63,7 +63,7 @@ class Report:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float) -> str:
@@ -80,13 +80,21 @@ def period_name(period: str, unit: str) -> str:
 
 
 def describe_change(report: Report, finding: Any) -> str:
+    """Where praise moved the same way, people may only be writing more, or less, about it."""
     assert report.study.periods
-    verb = "rose" if finding.direction == "more" else "fell"
-    return (
+    sign, trends = 1 if finding.direction == "more" else -1, report.study.trends
+    own = trends[trends["theme"] == finding.theme]
+    sums = own.groupby(own["period"] >= finding.where)[["praise", "reviews"]].sum()
+    before, after = sums["praise"] / sums["reviews"]
+    verb = "rose" if sign > 0 else "fell"
+    sentence = (
         f"Complaints about {finding.theme} {verb} from {percent(finding.other_share)} of reviews "
         f"to {percent(finding.complaint_share)}, starting about "
         f"{period_name(finding.where, report.study.periods[1])}"
     )
+    if sign * (after - before) > abs(finding.complaint_share - finding.other_share) / 2:
+        sentence += f", but praise for it {verb} too ({percent(before)} to {percent(after)})"
+    return sentence
 
 
 def headlines(report: Report) -> list[str]:
@@ -145,8 +153,8 @@ def _cost(report: Report) -> str:
         f"Complaints about {costliest.theme} weigh most on the average rating: each goes with "
         f"{-costliest.effect:.1f} fewer {report.unit}"
     )
-    if worst.theme != costliest.theme:
-        sentence += f", and a rarer one about {worst.theme} with {-worst.effect:.1f} fewer"
+    if round(worst.effect, 1) != round(costliest.effect, 1):
+        sentence += f", though one about {worst.theme} goes with {-worst.effect:.1f} fewer"
     return f"{sentence}."
 
 
@@ -167,7 +175,5 @@ def _when(report: Report) -> str:
     found = report.found("trend")
     if found.empty:
         return "No theme's complaints have risen or fallen by more than chance."
-    top, *rest = found.itertuples()
-    alike = [finding.theme for finding in rest if finding.direction == top.direction]
-    more = f"; so did those about {_listed(alike[:_NAMED])}" if alike else ""
-    return f"{describe_change(report, top)}{more}."
+    more = f"; {counted(len(found) - 1, 'other theme')} also changed" if len(found) > 1 else ""
+    return f"{describe_change(report, next(found.itertuples()))}{more}."

@@ -1,7 +1,7 @@
 """The gaps between groups and the changes over time that are more than chance.
 
 Each is an exact test of two sets of reviews. Holm's correction covers all of them together, so a
-report on reviews with no pattern has any finding at most once in twenty.
+report on reviews with no pattern has any finding at most once in a hundred.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import hypergeom
 from statsmodels.stats.multitest import multipletests
 
-LEVEL = 0.05
+LEVEL = 0.01
 FEWEST_REVIEWS = 5
 COLUMNS = [
     *("kind", "theme", "where", "p", "column", "direction"),

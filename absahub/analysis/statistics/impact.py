@@ -1,5 +1,7 @@
 """The stars that go with a complaint about each theme, from one regression on them all."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from scipy.linalg import null_space
@@ -21,7 +23,9 @@ def rating_impact(ratings: pd.Series, complaints: pd.DataFrame) -> pd.DataFrame:
         design = np.column_stack([np.ones(len(rated)), rated[used]])
         tangled = (np.abs(null_space(design.T @ design, rcond=1e-10)) > 1e-6).any(1)[1:]
         # Ratings pile up at the ends of their scale, so the errors are robust ones.
-        fit = OLS(ratings.dropna().to_numpy(), design).fit(cov_type="HC1", use_t=True)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*rank-deficient")  # `tangled` sees to that
+            fit = OLS(ratings.dropna().to_numpy(), design).fit(cov_type="HC1", use_t=True)
         table.loc[used] = np.column_stack([fit.params, fit.conf_int()])[1:]
         table.loc[used[tangled]] = np.nan
     table = table.assign(complaints=counts, cost=table["effect"] * counts / max(len(rated), 1))

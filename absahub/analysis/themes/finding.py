@@ -17,7 +17,7 @@ _SMALL_CLUSTERS = 5  # for each theme
 _TIGHT = 0.6  # the length of the mean of a cluster's unit vectors
 _EXAMPLES = 15
 _CONTEXT_DISCOUNT = 5  # "service slow" is an example only if it is said often
-_EXAMPLE_WORDS = 4
+_EXAMPLE_WORDS = 3
 _SECOND_WORD = 0.3  # of the first word's weight, to stand in the name beside it
 
 
@@ -39,12 +39,15 @@ def find_themes(
     clusters = _clusters(vectors, np.sqrt(list(weights.values())), count)
     centres = normalize([vectors[members].sum(0) for members in clusters])
 
-    everywhere, themes = _word_weights(weights.items()), dict[str, list[str]]()
-    for cluster, members in enumerate(clusters):
+    everywhere, named = _word_weights(weights.items()), dict[str, dict[Said, int]]()
+    for members in clusters:
         own = {items[index]: weights[items[index]] for index in members}
-        name = _name(_word_weights(own.items()), everywhere, themes)
-        themes[name] = _examples(own, centres, cluster, space)
-    return themes
+        named[_name(_word_weights(own.items()), everywhere, named)] = own
+    leads = {name.split()[0] for name in named}
+    return {
+        name: _examples(own, centres, cluster, leads - set(name.split()), space)
+        for cluster, (name, own) in enumerate(named.items())
+    }
 
 
 def _clusters(vectors: np.ndarray, weights: np.ndarray, count: int) -> list[np.ndarray]:
@@ -101,9 +104,9 @@ def _name(own: Counter[str], everywhere: Counter[str], taken: Collection[str]) -
 
 
 def _examples(
-    own: Mapping[Said, int], centres: np.ndarray, cluster: int, space: TopicSpace
+    own: Mapping[Said, int], centres: np.ndarray, cluster: int, others: set[str], space: TopicSpace
 ) -> list[str]:
-    """Short phrases that are common, central, and each bring a new word."""
+    """Short phrases that are common, central, and each bring a new word, but none of `others`."""
     weights: Counter[str] = Counter()
     for item, weight in own.items():
         weights.update({item.context: weight // _CONTEXT_DISCOUNT, item.subject: weight})
@@ -111,7 +114,7 @@ def _examples(
     vectors = space.of_phrases(phrases)
     likeness = vectors @ centres.T
     merit = np.sqrt([weights[p] for p in phrases]) * likeness[:, cluster]
-    belongs = likeness.argmax(1) == cluster
+    belongs = (likeness.argmax(1) == cluster) & [others.isdisjoint(p.split()) for p in phrases]
     examples: list[str] = []
     seen: set[str] = set()
     for index in np.argsort(-merit, kind="stable"):

@@ -57,7 +57,12 @@ function filter() {
   reader.scrollTop = 0;
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  if (target.matches("nav a")) {
+    event.preventDefault(); // in a frame, as on the Space, the link would load the outer page
+    document.querySelector(target.getAttribute("href")).scrollIntoView();
+  }
   if (target === reader || target.id === "close") reader.close();
   const button = target.closest("[data-read]");
   if (!button) return;

@@ -1,0 +1,219 @@
+"""The whole analysis with the real sentence encoder. The opinions are marked by hand."""
+
+import json
+import shutil
+
+import openpyxl
+import pandas as pd
+import pytest
+from datasets import Dataset
+
+import absahub
+from absahub import AbsahubError
+from absahub.bulk import job
+from absahub.dataset_scripts.user.locating import locate_all
+from absahub.dataset_scripts.user.reading import read_file
+
+MARKUP = "</script><img src=x onerror=window.ran=1>"
+THEMES = {"delivery": ["delivery", "shipping"], "food": ["food", "soup"], "price": ["price"]}
+# Each sentence's target, expression and polarity.
+OPINIONS = {
+    "The soup was bad.": ("soup", "bad", "negative"),
+    "Great soup.": ("soup", "Great", "positive"),
+    "It took forever to arrive.": ("", "took forever to arrive", "negative"),
+    "The fish &amp; chips were tasty.": ("fish &amp; chips", "tasty", "positive"),
+    "Far too expensive.": ("", "too expensive", "negative"),
+    "Never again.": ("", "", "negative"),
+    "Rude waiter.": ("waiter", "Rude", "negative"),
+    "Friendly waiter.": ("waiter", "Friendly", "positive"),
+}
+COLUMNS = {"group_by": ["shop", "channel"], "date": "day", "rating": "stars"}
+
+
+def opinions_in(text):
+    def spans(start, words):
+        at = text.index(words, start)
+        return [{"start": at, "end": at + len(words), "text": words}] if words else []
+
+    for sentence, (target, expression, polarity) in OPINIONS.items():
+        if (start := text.find(sentence)) >= 0:
+            found = {"target": spans(start, target), "expression": spans(start, expression)}
+            where = {"sentence": spans(start, sentence)[0]}
+            yield found | where | {"holder": [], "polarity": polarity, "score": 0.9}
+
+
+@pytest.fixture(scope="module")
+def read():
+    """The texts that the model was given. It answers from `OPINIONS`."""
+    texts = []
+
+    def pipeline(batch):
+        texts.extend(batch)
+        return [list(opinions_in(text)) for text in batch]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(job, "pipeline_for", lambda *_, **__: pipeline)
+        yield texts
+
+
+@pytest.fixture(scope="module")
+def reviews(tmp_path_factory):
+    """Of 120, one shop's 40 have bad soup, and the 60 from July on came late."""
+    lines = []
+    for n in range(120):
+        bad, late = n % 3 == 0, n >= 60
+        text = "The soup was bad. " if bad else "Great soup. The fish &amp; chips were tasty. "
+        text += "It took forever to arrive. " * late + "Never again. " * (n < 6) + f"Visit {n}."
+        shop, day = ("Restaurant", "=1+1", MARKUP)[n % 3], f"{n % 20 + 1}/{n // 10 + 1}/2024"
+        lines.append((text, shop, "ab"[n % 2], day, 5 - 2 * bad - late))
+    lines[1] = (f"{MARKUP} {lines[1][0]}", *lines[1][1:4], "Like")
+    frame = pd.DataFrame([*lines, lines[0]], columns=["text", "shop", "channel", "day", "stars"])
+    frame.to_csv(file := tmp_path_factory.mktemp("reviews") / "reviews.csv", index=False)
+    return file
+
+
+@pytest.fixture(scope="module")
+def first(read, reviews):
+    return absahub.analyze("ready-small", reviews, reviews.parent / "out", themes=THEMES, **COLUMNS)
+
+
+@pytest.fixture
+def folder(first, tmp_path):
+    return shutil.copytree(first.report.parent, tmp_path / "out")
+
+
+def table(folder, name):
+    return pd.read_csv(folder / f"{name}.csv", keep_default_na=False)
+
+
+def test_the_answers(first, folder):
+    shares = table(folder, "summary-by-theme")[["theme", "complaints", "praise", "reviews"]]
+    assert shares.to_numpy().tolist() == [
+        ["delivery", 60, 0, 120],
+        ["food", 40, 80, 120],
+        ["price", 0, 0, 120],
+        ["other", 6, 0, 120],
+    ]
+    found = table(folder, "findings")[["kind", "theme", "where"]].to_numpy().tolist()
+    assert sorted(found) == [["group", "food", "Restaurant"], ["trend", "delivery", "2024-07"]]
+    effects = first.tables["rating-impact"].set_index("theme")["effect"]
+    assert [effects["food"], effects["delivery"]] == pytest.approx([-2, -1])
+    assert len(first.headlines) == 5
+    assert (
+        "delivery rose from 0% of reviews to 100%, starting about July 2024" in first.headlines[3]
+    )
+
+    mentions = table(folder, "mentions")
+    assert list(mentions[mentions["row"] == 122]["repeat_of"]) == ["2", "2"]
+    assert set(mentions[mentions["aspect"] == ""]["theme"]) == {"delivery", "other"}
+    assert list(table(folder, "summary-by-group"))[:3] == ["shop", "channel", "aspect"]
+    page = first.report.read_text("utf-8")
+    assert "counted once: 1 row." in page
+    assert "left out of the effects: 1 review." in page
+    assert len(list(folder.glob("charts/*.png"))) == 5
+
+
+def test_the_workbook_has_charts_and_no_formula(folder):
+    book = openpyxl.load_workbook(folder / "report.xlsx")
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert {cell.data_type for cell in cells if cell.value == "=1+1"} == {"s"}
+    assert len(book["Summary"]._charts) == 3
+    assert [cell.value for cell in book["Themes"][2][:4]] == ["delivery", 120, 60, 0.5]
+
+
+def test_edited_themes_are_used_and_kept_without_reading_again(read, reviews, folder):
+    mine = "theme,examples\nKitchen,food; soup\n"
+    (folder / "themes.csv").write_text(mine)
+    read.clear()
+    again = absahub.analyze("ready-small", reviews, folder)
+    assert list(again.tables["summary-by-theme"]["theme"]) == ["Kitchen", "other"]
+    assert not {"trends.csv", "groups-1.png"} & {file.name for file in folder.rglob("*")}
+    absahub.analyze("ready-small", reviews, folder, themes=2, overwrite=True)
+    assert (read, (folder / "themes.csv").read_text()) == ([], mine)
+    assert len(table(folder, "themes-used")) == 2
+
+
+def test_what_is_not_ours_or_not_the_same_is_refused(reviews, folder):
+    with pytest.raises(AbsahubError, match="differs in its options"):
+        absahub.analyze("ready-small", reviews, folder, aspects=["soup"])
+    (folder / "report.xlsx").write_text("my notes")
+    with pytest.raises(AbsahubError, match=r"report\.xlsx exists"):
+        absahub.analyze("ready-small", reviews, folder)
+    (folder / "stored/manifest.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(AbsahubError, match="Upgrade absahub"):
+        absahub.analyze("ready-small", reviews, folder)
+
+
+def test_found_themes_go_by_topic_and_reproduce_themselves(read, tmp_path):
+    frame = pd.DataFrame({"text": list(OPINIONS)})
+    found = absahub.analyze("ready-small", frame, tmp_path, themes=4).tables["mentions"]
+    theme = dict(zip(found["sentence"], found["theme"], strict=True))
+    assert theme["The soup was bad."] == theme["Great soup."] != theme["Rude waiter."]
+    assert theme["Rude waiter."] == theme["Friendly waiter."] == "waiter"
+    assert theme["Never again."] == "other"
+    again = absahub.analyze(
+        "ready-small", Dataset.from_pandas(frame), themes=tmp_path / "themes.csv"
+    )
+    assert again.tables["mentions"].equals(found)
+
+
+def test_reviews_with_no_opinion(read):
+    frame = pd.DataFrame({"text": ["We went on Monday.", None], "shop": "a", "stars": [3, None]})
+    frame["day"] = pd.Timestamp("2024-03-04")
+    analysis = absahub.analyze("ready-small", frame, group_by="shop", date="day", rating="stars")
+    assert analysis.statuses == {"ok": 1, "blank_text": 1}
+    assert analysis.headlines[0].startswith("No opinion was found.")
+
+
+def test_a_checked_sheet_scores_corrects_and_trains(reviews, folder):
+    sheet = table(folder, "check")
+    assert len(sheet) == 50
+    bad, late = (sheet.index[sheet["opinion"].str.match(word)] for word in ("bad", "took"))
+    sheet["correct"] = "Yes"
+    sheet.loc[bad[0], ["correct", "label"]] = "no", "Positive"
+    sheet.loc[late[0], ["correct", "theme"]] = "", "price"
+    sheet.loc[bad[1], "correct"] = "no"
+    sheet.loc[bad[2], "correct"] = ""
+    sheet.to_csv(folder / "check.csv", index=False, sep=";", encoding="utf-8-sig")
+    filled = (folder / "check.csv").read_bytes()
+
+    analysis = absahub.analyze("ready-small", reviews, folder, themes=THEMES, overwrite=True)
+    assert (folder / "check.csv").read_bytes() == filled
+    assert analysis.tables["accuracy"].loc[0, ["checked", "right"]].tolist() == [49, 46]
+    counts = analysis.tables["summary-by-theme"][["complaints", "praise"]].to_numpy().tolist()
+    assert counts[:3] == [[59, 0], [38, 81], [1, 0]]
+    assert (table(folder, "mentions")["theme"] == "price").sum() == 1
+
+    entries, _, _ = read_file(folder / "check.csv", {})
+    taught = {
+        (e.text[m.start :], m.label) for e in locate_all(entries) for m in e.mentions if m.term
+    }
+    assert taught == {
+        ("soup was bad.", "negative"),
+        ("soup was bad.", "positive"),
+        ("soup.", "positive"),
+        ("fish & chips were tasty.", "positive"),
+    }
+
+
+def test_the_page_on_a_phone(first):
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 360, "height": 700}, has_touch=True)
+        page.goto(first.report.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.locator("#themes .bar.good").nth(1).tap()
+        assert page.locator("#count").text_content() == "80 reviews"
+        page.locator("#reader select").nth(2).select_option("=1+1")
+        assert page.locator("#count").text_content() == "40 reviews"
+        review = page.locator("article", has_text="Visit 1.")
+        assert review.locator("p").text_content().startswith(f"{MARKUP} Great soup.")
+        marked = review.locator("mark").all_text_contents()
+        assert marked == ["Great", "soup", "fish & chips", "tasty"]
+        page.locator("#close").tap()
+        page.locator("td.more button").tap()
+        assert page.locator("article small").first.text_content().startswith("Restaurant · ")
+        assert (page.locator("img").count(), page.evaluate("window.ran")) == (0, None)
