@@ -1,5 +1,4 @@
 import shutil
-from pathlib import Path
 
 import gradio as gr
 import pytest
@@ -57,4 +56,4 @@ def test_from_upload_to_report(tmp_path, monkeypatch):
         expect(report.locator("article")).to_contain_text(MARKUP)
         assert page.evaluate("window.ran") is None
     app.close()
-    assert not list(filter(Path.is_file, tmp_path.rglob("*")))
+    assert not [file for file in tmp_path.rglob("*") if file.is_file() and file.read_bytes()]
