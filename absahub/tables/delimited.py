@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 _ONE_COLUMN = "\x1f"  # a delimiter that no text holds
 _SEP_LINE = re.compile(r'"?sep=([^"\w\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+_DOUBLED = re.compile(r'(^|\t)"("|[^\t"]*"")')  # in a quoted cell
 _BROKEN_QUOTE = (
     "a quoted cell that opens on line {} is not closed, or has text after its closing quote. "
     'Close it, and double each quote inside it ("").'
@@ -181,7 +182,7 @@ def _is_unquoted(dialect: _Dialect) -> bool:
         raw = record.raw or ""
         if record.problem or dialect.holds_rows(record):
             stray = stray or (record if record.problem != TOO_LONG else None)
-        elif "\n" in raw or '""' in raw or (record.number == 1 and raw.startswith('"')):
+        elif "\n" in raw or _DOUBLED.search(raw) or (record.number == 1 and raw.startswith('"')):
             quoting = True
     if stray and quoting:
         logger.warning("%s, row %d: stray quotes are kept as text.", dialect.path, stray.number)

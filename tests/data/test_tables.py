@@ -113,7 +113,12 @@ def test_wide_scores_with_decimal_commas_and_an_empty_corner(save):
 
 
 @pytest.mark.parametrize(
-    "texts", [['"Great" they said', '"Fine"', '"never closed'], ['"It is big', "ok", 'all of 15"']]
+    "texts",
+    [
+        ['"Great" they said', '"Fine"', '"never closed'],
+        ['"It is big', "ok", 'all of 15"'],
+        ['a 5"" cup', '"never closed', "ok"],
+    ],
 )
 def test_stray_quotes_in_tsv_are_text(save, texts):
     path = save("text\tlabel\n" + "".join(f"{text}\tpos\n" for text in texts), "t.tsv")

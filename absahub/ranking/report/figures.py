@@ -180,6 +180,7 @@ def _label_points(
         min_distance=0.008,
         max_distance=0.6,
         nbr_candidates=1500,
+        avoid_label_lines_overlap=True,
         parse_math=False,
     )
 
