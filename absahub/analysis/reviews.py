@@ -34,6 +34,7 @@ from absahub.hub.layout import model_files
 from absahub.ready import ready_model
 from absahub.runtime.devices import Device
 from absahub.tables import open_table
+from absahub.tables.text_files import unless_utf8
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -86,7 +87,7 @@ def analyze(
     """
     is_file = isinstance(file, str | PathLike)
     wanted = None if aspects is None else Wanted(aspects)
-    chosen, themes_source = choose_themes(themes)
+    chosen, themes_source = choose_themes(themes, encoding)
     sheet = None if checked is None else Path(checked).expanduser()
     group_by = [group_by] if isinstance(group_by, str) else list(group_by or ())
     with _places(file, output_dir) as (source, path):
@@ -119,7 +120,7 @@ def analyze(
         if by_meaning or date or rating or sheet or group_by[1:] or not (is_file and output_dir):
             facts = read_facts(job.rows, group_by, date, rating, date_order)
             space = TopicSpace(_encoder(job), path / VECTORS) if by_meaning else None
-            request = _request(folder, facts, space, chosen, themes_source, sheet)
+            request = _request(folder, facts, space, chosen, themes_source, sheet, encoding)
             write = partial(_write_themed, reading, request, folder)
         else:
             folder.add_if_own([*folder.stored_names, *STORED])  # they would pass for this run's
@@ -191,12 +192,13 @@ def _request(
     themes: Themes | int | None,
     themes_source: Path | None,
     sheet: Path | None,
+    encoding: str | None,
 ) -> Request:
     """Settle which files are written. What the user edited is read, and never replaced."""
     own_themes, own_sheet = folder.path / THEMES, folder.path / CHECK
     if themes is None and space is not None and folder.is_users(THEMES):
         logger.info(f"The themes are yours, from {own_themes}.")
-        themes, themes_source = read_themes(own_themes), own_themes
+        themes, themes_source = read_themes(own_themes, encoding), own_themes
     if sheet is None and folder.is_users(CHECK):
         sheet = own_sheet
     themes_file: str | None = OTHER_THEMES if folder.is_users(THEMES) else THEMES
@@ -205,7 +207,7 @@ def _request(
     elif themes_file == OTHER_THEMES and space is not None:
         logger.info(f"{own_themes} is yours, so the themes of this run go to {OTHER_THEMES}.")
     check_file = None if folder.is_users(CHECK) or _is_same(sheet, own_sheet) else CHECK
-    verdicts = _verdicts(sheet) if sheet else []
+    verdicts = _verdicts(sheet, encoding) if sheet else []
     folder.inputs = [*folder.inputs, *filter(None, (themes_source, sheet))]
     names = [
         *themed.file_names(len(facts.groups.columns)),
@@ -221,8 +223,9 @@ def _is_same(file: Path | None, other: Path) -> bool:
     return file is not None and file.exists() and other.exists() and file.samefile(other)
 
 
-def _verdicts(sheet: Path) -> list[Verdict]:
-    if not (verdicts := list(read_verdicts(open_table(sheet, expect=COLUMNS)))):
+def _verdicts(sheet: Path, encoding: str | None) -> list[Verdict]:
+    table = open_table(sheet, expect=COLUMNS, encoding=unless_utf8(sheet, encoding))
+    if not (verdicts := list(read_verdicts(table))):
         logger.warning(f"{sheet} has no answer yet. Write yes or no under correct.")
     return verdicts
 

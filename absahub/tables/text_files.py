@@ -71,6 +71,11 @@ def find_encoding(path: Path, named: str | None = None) -> str:
     )
 
 
+def unless_utf8(path: Path, encoding: str | None) -> str | None:
+    """For a file that absahub wrote as UTF-8, and that a user may since have saved otherwise."""
+    return encoding if encoding and _first_undecodable_line(existing_file(path), "utf-8") else None
+
+
 def _checked(encoding: str) -> str:
     try:
         "a".encode(encoding)  # which also refuses codecs that are not of text, such as "zip"

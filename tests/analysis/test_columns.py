@@ -84,3 +84,9 @@ def test_themes_as_a_person_edits_them(tmp_path):
 def test_themes_that_cannot_be(given, message):
     with pytest.raises(AbsahubError, match=message):
         choose_themes(given)
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "cp1251"])
+def test_themes_are_read_as_we_wrote_them_or_in_the_named_encoding(tmp_path, saved_as):
+    (tmp_path / "themes.csv").write_text("theme,examples\nЕда,суп; хлеб\n", encoding=saved_as)
+    assert choose_themes(tmp_path / "themes.csv", "cp1251")[0] == {"Еда": ["суп", "хлеб"]}

@@ -10,6 +10,7 @@ from absahub.dataset_scripts.entries import fold_text
 from absahub.errors import AbsahubError
 from absahub.tables import open_table
 from absahub.tables.columns import typed_text
+from absahub.tables.text_files import unless_utf8
 
 MOST_THEMES = 60
 
@@ -20,9 +21,9 @@ def write_themes(themes: Themes, file: Path) -> None:
             table.add({"theme": name, "examples": "; ".join(examples)})
 
 
-def read_themes(file: Path) -> dict[str, list[str]]:
+def read_themes(file: Path, encoding: str | None = None) -> dict[str, list[str]]:
     """Rows with one name are one theme. A theme with no examples has its name for one."""
-    table = open_table(file, expect=("theme", "examples"))
+    table = open_table(file, expect=("theme", "examples"), encoding=unless_utf8(file, encoding))
     name_column = table.find_column("theme", "themes")
     examples_column = table.find_column("examples", "example")
     if name_column is None or (examples_column is None and table.columns[1:]):
@@ -53,7 +54,7 @@ def check_themes(themes: Themes, source: str) -> dict[str, list[str]]:
 
 
 def choose_themes(
-    given: str | Path | int | Themes | None,
+    given: str | Path | int | Themes | None, encoding: str | None = None
 ) -> tuple[Themes | int | None, Path | None]:
     """The themes or the number to find, and the file that they came from."""
     if isinstance(given, str) and re.fullmatch(r"-?[0-9]+", given):
@@ -72,4 +73,4 @@ def choose_themes(
             f"--themes is {str(given)!r}, which is no file. Give a CSV with the columns theme and "
             "examples, or the number of themes to find."
         )
-    return read_themes(file), file
+    return read_themes(file, encoding), file
