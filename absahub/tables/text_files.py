@@ -4,7 +4,7 @@ import codecs
 import logging
 import re
 from collections.abc import Iterator
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -92,7 +92,7 @@ def _likeliest_code_page(path: Path) -> str | None:
 
     with path.open("rb") as file:
         lines = iter(lambda: file.readline(1000), b"")
-        sample = b"".join(islice(filterfalse(bytes.isascii, lines), 200))
+        sample = b"".join(islice((line for line in lines if not line.isascii()), 200))
     guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CODE_PAGES)
     western, best = sample.decode("cp1252", "replace"), guesses[0]["confidence"]
     names = [g["encoding"] for g in guesses if g["encoding"] and g["confidence"] >= 0.6 * best]

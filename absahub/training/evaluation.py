@@ -76,7 +76,7 @@ def result_on_test(
         method=model.method.id,
         dataset=data.name,
         labels=data.labels,
-        data_options=data.options,
+        data_options=list(data.options),
         data_fingerprint=data.fingerprint(),
         test_fingerprint=data.fingerprint("test"),
         leaked_test_texts=count_leaks(model, data.splits["test"], warn=accelerator.is_main_process),

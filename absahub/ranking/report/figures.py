@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -163,15 +164,17 @@ def _label_points(
     axes: Axes, names: Sequence[str], spots: np.ndarray, colours: dict[str, str], path: np.ndarray
 ) -> None:
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
+    x, y = spots.T
+    lines: dict[str, Any] = {"x_lines": [path[:, 0]], "y_lines": [path[:, 1]]}
     inks = [colours[name] for name in names]
     textalloc.allocate(
         axes,
-        *spots.T,
-        names,
-        x_scatter=spots[:, 0],
-        y_scatter=spots[:, 1],
-        x_lines=[path[:, 0]] if len(path) > 1 else None,
-        y_lines=[path[:, 1]] if len(path) > 1 else None,
+        x,
+        y,
+        list(names),
+        x_scatter=x,
+        y_scatter=y,
+        **(lines if len(path) > 1 else {}),
         textsize=_FONT,
         textcolor=inks,
         linecolor=inks,
