@@ -22,6 +22,7 @@ WHOLE = {
     "result.json",
     "tokenizer.json",
     "tokenizer_config.json",
+    "training_texts.json",
 }
 REQUEST = {"text": "The lens is sharp, but the tripod feels flimsy.", "aspects": ["lens", "tripod"]}
 

@@ -196,7 +196,7 @@ def test_the_demo_serves_a_folders_results_and_models_on_loopback(cli, checkpoin
     status, out, _ = cli("demo", checkpoint)
     assert (status, seen["host"]) == (0, "127.0.0.1")
     assert out.startswith("http://127.0.0.1:")
-    for text in ("atae-lstm · sample-cafes", "is the only method", "No parser of opinions"):
+    for text in ("atae-lstm · sample-cafes", "is the only method", "'ready'"):
         assert text in str(seen["page"])
 
 
