@@ -59,7 +59,7 @@ def write_reviews(count: int, file: Path, journal: Path) -> None:
         rows = csv.writer(table)
         rows.writerow(["text", "shop", "channel", "day", "stars"])
         for _ in range(count):
-            text, mentions = "", []
+            text, mentions = "", list[Any]()
             for words, own in rng.sample(pool, 3):
                 text, mentions = f"{text}{words}\n", mentions + moved(own, len(text))
             day = date(2023, 1, 1) + timedelta(rng.randrange(730))

@@ -144,11 +144,12 @@ def _reader_data(study: Study) -> dict[str, Any]:
         by_review[mention.review].append(mention)
     reviews, groups = [], study.groups.loc[held].to_numpy().tolist()
     for review, own_groups in zip(study.reviews.loc[held].itertuples(), groups, strict=True):
-        own, kinds = by_review[review.Index], [()] * len(review.text)
+        own = by_review[review.Index]
+        kinds: list[tuple[int, ...]] = [()] * len(review.text)
         for number, mention in enumerate(own):
             for start, end, _ in mention.marks or [(mention.first, mention.last, False)]:
                 kinds[start:end] = [(*kind, number) for kind in kinds[start:end]]
-        day, rating = getattr(review, "date", None), getattr(review, "rating", None)
+        day, rating = getattr(review, "date", None), getattr(review, "rating", np.nan)
         reviews.append(
             [
                 review.row,

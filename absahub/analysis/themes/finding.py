@@ -96,8 +96,8 @@ def _name(own: Counter[str], everywhere: Counter[str], taken: Collection[str]) -
     for word, weight in own.items():
         merit[spelt[word]] += weight * weight // everywhere[word]
     ranked = [word for word, _ in merit.most_common()]
-    first, *second = ranked[:2]
-    words = [first, *(word for word in second if merit[word] >= _SECOND_WORD * merit[first])]
+    first, least = ranked[0], _SECOND_WORD * merit[ranked[0]]
+    words = [first, *(w for w in ranked[1:2] if merit[w] >= least and 2 * own[w] > everywhere[w])]
     choices = (" and ".join(words), *(f"{first} and {word}" for word in ranked[1:]))
     free = (name for name in choices if name not in taken and name != OTHER)
     return next(free, f"{first} {len(taken) + 1}")
