@@ -12,6 +12,7 @@ from absahub.analysis.statistics.impact import rating_impact
 from absahub.analysis.statistics.periods import periods_of
 from absahub.analysis.statistics.shares import shares_by
 from absahub.analysis.themes.assigning import OTHER
+from absahub.analysis.themes.phrases import topic
 
 ANY = "any theme"  # in the tables of groups and periods, the reviews with a complaint of any kind
 _TELLING_LENGTH = 40, 200  # characters; "Great food!" is seldom worth quoting
@@ -66,6 +67,7 @@ class Study:
         telling = mentions["context"].map(len).between(*_TELLING_LENGTH)
         mixed = mentions.groupby(["review", "first"])["sign"].transform("nunique") > 1
         merit = mentions["score"] + mentions["likeness"] + 0.5 * telling - 0.25 * mixed
+        merit += 0.5 * mentions["expression"].map(topic).astype(bool)  # "cold" says more than "bad"
         if "rating" in self.reviews:  # praise in a one-star review is often a misreading
             standing = self.reviews["rating"].rank(pct=True).fillna(0.5) - 0.5
             merit += 0.5 * mentions["sign"] * mentions["review"].map(standing)

@@ -10,6 +10,10 @@ from datasets import Dataset
 
 import absahub
 from absahub import AbsahubError
+from absahub.analysis.themes.encoder import SentenceEncoder
+from absahub.analysis.themes.finding import find_themes
+from absahub.analysis.themes.phrases import Said
+from absahub.analysis.themes.space import TopicSpace
 from absahub.bulk import job
 from absahub.dataset_scripts.user.locating import locate_all
 from absahub.dataset_scripts.user.reading import read_file
@@ -217,3 +221,9 @@ def test_the_page_on_a_phone(first):
         page.locator("td.more button").tap()
         assert page.locator("article small").first.text_content().startswith("Restaurant · ")
         assert (page.locator("img").count(), page.evaluate("window.ran")) == (0, None)
+
+
+def test_two_spellings_are_one_theme():
+    said = [Said(word, word) for word in ["ambience"] * 3 + ["ambiance", "soup", "price"]]
+    themes = find_themes(said, [-1] * 6, TopicSpace(SentenceEncoder()), 4)
+    assert themes == {"ambience": ["ambience", "ambiance"], "soup": ["soup"], "price": ["price"]}

@@ -56,8 +56,10 @@ def _quote(study: Study, mention: Any) -> dict[str, Any]:
     for start, end, is_target in mention.marks:
         span = slice(start - mention.first, end - mention.first)
         kinds[span] = ["mention" if is_target else "expression"] * (end - start)
+    text = study.reviews.at[mention.review, "text"]
+    is_cut = mention.context[-1:].isalnum() and text[mention.last : mention.last + 1] == " "
     return {
-        "pieces": list(pieces(mention.context, kinds)),
+        "pieces": [*pieces(mention.context, kinds), *[("", " …")] * is_cut],
         "row": study.reviews.at[mention.review, "row"],
         "groups": list(study.groups.loc[mention.review]),
     }

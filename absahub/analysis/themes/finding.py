@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 
 import numpy as np
 from sklearn.cluster import AgglomerativeClustering, KMeans
@@ -15,6 +16,7 @@ from absahub.analysis.themes.space import TopicSpace
 _MOST_CLUSTERED = 8000  # of the different things said, the commonest
 _SMALL_CLUSTERS = 5  # for each theme
 _TIGHT = 0.6  # the length of the mean of a cluster's unit vectors
+_SAME_SPELLING = 0.85
 _EXAMPLES = 15
 _CONTEXT_DISCOUNT = 5  # "service slow" is an example only if it is said often
 _EXAMPLE_WORDS = 3
@@ -37,6 +39,7 @@ def find_themes(
     count = min(count or usual_count(len(said)), len({item.subject for item in items}))
     # The root keeps "food", said a thousand times, from taking several clusters for itself.
     clusters = _clusters(vectors, np.sqrt(list(weights.values())), count)
+    clusters = _joining_spellings(clusters, weights)[:count]
     centres = normalize([vectors[members].sum(0) for members in clusters])
 
     everywhere, named = _word_weights(weights.items()), dict[str, dict[Said, int]]()
@@ -51,7 +54,7 @@ def find_themes(
 
 
 def _clusters(vectors: np.ndarray, weights: np.ndarray, count: int) -> list[np.ndarray]:
-    """The members of each, heaviest first.
+    """The members of each, heaviest first, with a few more than `count`.
 
     k-means alone fills a cluster with whatever fits nowhere. So it makes many small ones, the
     loose ones are dropped, and the rest are merged.
@@ -68,7 +71,21 @@ def _clusters(vectors: np.ndarray, weights: np.ndarray, count: int) -> list[np.n
         merging = AgglomerativeClustering(wanted, metric="cosine", linkage="average")
         merged = merging.fit_predict(means.cluster_centers_[kept])
     clusters = [np.flatnonzero(np.isin(labels, kept[merged == c])) for c in np.unique(merged)]
-    return sorted(filter(len, clusters), key=lambda members: -weights[members].sum())[:count]
+    return sorted(filter(len, clusters), key=lambda members: -weights[members].sum())
+
+
+def _joining_spellings(clusters: list[np.ndarray], weights: Mapping[Said, int]) -> list[np.ndarray]:
+    """The encoder sets "ambiance" apart from "ambience", so their clusters are joined by letter."""
+    pairs, leads, joined = list(weights.items()), list[str](), list[np.ndarray]()
+    for members in clusters:
+        ((lead, _),) = _word_weights(pairs[index] for index in members).most_common(1)
+        if alike := get_close_matches(lead, set(leads) - {lead}, cutoff=_SAME_SPELLING):
+            place = leads.index(alike[0])
+            joined[place] = np.concatenate([joined[place], members])
+        else:
+            leads.append(lead)
+            joined.append(members)
+    return joined
 
 
 def _weights(said: Sequence[Said], signs: Sequence[int]) -> Counter[Said]:
@@ -97,6 +114,8 @@ def _name(own: Counter[str], everywhere: Counter[str], taken: Collection[str]) -
         merit[spelt[word]] += weight * weight // everywhere[word]
     ranked = [word for word, _ in merit.most_common()]
     first, least = ranked[0], _SECOND_WORD * merit[ranked[0]]
+    respelt = get_close_matches(first, ranked[1:], cutoff=_SAME_SPELLING)
+    ranked = [word for word in ranked if word not in respelt]
     words = [first, *(w for w in ranked[1:2] if merit[w] >= least and 2 * own[w] > everywhere[w])]
     choices = (" and ".join(words), *(f"{first} and {word}" for word in ranked[1:]))
     free = (name for name in choices if name not in taken and name != OTHER)
@@ -115,6 +134,8 @@ def _examples(
     likeness = vectors @ centres.T
     merit = np.sqrt([weights[p] for p in phrases]) * likeness[:, cluster]
     belongs = (likeness.argmax(1) == cluster) & [others.isdisjoint(p.split()) for p in phrases]
+    spellings = get_close_matches(phrases[merit.argmax()], phrases, cutoff=_SAME_SPELLING)
+    belongs |= np.isin(phrases, spellings)
     examples: list[str] = []
     seen: set[str] = set()
     for index in np.argsort(-merit, kind="stable"):
