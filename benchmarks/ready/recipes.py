@@ -24,6 +24,7 @@ _SHARES = {
     "dmaste_fashion": 0.4,
     "dmaste_home": 0.35,
 }
+_FEWER = {corpus: share if share == 1 else share / 2 for corpus, share in _SHARES.items()}
 _SHARED = {
     "layout": "paired",
     "lora_rank": 16,
@@ -41,5 +42,5 @@ _NARROW = {**_SHARED, "learning_rate": 1.5e-3, "lstm_size": 128, "slot_size": 12
 RECIPES = {
     "ready": ReadyRecipe(_SHARES, {**_SHARED, "tuned_layers": 8, "learning_rate": 4e-4}),
     "ready-small": ReadyRecipe(_SHARES, {**_NARROW, "tuned_layers": None}),
-    "ready-multilingual": ReadyRecipe(_SHARES | {"opener_es": 1.0}, {**_NARROW, "tuned_layers": 8}),
+    "ready-multilingual": ReadyRecipe(_FEWER | {"opener_es": 1.0}, {**_NARROW, "tuned_layers": 8}),
 }
