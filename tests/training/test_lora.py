@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from processes import accelerate_launch
+from processes import two_processes
 from safetensors.torch import load_file
 
 import absahub
@@ -92,6 +92,6 @@ except KeyboardInterrupt:
 
 def test_each_of_two_processes_gets_its_own_generator_back(tiny_encoder, tmp_path):
     (tmp_path / "script.py").write_text(TWO_PROCESSES)
-    assert "resumed" in accelerate_launch(tmp_path / "script.py", tmp_path, tiny_encoder).stdout
+    assert "resumed" in two_processes(tmp_path / "script.py", tmp_path, tiny_encoder).stdout
     ends = weights(tmp_path / "whole"), weights(tmp_path / "broken")
     torch.testing.assert_close(*ends, rtol=0, atol=0)
