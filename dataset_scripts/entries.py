@@ -60,5 +60,8 @@ def to_sentence(entry: Entry) -> Sentence:
 
 
 def fold_text(text: str) -> str:
-    """A text without regard to case, spacing, or how accents and quotes are typed."""
-    return " ".join(normalize(text).replace("\xad", "").casefold().split())
+    """A text without regard to case, spacing, or how accents and quotes are typed.
+
+    Held-out splits are drawn by this, so a change would part new runs from stored ones.
+    """
+    return " ".join(normalize(text).casefold().split())

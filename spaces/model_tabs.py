@@ -28,6 +28,7 @@ _OPINIONS = [
     "We loved the rooftop pool, but the room was very noisy.",
     "The staff were friendly and helpful. I would not recommend the breakfast.",
     "Waited two hours, and nobody called back.",
+    "My wife hated the tiny bathroom.",
 ]
 
 

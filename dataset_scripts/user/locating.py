@@ -56,11 +56,11 @@ def _fault_of(entry: Entry) -> str | None:
 
 
 def _locate(entry: Entry, faults: list[str], guessed: list[str]) -> None:
-    unplaced = Counter(fold_text(m.term) for m in entry.mentions if m.term and m.start is None)
+    unplaced = Counter(_folded(m.term) for m in entry.mentions if m.term and m.start is None)
     placed: Counter[str] = Counter()
 
     def search(mention: Mention, term: str) -> Mention:
-        found, key = list(find_mentions(entry.text, term)), fold_text(term)
+        found, key = list(find_mentions(entry.text, term)), _folded(term)
         if not found:
             raise AbsahubError(
                 f"the aspect {term[:60]!r} is not in the text as whole words. "
@@ -146,14 +146,14 @@ def _verify(text: str, mention: Mention, start: int) -> Mention:
     for end in ends:
         found = text[start:end] if 0 <= start < end <= len(text) else ""
         shifted = term is not None and found[:1].isspace() and found != term
-        if (
-            split_words(found)
-            and not shifted
-            and (term is None or fold_text(found) == fold_text(term))
-        ):
+        if split_words(found) and not shifted and (term is None or _folded(found) == _folded(term)):
             return mention._replace(end=end)
     wanted = repr(term[:60]) if term else "an aspect"
     raise AbsahubError(
         f"the offsets {start}:{ends[0]} select {text[start : ends[0]][:60]!r} of a text of "
         f"{len(text)} characters, not {wanted}. Offsets count characters from 0; mend them."
     )
+
+
+def _folded(term: str) -> str:
+    return fold_text(term.replace("\xad", ""))  # a soft hyphen is not seen, and so not typed

@@ -230,7 +230,7 @@ def test_arcs_end_over_the_middles_of_their_spans(page):
 
 def test_every_tab_fits_a_phone(page):
     page.set_viewport_size({"width": 390, "height": 800})
-    for name in ("Leaderboard", "Compare", "Try it", "Opinions", "Methods"):
+    for name in ("Leaderboard", "Compare", "Try it", "Opinions", "Analyze", "Methods"):
         expect(tab(page, name)).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
