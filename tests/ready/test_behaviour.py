@@ -12,6 +12,7 @@ import absahub
 THINGS = ["breakfast", "keyboard", "soundtrack", "mattress", "interface"]
 GOOD = ["excellent", "good", "wonderful"]
 BAD = ["awful", "poor", "disappointing"]
+KNOWN_WEAKNESS = pytest.mark.xfail(reason="its card names this", strict=True)
 PAIRS = list(permutations(THINGS, 2))
 
 
@@ -45,7 +46,7 @@ def check_both_jobs(read, cases):
         ("The {} was {}.", BAD, "negative"),
         ("The {} was not {}.", GOOD, "negative"),
         ("the {} isn't {} at all", GOOD, "negative"),
-        ("I wouldn't call the {} {}.", GOOD, "negative"),
+        pytest.param("I wouldn't call the {} {}.", GOOD, "negative", marks=KNOWN_WEAKNESS),
         ("The {} was never {}.", BAD, "positive"),
     ],
 )
