@@ -94,6 +94,14 @@ def test_questions_and_plain_statements_hold_no_opinion(read):
     mostly(cases, read([text for text, _ in cases]))
 
 
+def test_the_readmes_example(read):
+    opinions = read("The soup was cold and nobody came.")
+    assert [([t["text"] for t in o["target"]], o["polarity"]) for o in opinions] == [
+        (["soup"], "negative"),
+        ([], "negative"),
+    ]
+
+
 def test_a_complaint_told_as_a_fact(read):
     facts = [
         "Waited two hours, and nobody called back",

@@ -119,3 +119,9 @@ def test_rival_guesses_add_up_and_others_stay_apart():
     [(opinion, _, probability)] = find_pairs(scores, LABELS, 0.4, holders=False)
     assert opinion == (set(), {0}, {1, 2}, "negative")
     assert probability == pytest.approx(0.6)
+
+    filled[6, 0] = 0.3  # "stale" is now likely, but "bread" as its target still is not
+    _, (opinion, _, probability) = find_pairs(
+        scores._replace(filled=filled.logit()), LABELS, 0.4, False
+    )
+    assert (opinion, probability) == ((set(), set(), {5}, "negative"), pytest.approx(0.65))

@@ -19,8 +19,8 @@ class Guess:
     holder: frozenset[int]
     target: frozenset[int]
     expression: frozenset[int]
-    filled: float
-    polarity: NDArray  # probabilities that add up to `filled`, and grow as rivals are pooled
+    filled: float  # grows as rivals that share its target are pooled
+    polarity: NDArray  # probabilities, which grow as any rival is pooled
     category: int | None
 
     def repeats(self, surer: "Guess") -> bool:
@@ -43,13 +43,17 @@ def find_pairs(
     for guess in _guesses(scores, min(_NEGLIGIBLE, threshold), holders):
         if surer := next((surer for surer in kept if guess.repeats(surer)), None):
             surer.polarity += guess.polarity
+            surer.filled += guess.filled * bool(guess.target & surer.target)
         else:
             kept.append(guess)
     for guess in kept:
         probability = float(guess.polarity.max() / max(guess.polarity.sum(), 1))
         if probability > threshold:
             name = polarities[int(guess.polarity.argmax())]
-            opinion = TokenOpinion(guess.holder, guess.target, guess.expression, name)
+            # Guesses that leave the target implicit vouch for the opinion, but not for a target.
+            doubtful = guess.expression and guess.filled < min(threshold, 0.5)
+            target: frozenset[int] = frozenset() if doubtful else guess.target
+            opinion = TokenOpinion(guess.holder, target, guess.expression, name)
             yield opinion, guess.category, probability
 
 
