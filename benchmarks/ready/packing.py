@@ -34,6 +34,8 @@ def pack(ready: ReadyModel, work: Path) -> None:
 
     trained = json.loads((work / PROCESSOR_FILE).read_bytes())
     pairs = trained["pairs"] | {"ready": ready.name}
+    if "roberta" in ready.encoder:
+        pairs["needs_stop"] = True
     processor = {"polarities": trained["polarities"], "pairs": pairs}
     write_text(folder / PROCESSOR_FILE, json.dumps(processor))
     threshold, calibration = calibrate(load_ready(ready, get_method("opinion-slots").model))

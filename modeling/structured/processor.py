@@ -54,6 +54,10 @@ class StructuredProcessor(AbsaProcessor):
     def check_language(self, texts: Sequence[str]) -> None:
         """Warn if the model is known not to read these texts' language."""
 
+    def closed(self, sentence: str) -> str:
+        """The sentence, with a full stop added if the model needs one to find its opinions."""
+        return sentence
+
     def add_inputs(self, examples: list[StructuredExample]) -> None:
         """Add to the arrays whatever else the model reads."""
 

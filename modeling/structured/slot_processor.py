@@ -17,6 +17,7 @@ from absahub.records import Sentence, Span
 from absahub.text.languages import foreign_languages
 
 SUREST = 0.9999
+_FEW_WORDS = 5
 _LANGUAGE_SAMPLE = 64  # texts of a call whose language is checked
 _STRAY_SHARE = 0.05  # of them may seem foreign without a warning, as names and slang do
 
@@ -27,7 +28,8 @@ class SlotProcessor(RankedProcessor):
     """`pairs` is None in the ranked layout. Else it has `categories`, and if `holders` occur.
 
     In a ready model, and in what is made from one, it also has `ready` (the name), `english_only`,
-    and the `calibration`: a slope and a shift of the opinions' log-odds, and the aspects' slope.
+    `needs_stop`, and the `calibration`: a slope and a shift of the opinions' log-odds, and the
+    aspects' slope.
     """
 
     _has_warned = False
@@ -57,6 +59,11 @@ class SlotProcessor(RankedProcessor):
                 f"Some text seems to be in the language {mode(foreign)!r}, but this model knows "
                 f"only English. Use the model {MULTILINGUAL}."
             )
+
+    def closed(self, sentence: str) -> str:
+        """Over RoBERTa, a bare "good" or "dirty food" is misread, and with a stop it is not."""
+        needed = self.pairs and self.pairs.get("needs_stop") and sentence[-1:].isalnum()
+        return f"{sentence}." if needed and len(sentence.split()) <= _FEW_WORDS else sentence
 
     @property
     def calibration(self) -> Sequence[float]:

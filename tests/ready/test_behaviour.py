@@ -94,6 +94,16 @@ def test_questions_and_plain_statements_hold_no_opinion(read):
     mostly(cases, read([text for text, _ in cases]))
 
 
+def test_a_word_or_two_with_no_stop(read):
+    praise = ["good", "Nice", "great", "awesome", "loved it", "very helpful", "fast service"]
+    blame = ["bad", "Awful", "useless", "terrible", "never again", "rude driver", "filthy room"]
+    cases = [(text, {"positive"}) for text in praise] + [(text, {"negative"}) for text in blame]
+    found = read([text for text, _ in cases])
+    mostly(cases, [{o["polarity"] for o in opinions} for opinions in found])
+    for (text, _), opinions in zip(cases, found, strict=True):
+        assert all(span["end"] <= len(text) for o in opinions for span in o["expression"])
+
+
 def test_the_readmes_example(read):
     opinions = read("The soup was cold and nobody came.")
     assert [([t["text"] for t in o["target"]], o["polarity"]) for o in opinions] == [
