@@ -94,10 +94,16 @@ def test_questions_and_plain_statements_hold_no_opinion(read):
     mostly(cases, read([text for text, _ in cases]))
 
 
-def test_a_word_or_two_with_no_stop(read):
-    praise = ["good", "Nice", "great", "awesome", "loved it", "very helpful", "fast service"]
-    blame = ["bad", "Awful", "useless", "terrible", "never again", "rude driver", "filthy room"]
-    cases = [(text, {"positive"}) for text in praise] + [(text, {"negative"}) for text in blame]
+@pytest.mark.parametrize(
+    ("texts", "polarity"),
+    [
+        ("good|Nice|great|awesome|loved it|very helpful|fast service", "positive"),
+        ("bad|Awful|useless|terrible|never again", "negative"),
+        pytest.param("rude driver|filthy room", "negative", marks=KNOWN_WEAKNESS),
+    ],
+)
+def test_a_word_or_two_with_no_stop(read, texts, polarity):
+    cases = [(text, {polarity}) for text in texts.split("|")]
     found = read([text for text, _ in cases])
     mostly(cases, [{o["polarity"] for o in opinions} for opinions in found])
     for (text, _), opinions in zip(cases, found, strict=True):

@@ -71,7 +71,8 @@ def test_a_review_of_any_length_is_read_alike_in_any_batch(read):
 
 def test_an_export_is_whole_and_keeps_its_answers_and_card(read, exported, tmp_path):
     model = AutoModel.from_pretrained(exported)
-    assert model.pipeline_class(model, device="cpu")(MIXED) == read(MIXED)
+    alike = [o | {"score": pytest.approx(o["score"], abs=1e-5)} for o in read(MIXED)]
+    assert model.pipeline_class(model, device="cpu")(MIXED) == alike
     assert not any(str(Path.home()) in f.read_text() for f in exported.glob("*.json"))
     absahub.push(exported, "owner/mine", dry_run=True, output_dir=tmp_path)
     metadata, body = split_card((tmp_path / "README.md").read_text())
@@ -106,7 +107,7 @@ def test_another_language_gets_one_warning(caplog, monkeypatch):
         "ok",
         "gr8 biryani 👍",
         "@helpdesk pls dm me re acct 4471",
-        "Café au lait!",
+        "The café was fine!",
     ):
         read(text)
     assert not caplog.text

@@ -121,7 +121,7 @@ def test_rival_guesses_add_up_and_others_stay_apart():
     assert probability == pytest.approx(0.6)
 
     filled[6, 0] = 0.3  # "stale" is now likely, but "bread" as its target still is not
-    _, (opinion, _, probability) = find_pairs(
+    (opinion, _, probability), _ = find_pairs(
         scores._replace(filled=filled.logit()), LABELS, 0.4, False
     )
     assert (opinion, probability) == ((set(), set(), {5}, "negative"), pytest.approx(0.65))
