@@ -11,7 +11,7 @@ QUICK := tests/data tests/ranking tests/structured/test_graphs.py tests/structur
 # What some sample reviews say, by the ready model; then a few methods trained and ranked.
 run: $(VENV)/.installed
 	$(BIN)/absahub analyze examples/reviews.csv --group-by branch --date date --rating stars \
-		--output-dir $(OUTPUT)-findings --overwrite
+		--themes examples/themes.csv --output-dir $(OUTPUT)-findings --overwrite
 	$(BIN)/python evaluate_all.py --models lstm,td-lstm,memnet,gcae \
 		--datasets sample-cafes,sample-cameras,sample-hotels \
 		--keep-checkpoints --output-dir $(OUTPUT)
