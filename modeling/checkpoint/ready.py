@@ -39,9 +39,9 @@ def fetch_encoder(ready: ReadyModel) -> Path:
     return Path(files[0]).parent
 
 
-def load_ready(ready: ReadyModel, kind: Any, folder: Path | None = None) -> AbsaModel:
-    """`kind` is the model's class. `folder` holds another adapter than the package's."""
-    folder, source = folder or ready.folder, str(fetch_encoder(ready))
+def load_ready(ready: ReadyModel, kind: Any) -> AbsaModel:
+    """`kind` is the model's class."""
+    folder, source = ready.folder, str(fetch_encoder(ready))
     with torch.device("meta"):
         model = kind(kind.config_class.from_pretrained(folder))
     model.encoder = load_encoder(source)
