@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from absahub.cli import analyze, bulk, catalogue, demo, hub, options, rank, score, train
+from absahub.cli import analyze, bulk, catalogue, demo, evaluate, hub, options, rank, score, train
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 
@@ -22,7 +22,7 @@ app = typer.Typer(
 app.command("list")(catalogue.list_)
 app.command()(train.train)
 app.command()(train.benchmark)
-app.command()(train.evaluate)
+app.command()(evaluate.evaluate)
 app.command()(catalogue.check)
 app.command()(rank.rank)
 app.command()(rank.compare)

@@ -1,11 +1,11 @@
-"""`absahub train`, `benchmark` and `evaluate`."""
+"""`absahub train` and `benchmark`."""
 
 import json
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 import absahub
 from absahub.cli import options
@@ -73,38 +73,10 @@ def train(
         push_to_hub=push_to_hub,
         private=private,
     )
-    _print_scores(result, output_dir)
+    print_scores(result, output_dir)
 
 
-def evaluate(
-    checkpoint: Annotated[str, Argument(help="A checkpoint's folder or Hub id.")],
-    dataset: Dataset,
-    output_dir: Annotated[Path | None, Option(help="Write a result that can be ranked.")] = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    device: options.Device = None,
-    parser: options.Parser = None,
-    plugin: options.Plugin = None,
-    trust_remote_code: options.TrustRemoteCode = False,
-    overwrite: options.Overwrite = False,
-) -> None:
-    """Score a checkpoint on a data set's test split."""
-    options.load_plugins(plugin)
-    result = absahub.evaluate(
-        checkpoint,
-        dataset,
-        output_dir,
-        columns=options.assignments("--column", column),
-        encoding=encoding,
-        parser=parser,
-        trust_remote_code=trust_remote_code,
-        overwrite=overwrite,
-        device=device,
-    )
-    _print_scores(result, output_dir)
-
-
-def _print_scores(result: "RunResult", output_dir: Path | None) -> None:
+def print_scores(result: "RunResult", output_dir: Path | None) -> None:
     if options.is_main_process():
         print(json.dumps(result.model_dump(include={"method", "dataset", "metrics"}), indent=2))
         if output_dir is not None:
