@@ -11,7 +11,8 @@ from absahub.ranking import Cell, rank_cells
 from absahub.ranking.measures import TITLES, heading, higher_is_better, number, unit
 from absahub.ranking.report.tables import Entry, Table, scores_table
 from absahub.ranking.sources.scores import Score
-from absahub.ranking.statistics.comparison import Difference, compare_cells, difference_row
+from absahub.ranking.statistics.comparison import compare_cells, difference_row
+from absahub.ranking.statistics.differences import Difference
 from absahub.ranking.statistics.outcome import PairTest
 from absahub.ranking.statistics.wording import counted, notes, p_is, p_value
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, UPLOADED, Boards, read_upload
@@ -137,8 +138,8 @@ def _evidence(test: PairTest) -> str:
 def _by_corpus(differences: Mapping[str, Difference], metric: str) -> Table:
     header = ["Corpus", "A", "B", "A − B", "95% interval", "p"]
     caption = (
-        "Intervals and p-values are from a paired bootstrap over test sentences. They do not cover "
-        "the choice of seed, and are not corrected for the number of corpora."
+        "Intervals and p-values are from a paired bootstrap over test sentences. They cover seeds "
+        "only where there are several, and are not corrected for the number of corpora."
     )
     if not any(found.interval for found in differences.values()):
         header = header[:4]

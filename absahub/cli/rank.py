@@ -57,6 +57,14 @@ def rank(
         str | None,
         typer.Option(metavar="METHOD", help="Test it against each other method, Holm-corrected."),
     ] = None,
+    baselines: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="On each data set, test the other methods against the best of these. "
+            "By default, all but --against.",
+        ),
+    ] = None,
     test: Annotated[
         Literal["signed-rank", "rank-sum"],
         typer.Option(
@@ -97,6 +105,7 @@ def rank(
         priority=_names(priority),
         top=top,
         against=against,
+        baselines=_names(baselines),
     )
     report = output_dir and ranking.write_report(result, output_dir)
     if as_json:
@@ -108,7 +117,9 @@ def rank(
 
 
 def compare(
-    a: Annotated[str, typer.Argument(help="A run's folder or Hub id, or a file of labels.")],
+    a: Annotated[
+        str, typer.Argument(help="A run, a folder of its seeds, a Hub id or a file of labels.")
+    ],
     b: Annotated[str, typer.Argument(help="Another, such as leaderboard/rest14/asgcn.")],
     gold: Annotated[
         Path | None, typer.Option(help="The right labels, if neither A nor B has them.")
@@ -118,7 +129,7 @@ def compare(
     resamples: Annotated[int, typer.Option(help="How many bootstrap samples to draw.")] = 10_000,
     as_json: Json = False,
 ) -> None:
-    """Test whether two systems differ on one test set, example by example."""
+    """Test whether two systems differ on one test set, over its examples and their seeds."""
     from absahub import ranking
     from absahub.ranking.report.exports import to_json
 

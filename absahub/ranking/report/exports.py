@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from absahub.ranking.measures import TIME
+from absahub.ranking.report.paper_table import paper_tables
 from absahub.ranking.report.tables import Entry, Table, all_tables, scores_table
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import caveat, headline
@@ -74,7 +75,7 @@ def to_markdown(ranking: Ranking) -> str:
     blocks = [f"# {headline(ranking)}", *map(_markdown, ranking.verdict)]
     blocks += [f"**Warning.** {_markdown(warning)}" for warning in ranking.warnings]
     blocks += map(_markdown, ranking.notes)
-    for table in all_tables(ranking):
+    for table in [*all_tables(ranking), *paper_tables(ranking)]:
         blocks += [f"## {_markdown(table.title)}", _markdown_table(table), _markdown(table.caption)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -86,42 +87,51 @@ def _markdown(text: str) -> str:
 
 def _markdown_table(table: Table) -> str:
     lines = [
-        [_markdown(name) for name in table.header],
+        [_markdown(name) for name in table.flat_header],
         [":--" if i in table.text_columns else "--:" for i in range(len(table.header))],
-        *(
-            [
-                f"**{_markdown(entry.text)}**" if entry.strong else _markdown(entry.text)
-                for entry in row
-            ]
-            for row in table.rows
-        ),
+        *(list(map(_markdown_entry, row)) for row in table.rows),
     ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def _markdown_entry(entry: Entry) -> str:
+    text = _markdown(entry.text)
+    return (f"**{text}**" if entry.strong else text) + _markdown(entry.mark)
+
+
 def to_latex(ranking: Ranking) -> str:
     """A whole document for pdfLaTeX, with a table of each metric."""
-    remarks = " ".join(ranking.notes)
-    floats = [
-        text for name in ranking.metrics for text in _floats(scores_table(ranking, name), remarks)
-    ]
+    return _document([scores_table(ranking, name) for name in ranking.metrics], ranking.notes)
+
+
+def to_paper_latex(ranking: Ranking) -> str:
+    """A whole document for pdfLaTeX, with every score under its data set."""
+    return _document(paper_tables(ranking), ranking.notes)
+
+
+def _document(tables: list[Table], notes: list[str]) -> str:
+    floats = [text for table in tables for text in _floats(table, " ".join(notes))]
     return _LATEX_PREAMBLE + "".join(floats) + "\n\\end{document}\n"
 
 
 def _floats(table: Table, remarks: str) -> Iterator[str]:
     for start in range(0, len(table.rows), _LATEX_ROWS_ON_A_PAGE):
-        rows = table.rows[start : start + _LATEX_ROWS_ON_A_PAGE]
+        rows = list(map(_latex_row, table.rows[start : start + _LATEX_ROWS_ON_A_PAGE]))
+        if table.rule_above and 0 < table.rule_above - start < len(rows):
+            rows.insert(table.rule_above - start, r"\midrule")
+        columns = f"l{('c' if table.groups else 'r') * (len(table.header) - 1)}"
         caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
         lines = [
             r"\begin{table*}[tp]",
             r"\centering\small\setlength{\tabcolsep}{4pt}",
             rf"\caption{{{_latex(caption.strip())}}}\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+            rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
+            *_latex_groups(table),
             _latex_row([Entry(name) for name in table.header]),
             r"\midrule",
-            *map(_latex_row, rows),
+            *rows,
             r"\bottomrule",
             r"\end{tabular}}",
             rf"\par\smallskip{{\footnotesize {_latex(remarks)}\par}}",
@@ -130,9 +140,23 @@ def _floats(table: Table, remarks: str) -> Iterator[str]:
         yield "\n" + "\n".join(lines) + "\n"
 
 
+def _latex_groups(table: Table) -> list[str]:
+    names, rules, first = [], [], 1
+    for name, width in table.groups:
+        names.append(rf"\multicolumn{{{width}}}{{c}}{{{_latex(name)}}}")
+        rules.append(rf"\cmidrule(lr){{{first}-{first + width - 1}}}" if name else "")
+        first += width
+    return [" & ".join(names) + r" \\", "".join(rules)] if names else []
+
+
 def _latex_row(entries: list[Entry]) -> str:
-    texts = (rf"\textbf{{{_latex(e.text)}}}" if e.strong else _latex(e.text) for e in entries)
-    return " & ".join(texts) + r" \\"
+    return " & ".join(map(_latex_entry, entries)) + r" \\"
+
+
+def _latex_entry(entry: Entry) -> str:
+    text = rf"\textbf{{{_latex(entry.text)}}}" if entry.strong else _latex(entry.text)
+    # The mark takes no width, so that the digits of a column stay in line.
+    return text + (rf"\rlap{{{_latex(entry.mark)}}}" if entry.mark else "")
 
 
 def _latex(text: str) -> str:

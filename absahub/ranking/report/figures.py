@@ -95,7 +95,8 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
     if metric == TIME:
         key += f" {timed_on(ranking)}"
     test = f"Friedman {p_is(result.friedman.p)}, alpha {ranking.alpha:g}."
-    return _finish(axes, ranking, f"Mean rank on {TITLES[metric]} (1 is best)", f"{test} {key}")
+    title = f"Mean rank on {TITLES[metric]} (1 is best)"
+    return _finish(axes, ranking, metric, title, f"{test} {key}")
 
 
 def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
@@ -156,7 +157,7 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
     )
     _label_points(axes, names, np.array(list(spot.values())), colours, steps)
     timed = f"{timed_on(ranking)} Up and to the left is better."
-    return _finish(axes, ranking, f"{heading(metric)} against time", timed)
+    return _finish(axes, ranking, metric, f"{heading(metric)} against time", timed)
 
 
 @_any_script()
@@ -227,7 +228,7 @@ def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     key = "Darker is a better rank on that data set. Methods are in order of mean rank."
-    return _finish(axes, ranking, f"{heading(metric)} ({unit(metric)})", key)
+    return _finish(axes, ranking, metric, f"{heading(metric)} ({unit(metric)})", key)
 
 
 def _axes(width: float, height: float) -> Axes:
@@ -249,14 +250,14 @@ def _size(text: Text) -> np.ndarray:
         return np.array(text.get_window_extent().size)
 
 
-def _finish(axes: Axes, ranking: Ranking, title: str, caption: str) -> Figure:
+def _finish(axes: Axes, ranking: Ranking, metric: str, title: str, caption: str) -> Figure:
     """Add the title and notes, and grow the figure to hold all that sticks out of the axes."""
     figure, pad = _figure_of(axes), 12
     with _any_script():
         inner, outer = axes.bbox.frozen(), axes.get_tightbbox()
     assert outer is not None
     columns = max(70, int(outer.width / 4.3))
-    lines = [f"{headline(ranking)}. {caption}", *ranking.notes]
+    lines = [f"{headline(ranking, metric)}. {caption}", *ranking.notes]
     footer = "\n".join(textwrap.fill(line, columns, break_on_hyphens=False) for line in lines)
     head = figure.text(0, 0, title, fontsize=_FONT + 3, weight="bold", color=_INK, va="top")
     foot = figure.text(

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from absahub.ranking.measures import TITLES, heading
-from absahub.ranking.report.exports import to_csv, to_json, to_latex, to_markdown
-from absahub.ranking.report.tables import scores_table, significance_tables
+from absahub.ranking.report.exports import to_csv, to_json, to_latex, to_markdown, to_paper_latex
+from absahub.ranking.report.paper_table import paper_tables
+from absahub.ranking.report.tables import leads_table, scores_table, significance_tables
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import headline
 from absahub.storage import atomic_path, check_not_read, write_text
@@ -16,6 +17,7 @@ from absahub.templating import load_templates
 logger = logging.getLogger(__name__)
 
 REPORT_FILE = "report.html"
+TEMPLATES = Path(__file__).parent / "templates"
 MAX_DRAWN = 100  # methods; more cannot be read in a figure, and take minutes to lay out
 _FIGURES = {
     "critical-difference": "Critical-difference diagram",
@@ -28,6 +30,7 @@ _EXPORTS: dict[str, Callable[[Ranking], str]] = {
     "report.md": to_markdown,
     "scores.csv": to_csv,
     "scores.tex": to_latex,
+    "paper-table.tex": to_paper_latex,
 }
 
 
@@ -91,7 +94,7 @@ def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], byte
 
 def to_html(ranking: Ranking, images: Mapping[tuple[str, str], bytes]) -> str:
     """One page that needs no other file. `images` holds SVG by kind of figure and metric."""
-    templates = load_templates(Path(__file__).parent / "templates")
+    templates = load_templates(TEMPLATES)
     sections = [
         {
             "id": name,
@@ -114,6 +117,7 @@ def to_html(ranking: Ranking, images: Mapping[tuple[str, str], bytes]) -> str:
         headline=headline(ranking),
         verdict=ranking.verdict,
         notes=ranking.notes,
-        tests=significance_tables(ranking),
+        tests=[*significance_tables(ranking), *filter(None, [leads_table(ranking)])],
+        paper=paper_tables(ranking),
         sections=sections,
     )

@@ -21,7 +21,7 @@ def scores_table(ranking: Ranking, name: str) -> Table:
     for method, cells in rows.items():
         entries = [
             Entry(
-                _score(c, name, len(seeds) > 1),
+                score_text(c, name, len(seeds) > 1),
                 rivals and higher_is_better(name, c.means[name]) == top,
                 _interval(c, name),
             )
@@ -35,14 +35,7 @@ def scores_table(ranking: Ranking, name: str) -> Table:
         ]
         body.append([Entry(method + mark), *entries, *summary])
 
-    caption = []
-    if seeds[-1] > 1:
-        over = (
-            counted(seeds[0], "seed") if len(seeds) == 1 else "seeds, with their number in brackets"
-        )
-        caption.append(f"Mean ± standard deviation over {over}.")
-    elif all(cell.test_fingerprint for cell in ranking.cells):
-        caption.append("One seed.")
+    caption = [seeds_caption(ranking)]
     if metric.groups:
         caption.append(
             f"{TIE_MARK} The best mean rank, or not significantly behind it "
@@ -51,10 +44,18 @@ def scores_table(ranking: Ranking, name: str) -> Table:
     if name == TIME:
         caption.append(timed_on(ranking))
     header = ["Method", *ranking.columns(name), "Mean", "Mean rank"]
-    return Table(f"{heading(name)} ({unit(name)})", header, body, " ".join(caption))
+    return Table(f"{heading(name)} ({unit(name)})", header, body, " ".join(caption).strip())
 
 
-def _score(cell: Cell, metric: str, with_seeds: bool) -> str:
+def seeds_caption(ranking: Ranking) -> str:
+    seeds = sorted({cell.seeds for cell in ranking.cells})
+    if seeds[-1] == 1:
+        return "One seed." * all(cell.test_fingerprint for cell in ranking.cells)
+    over = counted(seeds[0], "seed") if len(seeds) == 1 else "seeds, with their number in brackets"
+    return f"Mean ± standard deviation over {over}."
+
+
+def score_text(cell: Cell, metric: str, with_seeds: bool) -> str:
     text = number(metric, cell.means[metric])
     if metric in cell.spreads:
         text += f" ± {number(metric, cell.spreads[metric])}"
@@ -144,10 +145,34 @@ def _against_row(test: PairTest) -> list[Entry]:
     ]
 
 
+def leads_table(ranking: Ranking) -> Table | None:
+    rival = "Best baseline" if ranking.baselines else "Second best"
+    rows = [
+        [
+            *map(Entry, (lead.dataset, heading(lead.metric), lead.method, lead.baseline)),
+            Entry(number(lead.metric, lead.difference, signed=True)),
+            Entry(" to ".join(number(lead.metric, end, signed=True) for end in lead.interval)),
+            Entry(p_value(lead.p), lead.better),
+            Entry("{} and {}".format(*lead.seeds)),
+        ]
+        for lead in ranking.leads
+        if lead.interval and lead.p is not None
+    ]
+    interval = f"{100 * (1 - ranking.alpha):g}% interval"
+    header = ["Data set", "Metric", "Method", rival, "Difference", interval, "p", "Seeds"]
+    caption = (
+        'The tests of "absahub compare", not corrected for their number. They cover the choice of '
+        "test sentences, and that of seeds where there are several."
+    )
+    title = f"Against the {rival.lower()} on each data set (%)"
+    return Table(title, header, rows, caption, (0, 1, 2, 3)) if rows else None
+
+
 def significance_tables(ranking: Ranking) -> list[Table]:
     steps = [friedman_table(ranking), fronts_table(ranking), pairwise_table(ranking)]
     return [*filter(None, steps), *against_tables(ranking)]
 
 
 def all_tables(ranking: Ranking) -> list[Table]:
-    return [scores_table(ranking, name) for name in ranking.metrics] + significance_tables(ranking)
+    scores = [scores_table(ranking, name) for name in ranking.metrics]
+    return [*scores, *significance_tables(ranking), *filter(None, [leads_table(ranking)])]

@@ -16,14 +16,16 @@ from absahub.ranking.statistics.outcome import Ranking
 
 def print_ranking(ranking: Ranking) -> None:
     """Print the scores with their mean ranks, the tests, and last the verdict."""
-    _print(all_tables(ranking), ranking.notes, ranking.verdict)
+    print_tables(all_tables(ranking), ranking.notes, ranking.verdict)
 
 
 def print_comparison(comparison: Comparison) -> None:
-    _print(comparison.tables(), comparison.notes, comparison.verdict())
+    print_tables(comparison.tables(), comparison.notes, comparison.verdict())
 
 
-def _print(tables: Iterable[Table], remarks: list[str], conclusion: list[str]) -> None:
+def print_tables(
+    tables: Iterable[Table], remarks: list[str], conclusion: list[str], heading: str = "Verdict"
+) -> None:
     # A table keeps its own width: Rich would cut its numbers short to fit a narrow window.
     console = Console(markup=False, highlight=False, emoji=False, width=10_000)
     window = Console()
@@ -43,7 +45,7 @@ def _print(tables: Iterable[Table], remarks: list[str], conclusion: list[str]) -
         if remarks:
             say(remarks)
             console.print()
-        say(["Verdict"], "bold")
+        say([heading], "bold")
         say(conclusion)
     text = "\n".join(line.rstrip(" ") for line in captured.get().split("\n"))
     # A pipe's encoding may lack some characters, as on Windows.
@@ -54,7 +56,7 @@ def _grid(table: Table) -> rich.table.Table:
     grid = rich.table.Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style=""
     )
-    for index, name in enumerate(table.header):
+    for index, name in enumerate(table.flat_header):
         grid.add_column(Text(name), justify="left" if index in table.text_columns else "right")
     for row in table.rows:
         grid.add_row(*(Text(entry.text, style="bold" if entry.strong else "") for entry in row))

@@ -41,22 +41,43 @@ class Predictions:
 
 
 def read_predictions(source: str | Path, encoding: str | None = None) -> Predictions:
-    if shipped := shipped_name(source):
+    return _read(one_file(source), source, encoding)
+
+
+def read_runs(source: str | Path, encoding: str | None = None) -> list[Predictions]:
+    """One run or file of labels, or every run under a folder."""
+    return [_read(file, source, encoding) for file in _files(source)[1]]
+
+
+def one_file(source: str | Path) -> Path:
+    """The result, or file of labels, that `source` stands for."""
+    _, files = _files(source)
+    if len(files) > 1:
+        raise AbsahubError(several_runs(source))
+    return files[0]
+
+
+def several_runs(source: str | Path) -> str:
+    path, files = _files(source)
+    one = Path(source, files[0].parent.relative_to(path))
+    return f"{source} holds {len(files)} runs. Give one, such as {one}."
+
+
+def _files(source: str | Path) -> tuple[Path, list[Path]]:
+    if shipped_name(source):
         path = locate_shipped(str(source))
     else:
         path = fetch_results(str(source)) if is_on_hub(source) else Path(source).expanduser()
     if not path.exists():
         raise AbsahubError(f"There is no {str(source)!r}. Give a run's folder or a file of labels.")
-    if path.is_dir():
-        files = [path / RESULT_FILE] if (path / RESULT_FILE).exists() else result_files(path)
-        if len(files) > 1:
-            one = Path(source, files[0].parent.relative_to(path))
-            raise AbsahubError(
-                f"{source} holds {len(files)} runs. Give one, such as {one}, or use `absahub rank`."
-            )
-        path = files[0]
+    if not path.is_dir():
+        return path, [path]
+    return path, [path / RESULT_FILE] if (path / RESULT_FILE).exists() else result_files(path)
+
+
+def _read(path: Path, source: str | Path, encoding: str | None) -> Predictions:
     if is_result_file(path):
-        return _read_run(path, one_line(source), shipped)
+        return _read_run(path, one_line(source), shipped_name(source))
     return _read_labels(path, one_line(source), encoding)
 
 

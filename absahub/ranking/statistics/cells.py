@@ -41,7 +41,9 @@ def mean(values: Collection[float]) -> float:
     return round(statistics.fmean(values), 12)
 
 
-def build_cells(scores: Sequence[Score], task: str | None = None) -> list[Cell]:
+def build_cells(
+    scores: Sequence[Score], task: str | None = None, *, intervals: bool = True
+) -> list[Cell]:
     """The cells of one task: by default the first present, in the order of `list_tasks`."""
     present = [name for name in task_names() if any(score.task == name for score in scores)]
     if task is not None and task not in task_names():
@@ -58,7 +60,7 @@ def build_cells(scores: Sequence[Score], task: str | None = None) -> list[Cell]:
     ):
         groups[variant, dataset].append(score)
     cells = [replace(_cell(*key, groups[key]), files_read=files_read) for key in sorted(groups)]
-    return _with_intervals(cells)
+    return _with_intervals(cells) if intervals else cells
 
 
 def _cell(variant: str, dataset: str, scores: Sequence[Score]) -> Cell:

@@ -1,4 +1,4 @@
-"""Two systems on the same test sentences: exact McNemar and a paired bootstrap."""
+"""Two systems on the same test sentences: each as one run or as several seeds."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -10,18 +10,19 @@ import numpy as np
 
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import TIME, TITLES, heading, number
-from absahub.ranking.sources.predictions import Predictions, class_indices, read_predictions
-from absahub.ranking.sources.scores import Counts
-from absahub.ranking.statistics.bootstrap import (
-    interval,
-    resample,
-    two_sided_p,
+from absahub.ranking.sources.predictions import (
+    Predictions,
+    class_indices,
+    read_predictions,
+    read_runs,
 )
-from absahub.ranking.statistics.cells import RESAMPLES, Cell, build_cells, find_variant, mean
+from absahub.ranking.sources.scores import Counts
+from absahub.ranking.statistics.cells import RESAMPLES, Cell, build_cells, find_variant
+from absahub.ranking.statistics.differences import Difference, differences
 from absahub.ranking.statistics.outcome import FORMAT_VERSION
 from absahub.ranking.statistics.procedure import check_options
 from absahub.ranking.statistics.significance import mcnemar
-from absahub.ranking.statistics.wording import notes, p_is, p_value
+from absahub.ranking.statistics.wording import counted, listed, notes, p_is, p_value
 from absahub.ranking.text_table import Entry, Table
 from absahub.tasks import DEFAULT_TASK
 from absahub.tasks.counting import LabelCounting
@@ -29,17 +30,6 @@ from absahub.tasks.counting import LabelCounting
 logger = logging.getLogger(__name__)
 
 _MOST_CLASSES = 50
-
-
-@dataclass(frozen=True)
-class Difference:
-    """A minus B on one metric and test set. The bootstrap needs the predictions of both."""
-
-    a: float
-    b: float
-    difference: float
-    interval: tuple[float, float] | None = None
-    p: float | None = None
 
 
 @dataclass(frozen=True)
@@ -57,8 +47,9 @@ class Comparison:
     resamples: int
     sentences: int
     metrics: Mapping[str, Difference]
-    mcnemar: McNemar | None  # only where each example has one label
+    mcnemar: McNemar | None  # only where each example has one label, and each side is one run
     notes: list[str]
+    seeds: tuple[int, int] = (1, 1)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as in `absahub compare --json`."""
@@ -67,7 +58,7 @@ class Comparison:
     def verdict(self) -> list[str]:
         sentences = []
         for name, metric in self.metrics.items():
-            test, p = "paired bootstrap", metric.p
+            test, p = self._test, metric.p
             if name == "accuracy" and self.mcnemar:
                 test, p = "exact McNemar", self.mcnemar.p
             assert p is not None
@@ -78,7 +69,23 @@ class Comparison:
             else:
                 finding = f"the difference of {points} points is not significant"
             sentences.append(f"On {TITLES[name]}, {finding} ({evidence}).")
-        return [*sentences, "These tests cover the choice of test sentences, not that of the seed."]
+        return [*sentences, self._scope()]
+
+    @property
+    def _test(self) -> str:
+        return "paired bootstrap" if self.seeds == (1, 1) else "t-test over seeds and sentences"
+
+    def _scope(self) -> str:
+        if self.seeds == (1, 1):
+            return (
+                "These tests cover the choice of test sentences, not that of the seed. "
+                "To cover both, give two folders that each hold a method's seeds."
+            )
+        scope = "These tests cover the choice of both the test sentences and the seeds."
+        if 1 in self.seeds:
+            lone = (self.a, self.b)[self.seeds.index(1)]
+            scope += f" {lone} has one run, which is taken to vary as much as the other's do."
+        return scope + " With under three seeds a side, p is rough." * (min(self.seeds) < 3)
 
     def tables(self) -> list[Table]:
         header = ["Metric", "A", "B", "A − B", f"{100 * (1 - self.alpha):g}% interval", "p"]
@@ -86,7 +93,11 @@ class Comparison:
             [Entry(heading(name)), *difference_row(name, d)] for name, d in self.metrics.items()
         ]
         caption = f"A is {self.a} and B is {self.b}."
-        title = f"Paired bootstrap (%), {self.resamples:,} draws of {self.sentences:,} sentences"
+        draws = f"{self.resamples:,} draws of {self.sentences:,} sentences"
+        title = f"Paired bootstrap (%), {draws}"
+        if self.seeds != (1, 1):
+            title = f"Means over seeds (%), with {draws}"
+            caption += " A has {} and B has {}.".format(*(counted(n, "run") for n in self.seeds))
         tables = [Table(title, header, rows, caption)]
         if test := self.mcnemar:
             row = [Entry(str(test.only_a)), Entry(str(test.only_b)), Entry(p_value(test.p))]
@@ -115,38 +126,53 @@ def compare(
     resamples: int = 10_000,
     encoding: str | None = None,
 ) -> Comparison:
-    """Compare two runs or files of labels. Two plain files need `gold`, or such a column."""
+    """Compare two runs, folders of one method's seeds, or files of labels.
+
+    Two plain files need `gold`, or such a column.
+    """
     check_options(alpha)
     if not 2 / alpha <= resamples <= 10_000_000:
         raise AbsahubError(
             f"--resamples is {resamples}. At alpha {alpha:g}, give {2 / alpha:,.0f} to 10,000,000."
         )
-    sides = [read_predictions(a, encoding), read_predictions(b, encoding)]
+    groups = [read_runs(source, encoding) for source in (a, b)]
+    cells = [_one_cell(group) if group[0].run else None for group in groups]
+    sides = [group[0] for group in groups]
     _check_same_test_set(*sides)
-    runs = [side.run for side in sides if side.run]
-    test = None
-    counts = [run.counts for run in runs if run.counts]
-    if all(isinstance(run.counting, LabelCounting) for run in counts):
-        counts, test = _label_counts(
+    test, counts = None, [cell.counts for cell in cells if cell]
+    if all(isinstance(runs[0].counting, LabelCounting) for runs in counts):
+        plain, test = _label_counts(
             sides, None if gold is None else read_predictions(gold, encoding)
         )
-    if len(counts[0].by_sentence) != len(counts[1].by_sentence):
+        counts = [cell.counts if cell else (one,) for cell, one in zip(cells, plain, strict=True)]
+    first, second = counts
+    if len(first[0].by_sentence) != len(second[0].by_sentence):
         raise AbsahubError(f"{a} and {b} differ in their number of sentences. Run both again.")
-    cells = [
-        replace(build_cells([replace(side.run, counts=None)])[0], variant=side.name)
-        for side in sides
-        if side.run
-    ]
     return Comparison(
         a=sides[0].name,
         b=sides[1].name,
         alpha=alpha,
         resamples=resamples,
-        sentences=len(counts[0].by_sentence),
-        metrics=_differences([counts[0]], [counts[1]], alpha, resamples),
-        mcnemar=test,
-        notes=notes(cells),
+        sentences=len(first[0].by_sentence),
+        metrics=differences(first, second, alpha, resamples),
+        mcnemar=test if len(first) == len(second) == 1 else None,
+        notes=notes([cell for cell in cells if cell]),
+        seeds=(len(first), len(second)),
     )
+
+
+def _one_cell(group: Sequence[Predictions]) -> Cell:
+    """The runs of one source, which may differ only in their seeds."""
+    name, runs = group[0].name, [side.run for side in group if side.run]
+    tasks = sorted({run.task for run in runs})
+    cells = [cell for task in tasks for cell in build_cells(runs, task, intervals=False)]
+    if len(cells) > 1:
+        found = listed([f"{cell.variant} on {cell.dataset}" for cell in cells], 3)
+        raise AbsahubError(
+            f"{name} holds {len(runs)} runs that differ in more than their seeds: {found}. Give "
+            "one run, or the folder of one method on one data set, or use `absahub rank`."
+        )
+    return replace(cells[0], variant=name)
 
 
 def _check_same_test_set(a: Predictions, b: Predictions) -> None:
@@ -214,19 +240,6 @@ def _check_aligned(
         )
 
 
-def _differences(
-    a: Sequence[Counts], b: Sequence[Counts], alpha: float, resamples: int
-) -> dict[str, Difference]:
-    draws_a, draws_b = resample([a, b], resamples)
-    differences = {}
-    for name in draws_a:
-        first, second = (mean([counts.observed()[name] for counts in side]) for side in (a, b))
-        draws = draws_a[name] - draws_b[name]
-        bounds, p = interval(draws, alpha), two_sided_p(draws)
-        differences[name] = Difference(first, second, round(first - second, 12), bounds, p)
-    return differences
-
-
 def compare_cells(
     cells: Sequence[Cell], a: str, b: str, *, alpha: float = 0.05
 ) -> dict[str, dict[str, Difference]]:
@@ -248,5 +261,5 @@ def compare_cells(
             if name in y.means and (name != TIME or x.hardware == y.hardware)
         }
         if x.counts and y.counts:
-            compared[dataset] |= _differences(x.counts, y.counts, alpha, RESAMPLES)
+            compared[dataset] |= differences(x.counts, y.counts, alpha, RESAMPLES)
     return compared

@@ -6,6 +6,7 @@ from typing import Any
 
 from absahub.ranking.measures import TIME
 from absahub.ranking.statistics.cells import Cell
+from absahub.ranking.statistics.leads import Lead
 from absahub.ranking.statistics.significance import Friedman, Test
 
 FORMAT_VERSION = 1
@@ -81,6 +82,8 @@ class Ranking:
     warnings: list[str]
     verdict: list[str] = field(default_factory=list)  # in plain sentences
     notes: list[str] = field(default_factory=list)  # what must be said wherever it is shown
+    baselines: list[str] = field(default_factory=list)
+    leads: list[Lead] = field(default_factory=list)  # over the best baseline, on each data set
 
     @property
     def scores(self) -> list[str]:
@@ -126,6 +129,8 @@ class Ranking:
             "decisions": [asdict(test) for test in self.decisions],
             "winner": self.winner,
             "against": [asdict(test) for test in self.against],
+            "baselines": self.baselines,
+            "leads": [asdict(lead) for lead in self.leads],
             "verdict": self.verdict,
             "warnings": self.warnings,
             "notes": self.notes,

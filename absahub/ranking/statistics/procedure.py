@@ -24,6 +24,7 @@ from absahub.ranking.statistics.cells import (
     missing_cells,
     select,
 )
+from absahub.ranking.statistics.leads import find_leads
 from absahub.ranking.statistics.outcome import Front, MetricRanking, PairTest, Ranking
 from absahub.ranking.statistics.significance import Test
 from absahub.ranking.statistics.wording import (
@@ -57,12 +58,14 @@ def rank(
     priority: Sequence[str] | None = None,
     top: int = 10,
     against: str | None = None,
+    baselines: Collection[str] | None = None,
 ) -> Ranking:
     """Rank folders of results, tables of scores, "paper" and "leaderboard" together.
 
     `metric` and `methods_in` say what a table holds and which way it lies, if it does not. A
     missing cell is an error unless `complete_only` is set, which it is by default when
-    "leaderboard" is among the sources.
+    "leaderboard" is among the sources. On each data set, the methods that are not `baselines` are
+    tested against the best that is. By default those are all but `against`.
     """
     sources = [sources] if isinstance(sources, str | Path) else sources
     implied = get_task(task).measures[0].name if task and task != DEFAULT_TASK else None
@@ -80,6 +83,7 @@ def rank(
         priority=priority,
         top=top,
         against=against,
+        baselines=baselines,
     )
     if task is None and (others := sorted({score.task for score in scores} - {ranking.task})):
         logger.info("The %s task is ranked. Use --task for %s.", ranking.task, listed(others))
@@ -97,6 +101,7 @@ def rank_cells(
     priority: Sequence[str] | None = None,
     top: int = 10,
     against: str | None = None,
+    baselines: Collection[str] | None = None,
 ) -> Ranking:
     """Rank any selection of the cells that one call of `build_cells` gave."""
     check_options(alpha, test)
@@ -110,6 +115,7 @@ def rank_cells(
             "Choose some with --methods, or rank a shorter table."
         )
     against = against and find_variant(cells, against)
+    chosen = _baselines(cells, baselines)
     cells, names, missing, warnings = _rankable(cells, complete_only, against)
     datasets = sorted({cell.dataset for cell in cells})
     timed, time_warnings = _timed_datasets(cells)
@@ -148,6 +154,7 @@ def rank_cells(
     winners = [
         name for name in candidates if testable and victors.count(name) == len(candidates) - 1
     ]
+    rivals = _ranked_baselines(methods, chosen, against)
     ranking = Ranking(
         task=cells[0].task,
         alpha=alpha,
@@ -167,6 +174,8 @@ def rank_cells(
         against=_against(against, methods, rows, test, alpha) if against and testable else [],
         missing=missing,
         warnings=warnings,
+        baselines=rivals,
+        leads=find_leads(cells, [name for name in names if name != TIME], rivals, alpha),
     )
     return replace(
         ranking,
@@ -183,6 +192,25 @@ def check_options(alpha: float, test: Test = "signed-rank") -> None:
         )
     if test not in get_args(Test):
         raise unknown_name("test", test, get_args(Test))
+
+
+def _baselines(cells: Sequence[Cell], names: Collection[str] | None) -> set[str]:
+    """A variant's own name stands for it alone, though it may be its method's id too."""
+    variants = {cell.variant for cell in cells}
+    ids = [name for name in names or () if name not in variants]
+    return variants & set(names or ()) | {cell.variant for cell in select(cells, methods=ids)}
+
+
+def _ranked_baselines(methods: Sequence[str], chosen: set[str], against: str | None) -> list[str]:
+    if not chosen:
+        return [name for name in methods if against and name != against]
+    rivals = [name for name in methods if name in chosen and name != against]
+    if len(rivals) in (0, len(methods)):
+        raise AbsahubError(
+            f"--baselines names {'all' if rivals else 'none'} of the ranked methods, which are "
+            f"{listed(methods)}. Name those that yours are to be tested against."
+        )
+    return rivals
 
 
 def _rankable(

@@ -16,7 +16,7 @@ PAPER_NOTE = (
     "The paper's figures are those published in \"Benchmarking Deep Learning Methods for Aspect "
     'Level Sentiment Classification" (2021).'
 )
-_COMPARE = '"absahub compare" tests two runs on one data set, example by example.'
+_COMPARE = '"absahub compare" tests two methods on one data set, over its examples and seeds.'
 _MOST_NAMES = 6
 
 
@@ -38,9 +38,10 @@ def p_is(p: float) -> str:
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.4f}"
 
 
-def headline(ranking: Ranking) -> str:
-    size = counted(len(ranking.methods), "method"), counted(len(ranking.datasets), "data set")
-    return "{} on {}".format(*size)
+def headline(ranking: Ranking, metric: str | None = None) -> str:
+    """What was ranked, on `metric` if one is given: times may be ranked on fewer data sets."""
+    datasets = ranking.columns(metric) if metric else ranking.datasets
+    return f"{counted(len(ranking.methods), 'method')} on {counted(len(datasets), 'data set')}"
 
 
 def timed_on(ranking: Ranking) -> str:
@@ -58,12 +59,25 @@ def verdict(ranking: Ranking) -> list[str]:
             *(_best(ranking, name) for name in ranking.scores),
             "With one data set, no test across data sets is possible, so there is no winner. "
             + _COMPARE,
+            *_leads(ranking),
         ]
     return [
         *(f"{_best(ranking, name)} {_separation(ranking, name)}" for name in ranking.scores),
         _shortlist(ranking),
         _winner(ranking),
         *(_against(ranking, name) for name in ranking.scores if ranking.against),
+    ]
+
+
+def _leads(ranking: Ranking) -> list[str]:
+    """On the only data set."""
+    rival = "the best baseline" if ranking.baselines else "the second best"
+    return [
+        f"On {TITLES[lead.metric]}, {lead.method} is {'not ' * (not lead.better)}significantly "
+        f"better than {rival}, {lead.baseline} ({p_is(lead.p)}, over test sentences"
+        f"{' only' if lead.seeds == (1, 1) else ' and seeds'})."
+        for lead in ranking.leads
+        if lead.p is not None and lead.difference > 0
     ]
 
 
