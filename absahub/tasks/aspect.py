@@ -51,7 +51,10 @@ TASK = Task(
         Measure("accuracy", "accuracy", ("acc",)),
     ),
     counting=LabelCounting(),
-    leaderboard_note="The leaderboard runs the benchmark paper's methods with stand-ins: "
-    "en_core_web_lg for GloVe and the parsers, and all-MiniLM-L6-v2 for BERT-base.",
+    stand_ins=(
+        ("vectors", "en_core_web_lg", "GloVe"),
+        ("parser", "en_core_web_lg", "the papers' parsers"),
+        ("encoder", "all-MiniLM-L6-v2", "BERT-base"),
+    ),
     order=1,
 )

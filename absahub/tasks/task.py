@@ -55,6 +55,8 @@ class Task:
     measures: tuple[Measure, ...]  # in the order in which they decide between two methods
     counting: Counting
     leaderboard_note: str | None = None  # goes wherever the shipped results are shown
+    # In the shipped results: a kind of component, what ran, and what the papers had.
+    stand_ins: tuple[tuple[str, str, str], ...] = ()
     order: int = 100  # a new task comes last, so that it never changes what is ranked by default
 
     def __reduce__(self) -> tuple[Any, ...]:

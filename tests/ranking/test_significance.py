@@ -77,9 +77,14 @@ def test_all_tied(table):
 
 
 def test_a_lone_candidate_is_not_said_to_be_significant(table):
-    ranking = rank([table(HEADER, "a,x,0.9,1", "a,y,0.9,1", "b,x,0.8,2", "b,y,0.8,2")])
+    file = table(HEADER, *(f"a,{d},0.9,1\nb,{d},0.8,2" for d in "uvwxyz"))
+    ranking = rank([file])
     assert ranking.winner == "a"
     assert "not on a test" in ranking.verdict[-1]
+    # Five wins of five have the two-sided chance 2 / 32, which is over 0.05.
+    few = rank([file], datasets=list("vwxyz"), against="a")
+    assert (few.candidates, few.winner) == (["a"], None)
+    assert all("5 data sets are too few" in sentence for sentence in few.verdict[-2:])
 
 
 @pytest.mark.parametrize(

@@ -101,15 +101,15 @@ def _markdown_entry(entry: Entry) -> str:
 
 def to_latex(ranking: Ranking) -> str:
     """A whole document for pdfLaTeX, with a table of each metric."""
-    return _document([scores_table(ranking, name) for name in ranking.metrics], ranking.notes)
+    return latex_document([scores_table(ranking, name) for name in ranking.metrics], ranking.notes)
 
 
 def to_paper_latex(ranking: Ranking) -> str:
     """A whole document for pdfLaTeX, with every score under its data set."""
-    return _document(paper_tables(ranking), ranking.notes)
+    return latex_document(paper_tables(ranking), ranking.notes)
 
 
-def _document(tables: list[Table], notes: list[str]) -> str:
+def latex_document(tables: list[Table], notes: list[str]) -> str:
     floats = [text for table in tables for text in _floats(table, " ".join(notes))]
     return _LATEX_PREAMBLE + "".join(floats) + "\n\\end{document}\n"
 

@@ -3,6 +3,7 @@
 from absahub.ranking.measures import heading, number
 from absahub.ranking.report.tables import score_text, seeds_caption
 from absahub.ranking.statistics.outcome import Ranking
+from absahub.ranking.statistics.scales import SCALE_NOTE
 from absahub.ranking.statistics.wording import listed
 from absahub.ranking.text_table import Entry, Table
 
@@ -33,7 +34,8 @@ def _table(ranking: Ranking, datasets: list[str]) -> Table:
             for row, cell in zip(rows, column, strict=True):
                 strong = len(methods) > 1 and number(metric, cell.means[metric]) == best
                 mark = LEAD_MARK * ((cell.variant, dataset, metric) in marked)
-                row.append(Entry(score_text(cell, metric, uneven), strong, mark=mark))
+                entry = Entry(score_text(cell, metric, uneven), strong, mark=mark)
+                row.append(entry if dataset in ranking.columns(metric) else Entry("–"))
     return Table(
         "Scores by data set (%)",
         ["Method", *(heading(metric) for _ in datasets for metric in metrics)],
@@ -46,6 +48,7 @@ def _table(ranking: Ranking, datasets: list[str]) -> Table:
 
 def _caption(ranking: Ranking, datasets: list[str]) -> list[str]:
     sentences = [seeds_caption(ranking), "The best is in bold." * (len(ranking.methods) > 1)]
+    sentences += [SCALE_NOTE for _, dataset in ranking.off_scale if dataset in datasets]
     leads = [lead for lead in ranking.leads if lead.dataset in datasets]
     tested = [lead for lead in leads if lead.p is not None]
     if not tested:

@@ -21,6 +21,7 @@ from absahub.ranking.statistics.cells import RESAMPLES, Cell, build_cells, find_
 from absahub.ranking.statistics.differences import Difference, differences
 from absahub.ranking.statistics.outcome import FORMAT_VERSION
 from absahub.ranking.statistics.procedure import check_options
+from absahub.ranking.statistics.scales import mixes_scales
 from absahub.ranking.statistics.significance import mcnemar
 from absahub.ranking.statistics.wording import counted, listed, notes, p_is, p_value
 from absahub.ranking.text_table import Entry, Table
@@ -258,7 +259,9 @@ def compare_cells(
         compared[dataset] = {
             name: Difference(value, y.means[name], round(value - y.means[name], 12))
             for name, value in x.means.items()
-            if name in y.means and (name != TIME or x.hardware == y.hardware)
+            if name in y.means
+            and (name != TIME or x.hardware == y.hardware)
+            and not mixes_scales([x, y], name, dataset)
         }
         if x.counts and y.counts:
             compared[dataset] |= differences(x.counts, y.counts, alpha, RESAMPLES)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from absahub.ranking.statistics.cells import RESAMPLES, Cell
 from absahub.ranking.statistics.differences import differences
+from absahub.ranking.statistics.scales import mixes_scales
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ def find_leads(
     leads = []
     for dataset in sorted(columns):
         for metric in metrics:
+            if mixes_scales(columns[dataset], metric, dataset):
+                continue
             order = sorted(columns[dataset], key=lambda cell: -cell.means[metric])
             tested = [c for c in order if c.variant not in baselines] if baselines else order[:1]
             if rival := next((cell for cell in order if cell not in tested), None):

@@ -84,6 +84,7 @@ class Ranking:
     notes: list[str] = field(default_factory=list)  # what must be said wherever it is shown
     baselines: list[str] = field(default_factory=list)
     leads: list[Lead] = field(default_factory=list)  # over the best baseline, on each data set
+    off_scale: list[tuple[str, str]] = field(default_factory=list)  # skipped: metric, data set
 
     @property
     def scores(self) -> list[str]:
@@ -96,7 +97,9 @@ class Ranking:
 
     def columns(self, metric: str) -> list[str]:
         """The data sets that `metric` is ranked on."""
-        return self.timed_datasets if metric == TIME else self.datasets
+        if metric == TIME:
+            return self.timed_datasets
+        return [name for name in self.datasets if (metric, name) not in self.off_scale]
 
     def rows(self, metric: str) -> dict[str, list[Cell]]:
         """Each method's cells in the order of `columns`, with the best on `metric` first."""
@@ -121,7 +124,10 @@ class Ranking:
         return {
             "format_version": FORMAT_VERSION,
             **{name: getattr(self, name) for name in plain},
-            "metrics": {name: _metric_dict(metric) for name, metric in self.metrics.items()},
+            "metrics": {
+                name: _metric_dict(metric) | {"datasets": self.columns(name)}
+                for name, metric in self.metrics.items()
+            },
             "fronts": {name: asdict(front) for name, front in self.fronts.items()},
             "pareto": self.candidates if self.fronts else [],
             "candidates": self.candidates,

@@ -14,7 +14,7 @@ from absahub.ranking.measures import TIME, TITLES, higher_is_better, metric_name
 from absahub.ranking.sources.loading import load_scores, shipped_name
 from absahub.ranking.sources.scores import LEADERBOARD
 from absahub.ranking.sources.table_headers import Axis
-from absahub.ranking.statistics import significance
+from absahub.ranking.statistics import scales, significance
 from absahub.ranking.statistics.cells import (
     Cell,
     build_cells,
@@ -27,12 +27,14 @@ from absahub.ranking.statistics.cells import (
 from absahub.ranking.statistics.leads import find_leads
 from absahub.ranking.statistics.outcome import Front, MetricRanking, PairTest, Ranking
 from absahub.ranking.statistics.significance import Test
+from absahub.ranking.statistics.unranked import misnamed_datasets, unranked_leaders
 from absahub.ranking.statistics.wording import (
     gaps,
     left_out,
     listed,
     notes,
     power_warnings,
+    too_few,
     verdict,
 )
 from absahub.tasks import DEFAULT_TASK, get_task
@@ -116,14 +118,17 @@ def rank_cells(
         )
     against = against and find_variant(cells, against)
     chosen = _baselines(cells, baselines)
+    whole = cells
     cells, names, missing, warnings = _rankable(cells, complete_only, against)
+    cells, names, off_scale, scale_warnings = _on_one_scale(cells, names)
+    warnings += scale_warnings
     datasets = sorted({cell.dataset for cell in cells})
     timed, time_warnings = _timed_datasets(cells)
     names, warnings = names + [TIME] * bool(timed), warnings + time_warnings
     rows: dict[str, dict[str, list[float]]] = {name: {} for name in names}
     for cell in cells:
         for name in names:
-            if name != TIME or cell.dataset in timed:
+            if (name != TIME or cell.dataset in timed) and (name, cell.dataset) not in off_scale:
                 rows[name].setdefault(cell.variant, []).append(cell.means[name])
 
     metrics = {name: _rank_metric(name, rows[name], alpha) for name in names}
@@ -151,8 +156,9 @@ def rank_cells(
         if (decisive := [tests[a, b, name] for name in order if tests[a, b, name].better])
     ]
     victors = [decision.better for decision in decisions]
+    decidable = testable and not too_few(len(datasets), alpha, test)
     winners = [
-        name for name in candidates if testable and victors.count(name) == len(candidates) - 1
+        name for name in candidates if decidable and victors.count(name) == len(candidates) - 1
     ]
     rivals = _ranked_baselines(methods, chosen, against)
     ranking = Ranking(
@@ -176,11 +182,12 @@ def rank_cells(
         warnings=warnings,
         baselines=rivals,
         leads=find_leads(cells, [name for name in names if name != TIME], rivals, alpha),
+        off_scale=off_scale,
     )
     return replace(
         ranking,
         warnings=warnings + power_warnings(ranking),
-        verdict=verdict(ranking),
+        verdict=unranked_leaders(whole, ranking) + verdict(ranking),
         notes=notes(cells),
     )
 
@@ -231,16 +238,36 @@ def _rankable(
         if holders[name] and name not in names
     ]
     if missing := missing_cells(cells, names):
+        lacking = " ".join([*misnamed_datasets(cells), gaps(missing)])
         if not complete_only:
             raise AbsahubError(
-                f"{gaps(missing)} Add what is missing, choose --methods and --datasets, "
+                f"{lacking} Add what is missing, choose --methods and --datasets, "
                 "or rank the complete part with --complete-only."
             )
         whole, cells = cells, complete_part(cells, names, keep)
         if not cells or (keep and keep not in {cell.variant for cell in cells}):
-            raise AbsahubError(f"{gaps(missing)} No complete part is left. Add what is missing.")
-        warnings.append(f"{gaps(missing)} {left_out(whole, cells)}")
+            raise AbsahubError(f"{lacking} No complete part is left. Add what is missing.")
+        warnings.append(f"{lacking} {left_out(whole, cells)}")
     return cells, names, missing, warnings
+
+
+def _on_one_scale(
+    cells: list[Cell], names: list[str]
+) -> tuple[list[Cell], list[str], list[tuple[str, str]], list[str]]:
+    """The cells and scores that stay, the column that is skipped among them, and a warning."""
+    datasets = {cell.dataset for cell in cells}
+    mixed = [(n, d) for n in names for d in datasets if scales.mixes_scales(cells, n, d)]
+    if not mixed:
+        return cells, names, [], []
+    ((name, dataset),) = mixed
+    if len(datasets) == 1:
+        if names == [name]:
+            raise AbsahubError(f"{scales.SCALE_NOTE} Nothing else is left. Add accuracy.")
+        return cells, [other for other in names if other != name], [], [scales.SCALE_NOTE]
+    if len(datasets) == 2 or names == [name]:  # every score is then ranked on the same data sets
+        warning = f"{scales.SCALE_NOTE} The ranking is without {dataset}."
+        return [cell for cell in cells if cell.dataset != dataset], names, [], [warning]
+    return cells, names, mixed, [scales.SCALE_NOTE]
 
 
 def _timed_datasets(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:

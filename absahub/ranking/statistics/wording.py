@@ -8,7 +8,7 @@ from absahub.ranking.measures import TITLES
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.outcome import PairTest, Ranking
-from absahub.ranking.statistics.significance import smallest_friedman_p, smallest_wilcoxon_p
+from absahub.ranking.statistics.significance import Test, smallest_friedman_p, smallest_wilcoxon_p
 from absahub.tasks import get_task
 
 SAMPLE_NOTE = "The sample is model-labelled, and scores on it only show that the tool runs."
@@ -36,6 +36,11 @@ def p_value(p: float) -> str:
 
 def p_is(p: float) -> str:
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.4f}"
+
+
+def too_few(datasets: int, alpha: float = 0.05, test: Test = "signed-rank") -> bool:
+    """Whether no scores at all could make Wilcoxon's test significant."""
+    return smallest_wilcoxon_p(datasets, test) >= alpha
 
 
 def headline(ranking: Ranking, metric: str | None = None) -> str:
@@ -124,7 +129,7 @@ def _winner(ranking: Ranking) -> str:
     if winner:
         won = [_defeat(decision) for decision in ranking.decisions if decision.better == winner]
         return f"{winner} wins: by the {test}, it beats {listed(won, 3)}."
-    if smallest_wilcoxon_p(len(ranking.datasets), ranking.test) >= ranking.alpha:
+    if too_few(len(ranking.datasets), ranking.alpha, ranking.test):
         return f"There is no winner: {len(ranking.datasets)} data sets are too few for the {test}."
     if not ranking.decisions:
         return f"There is no winner: by the {test}, no two candidates differ significantly."
@@ -138,6 +143,8 @@ def _defeat(test: PairTest) -> str:
 
 def _against(ranking: Ranking, metric: str) -> str:
     tests = [test for test in ranking.against if test.metric == metric]
+    if too_few(size := len(ranking.columns(metric)), ranking.alpha, ranking.test):
+        return f"{size} data sets are too few to test {tests[0].a} on {TITLES[metric]}."
     better, worse = sum(t.better == t.a for t in tests), sum(t.better == t.b for t in tests)
     return (
         f"After Holm's correction, {tests[0].a} is significantly better on {TITLES[metric]} than "
@@ -201,7 +208,7 @@ def left_out(whole: Sequence[Cell], part: Sequence[Cell]) -> str:
 def notes(cells: Sequence[Cell]) -> list[str]:
     """What must be said wherever these cells are shown."""
     found = [note for kind in ("encoder", "vectors", "parser") if (note := _component(cells, kind))]
-    found += sorted(set(filter(None, map(caveat, cells))))
+    found += filter(None, [_stand_ins(cells), *sorted({_fixed_caveat(cell) for cell in cells})])
     published = sorted({cell.variant for cell in cells if PAPER in cell.sources})
     if published:
         found.append(PAPER_NOTE)
@@ -215,9 +222,25 @@ def notes(cells: Sequence[Cell]) -> list[str]:
 
 def caveat(cell: Cell) -> str | None:
     """What must go with this cell even into a row of its own."""
+    return f"{_stand_ins([cell])} {_fixed_caveat(cell)}".strip() or None
+
+
+def _fixed_caveat(cell: Cell) -> str:
     if LEADERBOARD in cell.sources:
-        return get_task(cell.task).leaderboard_note
-    return SAMPLE_NOTE if cell.dataset.startswith("sample-") else None
+        return get_task(cell.task).leaderboard_note or ""
+    return SAMPLE_NOTE if cell.dataset.startswith("sample-") else ""
+
+
+def _stand_ins(cells: Sequence[Cell]) -> str:
+    """Only those that these cells ran with."""
+    used = {
+        f"{name} for {original}"
+        for cell in cells
+        if LEADERBOARD in cell.sources
+        for kind, name, original in get_task(cell.task).stand_ins
+        if name in cell.components.get(kind, "")
+    }
+    return f"The leaderboard uses stand-ins: {listed(sorted(used))}." if used else ""
 
 
 def _component(cells: Sequence[Cell], kind: str) -> str | None:
