@@ -66,6 +66,7 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}, "cpu": {}}
 
     processor: Any = None
+    fast_encoder: Any = None  # set by a runtime, to take the place of `torch_states` at prediction
     training_texts = TrainingTexts()
     accepts_loss_kwargs = False  # so that `transformers.Trainer` scales accumulated losses
 

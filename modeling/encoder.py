@@ -3,17 +3,20 @@
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
-from absahub.modeling.base import AbsaConfig
+from absahub.modeling.base import AbsaConfig, AbsaModel
 from absahub.modeling.external.pretrained import (
     BERT_BASE,
     load_encoder,
     load_tokenizer,
     portable_name,
 )
+
+BERT_LIKE = ("bert", "camembert", "roberta", "xlm-roberta")  # whose layers we can run one by one
 
 
 class EncoderConfig(AbsaConfig):
@@ -37,6 +40,23 @@ def build_encoder(config: EncoderConfig) -> Any:
     if hasattr(encoder, "pooler"):
         encoder.pooler = None
     return encoder
+
+
+def torch_states(
+    encoder: Any, ids: Tensor, mask: Tensor, types: Tensor | None, kept: int
+) -> list[Tensor]:
+    given = {} if types is None else {"token_type_ids": types}
+    output = encoder(ids, attention_mask=mask.long(), output_hidden_states=kept > 1, **given)
+    return [*(output.hidden_states[-kept:-1] if kept > 1 else ()), output.last_hidden_state]
+
+
+def encoder_states(
+    model: AbsaModel, ids: Tensor, mask: Tensor, types: Tensor | None = None, kept: int = 1
+) -> list[Tensor]:
+    """The states (B, P, width) of the top `kept` layers. Those of padding mean nothing."""
+    learning = model.training or torch.is_grad_enabled()
+    run = torch_states if learning or model.fast_encoder is None else model.fast_encoder
+    return run(model.encoder, ids, mask.bool(), types, kept)
 
 
 class PretrainedEncoder:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from absahub.analysis.shards import find_shards, joined_lines
 from absahub.bulk.outputs import Outputs
 from absahub.errors import AbsahubError, check_format_version
 from absahub.storage import atomic_path, file_sha256
@@ -70,8 +71,15 @@ class AnalysisFolder(Outputs):
                 f"{self.path} holds an analysis that differs in its {' and '.join(differing)}. "
                 "Choose another --output-dir, or pass --overwrite."
             )
+        is_stored = not differing and self._is_unchanged(OPINIONS)
+        shards = [] if is_stored else find_shards(self.path, plan, self.overwrite)
         done = super().claim(plan)
-        if differing or not self._is_unchanged(OPINIONS):
+        if shards:
+            logger.info(f"The opinions are those of the shards in {shards[0].parent}.")
+            with atomic_path(self._journal) as scratch, scratch.open("wb") as journal:
+                journal.writelines(joined_lines(shards))
+            return self._keep_whole_lines()
+        if not is_stored:
             return done
         logger.info(f"The opinions are those stored in {self.path / OPINIONS}.")
         with atomic_path(self._journal) as scratch:

@@ -19,6 +19,7 @@ from absahub.analysis.inputs.facts import Facts, find_column, read_facts
 from absahub.analysis.inputs.frames import save_frame
 from absahub.analysis.names import Wanted
 from absahub.analysis.report.aspects import to_html
+from absahub.analysis.shards import ShardFile
 from absahub.analysis.tally import label_signs
 from absahub.analysis.themed import CHECK, REPORT, THEMES, Answers, Request
 from absahub.analysis.themes.assigning import Themes
@@ -71,6 +72,8 @@ def analyze(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     batch_size: int | None = None,
+    runtime: str = "auto",
+    shard: tuple[int, int] | None = None,
     int8: bool = False,
     device: Device = None,
     parser: str | None = None,
@@ -84,7 +87,12 @@ def analyze(
     check.csv. A classifier needs `aspects`; other models find their own, which `aspects` then
     narrows. `positive` and `negative` name the labels that count so, if their names do not say.
     `on_progress` is told how many reviews the model has read, and of how many.
+
+    `shard=(i, n)` only reads that share of the reviews, into a file under `output_dir`, which is
+    then the `report`. Once all n are there, a call without `shard` makes the real one from them.
     """
+    if shard and output_dir is None:
+        raise AbsahubError("A shard is kept in a folder, for the merge. Give an output_dir.")
     is_file = isinstance(file, str | PathLike)
     wanted = None if aspects is None else Wanted(aspects)
     chosen, themes_source = choose_themes(themes, encoding)
@@ -92,7 +100,11 @@ def analyze(
     group_by = [group_by] if isinstance(group_by, str) else list(group_by or ())
     with _places(file, output_dir) as (source, path):
         inputs = [source, *model_files(checkpoint)]
-        folder = AnalysisFolder(path, [*aspect_tables.FILES, REPORT], inputs, overwrite)
+        folder = (
+            ShardFile(path, shard, inputs, overwrite)
+            if shard
+            else AnalysisFolder(path, [*aspect_tables.FILES, REPORT], inputs, overwrite)
+        )
         job = Job(
             checkpoint,
             source,
@@ -100,14 +112,22 @@ def analyze(
             columns=columns,
             encoding=encoding,
             batch_size=batch_size,
+            runtime=runtime,
+            shard=shard or (1, 1),
             int8=int8,
             device=device,
             parser=parser,
             trust_remote_code=trust_remote_code,
         )
-        if not job.total:
+        if not (job.total or shard):
             raise AbsahubError(f"{source} has a header but no review. Add a row for each.")
         work = _work(job, wanted)
+        if on_progress:
+            work = _telling_progress(work, on_progress, job.total)
+        if isinstance(folder, ShardFile):
+            statuses = job.run(work, aspects and list(aspects), folder, folder.write)
+            log_statuses(statuses)
+            return Analysis(folder.file, [], statuses)
         reading = Reading(
             job.rows,
             folder.recorded,
@@ -126,8 +146,6 @@ def analyze(
             folder.add_if_own([*folder.stored_names, *STORED])  # they would pass for this run's
             group_by = [find_column(job.rows, "--group-by", name) for name in group_by]
             write = partial(_write_plain, reading, group_by)
-        if on_progress:
-            work = _telling_progress(work, on_progress, job.total)
         answers = job.run(work, aspects and list(aspects), folder, write)
     log_statuses(answers.statuses)
     if absent := [row["aspect"] for row in answers.summary if not row["count"]]:
@@ -179,10 +197,17 @@ def _telling_progress(work: Work, tell: Callable[[int, int], object], total: int
 
 
 def _encoder(job: Job) -> SentenceEncoder:
-    """An exported or adapted model is known by the vocabulary that it kept."""
-    tokenizer = getattr(job.model.processor, "tokenizer", None)
-    multilingual = tokenizer is not None and len(tokenizer) > _LARGEST_ENGLISH_VOCABULARY
-    return SentenceEncoder(multilingual=multilingual, device=job.accelerator.device)
+    """A ready model, and what is made from one, says if it knows only English.
+
+    Any other is judged by its vocabulary, since it records nothing of its languages.
+    """
+    processor = job.model.processor
+    english_only = (getattr(processor, "pairs", None) or {}).get("english_only")
+    if english_only is None:
+        english_only = (
+            len(getattr(processor, "tokenizer", None) or ()) <= _LARGEST_ENGLISH_VOCABULARY
+        )
+    return SentenceEncoder(multilingual=not english_only, device=job.accelerator.device)
 
 
 def _request(

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,17 +12,20 @@ from accelerate.utils import gather_object
 
 from absahub.bulk.chunks import Work, chunks, outcomes_of
 from absahub.bulk.outputs import Outcome, Outputs
-from absahub.console import progress_bar, stderr
+from absahub.bulk.progress import RowProgress
+from absahub.console import progress_bar
 from absahub.dataset_scripts import open_rows
+from absahub.dataset_scripts.user.streaming import InputRows
 from absahub.errors import AbsahubError
 from absahub.modeling.checkpoint.loading import checkpoint_file, load_model
 from absahub.modeling.external.parsing import load_parser
-from absahub.ready import ADAPTER_FILE
-from absahub.runtime.backends import choose_backend
+from absahub.ready import ADAPTER_FILE, ready_model
+from absahub.runtime.backends import AUTO, choose_backend
 from absahub.runtime.devices import Device
 from absahub.runtime.pipelines import pipeline_for
 from absahub.runtime.processes import make_accelerator, on_main_process
 from absahub.storage import file_sha256, fingerprint, writing
+from absahub.tables.columns import find_roles
 from absahub.tables.rows import Row, fold
 from absahub.tasks import model_kind
 
@@ -31,7 +35,10 @@ logger = logging.getLogger(__name__)
 
 
 class Job:
-    """`by_aspect` says whether a classifier takes its aspects from the file."""
+    """`by_aspect` says whether a classifier takes its aspects from the file.
+
+    `shard=(i, n)` takes every n-th chunk, from the i-th.
+    """
 
     def __init__(
         self,
@@ -42,15 +49,18 @@ class Job:
         columns: Mapping[str, str] | None,
         encoding: str | None = None,
         batch_size: int | None,
+        runtime: str = AUTO,
         int8: bool,
         device: Device,
         parser: str | None,
         trust_remote_code: bool,
+        shard: tuple[int, int] = (1, 1),
     ) -> None:
         if batch_size is not None and batch_size < 1:
             raise AbsahubError(f"The batch size is {batch_size}, but must be 1 or more.")
-        self.checkpoint, self.file, self.int8, self.encoding = checkpoint, file, int8, encoding
-        backend = choose_backend(int8=int8)
+        self.checkpoint, self.file, self.encoding, self.shard = checkpoint, file, encoding, shard
+        backend = choose_backend(checkpoint, runtime, int8=int8)
+        self.int8 = backend.name == "int8"  # the others' answers may be mixed in one job
         self.accelerator = make_accelerator(backend.device(device))
         self.model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
         if self.model.processor.parser:
@@ -58,44 +68,63 @@ class Job:
 
         self.kind = model_kind(self.model.task)
         self.by_category = self.kind.given_aspects and bool(self.model.processor.categories)
-        if by_aspect and self.model.kinds[1:] and _names_aspects(file, columns or {}, encoding):
-            self.kind = model_kind(self.model.kinds[1])
-        by_aspect &= self.kind.given_aspects
-        unused = ["label", "aspect", "start", "category"]
-        if by_aspect:
-            unused = ["label", "aspect", "start"] if self.by_category else ["label", "category"]
-        roles = dict.fromkeys(unused, "") | dict(columns or {})
-        self.rows = open_rows(
-            file,
-            columns=roles,
-            by_aspect=by_aspect,
-            by_category=self.by_category,
-            encoding=encoding,
-        )
+        self.rows = self._open(columns or {}, by_aspect)
         self.text_column = self.rows.roles["text"]
         for role, column in self.rows.roles.items():
-            if fold(column) != role and role not in roles:
+            if fold(column) != role and role not in (columns or {}):
                 logger.info(f"The column {column!r} is read as the {role}.")
-        self.total = sum(1 for _ in self.rows)  # so a fault of the whole file shows at once
+        self.total = sum(map(len, self._chunks()))  # so a fault of the whole file shows at once
 
         self.pipeline = pipeline_for(
             self.model, backend, self.accelerator.device, batch_size=batch_size
         )
 
+    def _open(self, columns: Mapping[str, str], by_aspect: bool) -> InputRows:
+        """A model that can both find and label aspects labels them if the file names some.
+
+        For such a model, a column's synonym would be too weak a sign.
+        """
+        either = by_aspect and len(self.model.kinds) > 1
+        if either and columns.get("aspect"):
+            self.kind = model_kind(self.model.kinds[1])
+        by_aspect &= self.kind.given_aspects
+        rows = open_rows(
+            self.file,
+            columns=self._roles(columns, by_aspect),
+            by_aspect=by_aspect,
+            by_category=self.by_category,
+            encoding=self.encoding,
+        )
+        if either and "aspect" not in columns and rows.table.find_column("aspect") is not None:
+            self.kind = model_kind(self.model.kinds[1])
+            return replace(rows, roles=find_roles(rows.table, self._roles(columns, True)))
+        return rows
+
+    def _roles(self, columns: Mapping[str, str], by_aspect: bool) -> dict[str, str]:
+        unused = ["label", "aspect", "start", "category"]
+        if by_aspect:
+            unused = ["label", "aspect", "start"] if self.by_category else ["label", "category"]
+        return dict.fromkeys(unused, "") | dict(columns)
+
+    def _chunks(self, done: int = 0) -> Iterator[list[Row]]:
+        """Those of this shard, after its first `done` rows."""
+        index, count = self.shard
+        for chunk in islice(chunks(self.rows, self.text_column), index - 1, None, count):
+            if done < len(chunk):
+                yield chunk[done:]
+            done = max(done - len(chunk), 0)
+
     def stream(self, work: Work, done: int = 0) -> Iterator[tuple[list[Row], list[Outcome]]]:
         """Each chunk after the first `done` rows. The processes take one each, in turn."""
-        waiting = chunks(islice(self.rows, done, None), self.text_column)
+        waiting, ready = self._chunks(done), ready_model(self.checkpoint)
         own, is_main = self.accelerator.process_index, self.accelerator.is_main_process
         with progress_bar(show=is_main) as bar:
-            task = bar.add_task("Rows", total=self.total, completed=done)
+            progress = RowProgress(bar, self.total, done, ready.name if ready else None)
             while turn := list(islice(waiting, self.accelerator.num_processes)):
                 mine = [outcomes_of(chunk, self.text_column, work) for chunk in turn[own : own + 1]]
                 yield from zip(turn, gather_object(mine), strict=True)
-                before, done = done, done + sum(map(len, turn))
-                bar.update(task, completed=done)
-                new_step = 20 * done // self.total > 20 * before // self.total
-                if is_main and new_step and done < self.total and not stderr.is_terminal:
-                    logger.info(f"{done:,} of {self.total:,} rows")
+                if is_main:
+                    progress.advance(sum(map(len, turn)))
 
     def run(self, work: Work, options: Any, outputs: Outputs, write: Callable[[Path], T]) -> T:
         """Journal every row's outcome, then `write` the files into the folder that it is given.
@@ -134,15 +163,6 @@ class Job:
         names = ("config.json", "model.safetensors", ADAPTER_FILE)
         files = filter(None, (checkpoint_file(self.checkpoint, name) for name in names))
         return fingerprint([file_sha256(file) for file in files])
-
-
-def _names_aspects(file: Path, columns: Mapping[str, str], encoding: str | None) -> bool:
-    """For a model that can also find them, a column's synonym would be too weak a sign."""
-    if "aspect" in columns:
-        return bool(columns["aspect"])
-    unused = dict.fromkeys(("label", "aspect", "start", "category"), "")
-    rows = open_rows(file, columns=unused | dict(columns), by_aspect=False, encoding=encoding)
-    return rows.table.find_column("aspect") is not None
 
 
 def log_statuses(statuses: Mapping[str, int]) -> None:

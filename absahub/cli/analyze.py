@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import absahub
 from absahub.cli import options
-from absahub.cli.bulk import CHECKPOINT_HELP, BatchSize, Int8, Resume, checkpoint_and_file
+from absahub.cli.bulk import CHECKPOINT_HELP, BatchSize, Int8, Resume, Runtime, checkpoint_and_file
 from absahub.console import stderr
 
 app = Typer()
@@ -50,6 +50,14 @@ def analyze(
     column: options.Column = None,
     encoding: options.Encoding = None,
     batch_size: BatchSize = None,
+    runtime: Runtime = "auto",
+    shard: Annotated[
+        str | None,
+        Option(
+            metavar="I/N",
+            help="Read only this share, 1/N to N/N. The same command without it merges them.",
+        ),
+    ] = None,
     int8: Int8 = False,
     device: options.Device = None,
     parser: options.Parser = None,
@@ -76,13 +84,18 @@ def analyze(
         columns=options.assignments("--column", column),
         encoding=encoding,
         batch_size=batch_size,
+        runtime=runtime,
+        shard=None if shard is None else options.shard(shard),
         int8=int8,
         device=device,
         parser=parser,
         trust_remote_code=trust_remote_code,
         overwrite=overwrite,
     )
-    if options.is_main_process():
+    if options.is_main_process() and shard:
+        stderr.print(f"Saved in {analysis.report}")
+        stderr.print("Once every shard is in that folder, run this command without --shard.")
+    elif options.is_main_process():
         if analysis.headlines:
             print(*analysis.headlines, sep="\n")
         else:

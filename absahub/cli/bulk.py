@@ -17,9 +17,14 @@ CHECKPOINT_HELP = f"A folder, a Hub id, or one of {', '.join(READY_MODELS)}; by 
 BatchSize = Annotated[
     int | None, Option(help="Aspects or sentences in a batch; lower it to save memory.")
 ]
-Int8 = Annotated[
-    bool, Option("--int8", help="Run the encoder in 8 bits: faster on a CPU, a little less exact.")
+Runtime = Annotated[
+    str,
+    Option(
+        help="What runs the encoder: auto, torch, openvino, half (16 bits) or int8 (8 bits: "
+        "faster on a CPU, a little less exact)."
+    ),
 ]
+Int8 = Annotated[bool, Option("--int8", help="The same as --runtime int8.")]
 Resume = Annotated[bool, Option("--resume", hidden=True)]  # these commands always resume
 
 
@@ -46,6 +51,7 @@ def predict(
     column: options.Column = None,
     encoding: options.Encoding = None,
     batch_size: BatchSize = None,
+    runtime: Runtime = "auto",
     int8: Int8 = False,
     device: options.Device = None,
     parser: options.Parser = None,
@@ -63,6 +69,7 @@ def predict(
         columns=options.assignments("--column", column),
         encoding=encoding,
         batch_size=batch_size,
+        runtime=runtime,
         int8=int8,
         device=device,
         parser=parser,

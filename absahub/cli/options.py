@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -85,6 +86,12 @@ def comma_separated(option: str, text: str | None) -> list[str] | None:
     if not (items := [item.strip() for item in text.split(",") if item.strip()]):
         raise AbsahubError(f"{option} is empty. Give one or more, with commas between.")
     return items
+
+
+def shard(text: str) -> tuple[int, int]:
+    if not (share := re.fullmatch(r"(\d+)/(\d+)", text)):
+        raise AbsahubError(f"--shard {text!r} is not of the form I/N, such as 2/8.")
+    return int(share[1]), int(share[2])
 
 
 def load_plugins(files: list[Path] | None) -> list[str]:

@@ -121,8 +121,7 @@ def benchmark(
     """Train methods on data sets, and rank them. Run it again to go on where it stopped."""
     if not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", seeds):
         raise AbsahubError(f"--seeds {seeds!r} is not a list of whole numbers, such as 1,2,3.")
-    if not (share := re.fullmatch(r"(\d+)/(\d+)", shard)):
-        raise AbsahubError(f"--shard {shard!r} is not of the form I/N, such as 2/8.")
+    index, count = options.shard(shard)
     settings = options.settings(
         set_, epochs=epochs, batch_size=batch_size, encoder=encoder, vectors=vectors, parser=parser
     )
@@ -136,7 +135,7 @@ def benchmark(
         settings=settings,
         columns=options.assignments("--column", column),
         encoding=encoding,
-        shard=(int(share[1]), int(share[2])),
+        shard=(index, count),
         jobs=jobs,
         keep_checkpoints=keep_checkpoints,
         overwrite=overwrite,
@@ -146,7 +145,7 @@ def benchmark(
         private=private,
     )
     if options.is_main_process():
-        if int(share[2]) == 1:
+        if count == 1:
             _print_rankings(sweep, output_dir)
         else:
             stderr.print(f"Once every shard is done, run: absahub rank {output_dir}")

@@ -2,11 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
-from absahub.errors import AbsahubError
+import torch
+
+from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling.base import AbsaModel
+from absahub.modeling.encoder import torch_states
+from absahub.ready import ready_model
+from absahub.runtime.compiled import CompiledEncoder, obstacle
 from absahub.runtime.devices import CPU, Device, choose_device, is_automatic
 from absahub.runtime.int8 import use_int8
+from absahub.runtime.precision import has_native_bf16
+
+AUTO = "auto"
+_LEAST_WIDTH = 256  # a narrower encoder takes longer to compile than it ever saves
 
 
 @dataclass(frozen=True)
@@ -26,11 +37,73 @@ class Backend:
         return CPU
 
 
+def _use_openvino(model: AbsaModel, name: str = "openvino", precision: str = "f32") -> None:
+    _require_encoder(model, name)
+    if cause := obstacle(model.encoder):
+        raise AbsahubError(f"The runtime {name} cannot be used: {cause}. Leave it out.")
+    model.fast_encoder = CompiledEncoder(precision)
+
+
+def _use_half(model: AbsaModel) -> None:
+    _require_encoder(model, "half")
+    if model.device.type != "cpu":
+        model.fast_encoder = autocast_states
+    elif has_native_bf16():
+        _use_openvino(model, "half", "bf16")
+    else:
+        raise AbsahubError(
+            "The runtime half needs a GPU, or a CPU with AVX512-BF16 or AMX, and this one has "
+            "neither. Leave it out, or try int8."
+        )
+
+
+def autocast_states(
+    encoder: torch.nn.Module,
+    ids: torch.Tensor,
+    mask: torch.Tensor,
+    types: torch.Tensor | None,
+    kept: int,
+) -> list[torch.Tensor]:
+    """In fp16, which every GPU has, and which rounds less than bf16."""
+    with torch.autocast(ids.device.type, torch.float16):
+        return [states.float() for states in torch_states(encoder, ids, mask, types, kept)]
+
+
+def _require_encoder(model: AbsaModel, name: str) -> None:
+    if not model.has_encoder:
+        raise AbsahubError(
+            f"The runtime {name} speeds up an encoder, and {model.method.id} has none. "
+            "Leave it out."
+        )
+
+
+def _use_fastest(model: AbsaModel, *, may_round: bool) -> None:
+    if not model.has_encoder:
+        return
+    if model.device.type != "cpu":
+        if may_round:
+            _use_half(model)
+    elif not obstacle(model.encoder) and model.encoder.config.hidden_size >= _LEAST_WIDTH:
+        model.fast_encoder = CompiledEncoder("bf16" if may_round and has_native_bf16() else "f32")
+
+
 BACKENDS = {
     backend.name: backend
-    for backend in (Backend("torch", lambda model: None), Backend("int8", use_int8, cpu_only=True))
+    for backend in (
+        Backend("torch", lambda model: None),
+        Backend("openvino", _use_openvino, cpu_only=True),
+        Backend("half", _use_half),
+        Backend("int8", use_int8, cpu_only=True),
+    )
 }
 
 
-def choose_backend(*, int8: bool) -> Backend:
-    return BACKENDS["int8" if int8 else "torch"]
+def choose_backend(checkpoint: str | Path, runtime: str = AUTO, *, int8: bool = False) -> Backend:
+    """Unasked, only a ready model runs in 16 bits: a user's checkpoint keeps its answers."""
+    if runtime not in (AUTO, *BACKENDS):
+        raise unknown_name("runtime", str(runtime), [AUTO, *BACKENDS])
+    if int8 and runtime not in (AUTO, "int8"):
+        raise AbsahubError(f"Both int8 and the runtime {runtime} were asked for. Leave one out.")
+    if int8 or runtime != AUTO:
+        return BACKENDS["int8" if int8 else runtime]
+    return Backend(AUTO, partial(_use_fastest, may_round=ready_model(checkpoint) is not None))

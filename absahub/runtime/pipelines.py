@@ -8,9 +8,13 @@ import torch
 from absahub.modeling import load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.pipeline import AbsaPipeline
+from absahub.modeling.structured.reader import Reader
 from absahub.ready import DEFAULT
-from absahub.runtime.backends import Backend, choose_backend
+from absahub.runtime.backends import AUTO, Backend, choose_backend
 from absahub.runtime.devices import Device, choose_device
+
+_GPU_BATCH = 128
+_COMPILED_BATCH = 32  # its padding costs nothing, and longer products use AMX better
 
 
 def pipeline(
@@ -18,16 +22,17 @@ def pipeline(
     *,
     trust_remote_code: bool = False,
     parser: str | None = None,
+    runtime: str = AUTO,
     int8: bool = False,
     device: Device = None,
     **options: Any,
 ) -> AbsaPipeline:
     """The pipeline for a checkpoint's own task. `options` are such as `batch_size`.
 
-    `device` is such as "cpu" or "cuda:1", and by default a GPU if there is one. `int8` runs the
-    encoder in 8-bit integers on the CPU, which is faster there and slightly less exact.
+    `device` is such as "cpu" or "cuda:1", and by default a GPU if there is one. `runtime` is
+    what runs the encoder: "auto", "torch", "openvino", "half" or "int8". `int8` asks for the last.
     """
-    backend = choose_backend(int8=int8)
+    backend = choose_backend(checkpoint, runtime, int8=int8)
     chosen = choose_device(backend.device(device))
     model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
     return pipeline_for(model, backend, chosen, **options)
@@ -37,5 +42,9 @@ def pipeline_for(
     model: AbsaModel, backend: Backend, device: torch.device, **options: Any
 ) -> AbsaPipeline:
     backend.install(model.to(device))
+    if isinstance(model, Reader):
+        model.in_one_pass = True
+    if not options.get("batch_size") and (device.type != "cpu" or model.fast_encoder):
+        options["batch_size"] = _COMPILED_BATCH if device.type == "cpu" else _GPU_BATCH
     kind = model.pipeline_class
     return kind(model, task=kind.task_name, device=device, **options)

@@ -14,7 +14,7 @@ from absahub.modeling.aspect.batch import AspectBatch, Pieces
 from absahub.modeling.aspect.pipeline import AspectPipeline
 from absahub.modeling.aspect.processor import AspectProcessor, categories_in
 from absahub.modeling.base import AbsaConfig, AbsaModel, Count, Share
-from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder
+from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder, encoder_states
 from absahub.modeling.external.pretrained import BERT_BASE, MINILM, portable_name
 from absahub.modeling.external.vectors import WordEmbedding, load_vectors
 from absahub.modeling.layers import Recurrent
@@ -243,8 +243,7 @@ class EncoderClassifier(AspectClassifier):
     def encode(self, pieces: Pieces) -> Tensor:
         """(B, P, width)"""
         ids = pieces.ids.masked_fill(~pieces.mask, self.encoder.config.pad_token_id or 0)
-        types = {} if pieces.types is None else {"token_type_ids": pieces.types}
-        return self.encoder(ids, attention_mask=pieces.mask.long(), **types).last_hidden_state
+        return encoder_states(self, ids, pieces.mask, pieces.types)[-1]
 
     @classmethod
     def create(cls, config: EncoderClassifierConfig, sentences: Sequence[Sentence]) -> Self:

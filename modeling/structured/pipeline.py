@@ -59,11 +59,14 @@ class StructuredPipeline(AbsaPipeline):
     ) -> list[list[Finding]]:
         parts = [(_whole if pretokenized else split_sentences)(text) for text in texts]
         sentences = [
-            {"text": self.processor.closed(text[part["start"] : part["end"]])}
+            self.processor.closed(text[part["start"] : part["end"]])
             for text, spans in zip(texts, parts, strict=True)
             for part in spans
         ]
-        predicted = iter(self.model.predict(self.processor.encode(sentences), batch_size))
+        distinct = list(dict.fromkeys(sentences))  # reviews repeat the likes of "Good food."
+        examples = self.processor.encode([{"text": sentence} for sentence in distinct])
+        read = dict(zip(distinct, self.model.predict(examples, batch_size), strict=True))
+        predicted = (read[sentence] for sentence in sentences)
         outputs = []
         for text, spans in zip(texts, parts, strict=True):
             by_part = zip(spans, islice(predicted, len(spans)), strict=True)

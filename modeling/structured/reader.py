@@ -13,13 +13,12 @@ from transformers.masking_utils import create_bidirectional_mask
 
 from absahub.errors import AbsahubError
 from absahub.modeling.base import AbsaModel, Count
-from absahub.modeling.encoder import EncoderConfig, build_encoder
+from absahub.modeling.encoder import BERT_LIKE, EncoderConfig, build_encoder, encoder_states
 from absahub.modeling.structured.state_cache import cached_states, weights_hash
 
 Size = Annotated[int, Field(ge=0)]
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 
-_SEPARABLE = ("bert", "camembert", "roberta", "xlm-roberta")  # whose layers we can run one by one
 _PIECES_AT_ONCE = 4096
 _LENGTH_STEP = 8
 
@@ -39,6 +38,7 @@ class Reader(AbsaModel):
     """The table of pieces is always frozen: a corpus would move few of its rows."""
 
     config: ReaderConfig
+    in_one_pass = False  # set by a runtime: prediction need not part frozen layers from tuned ones
     _has_trained = False
 
     def __init__(self, config: ReaderConfig) -> None:
@@ -51,7 +51,7 @@ class Reader(AbsaModel):
         self.depth: int = config.encoder_config.num_hidden_layers
         tuned = self.depth if config.tuned_layers is None else min(config.tuned_layers, self.depth)
         self.frozen_depth = self.depth - tuned
-        if tuned and self.frozen_depth and config.encoder_config.model_type not in _SEPARABLE:
+        if tuned and self.frozen_depth and config.encoder_config.model_type not in BERT_LIKE:
             raise AbsahubError(
                 f"tuned_layers={tuned} needs an encoder of the BERT or RoBERTa family, and "
                 f"{config.encoder} is not one. Set tuned_layers to none (all of them) or 0."
@@ -96,7 +96,7 @@ class Reader(AbsaModel):
 
     def _read_windows(self, windows: list[Tensor]) -> list[Tensor]:
         """Each window's (pieces, mixed, width)."""
-        if self.frozen_depth == 0:
+        if self.frozen_depth == 0 or (self.in_one_pass and not self.training):
             return self._run(windows, max(map(len, windows)), frozen=False)
         lower = self._frozen_states(windows)
         if self.frozen_depth == self.depth:
@@ -147,9 +147,7 @@ class Reader(AbsaModel):
             return _by_window(
                 self._through(lower, self.encoder.embeddings(ids), mask)[-1:], windows
             )
-        output = self.encoder(ids, attention_mask=mask, output_hidden_states=self.mixed > 1)
-        below = output.hidden_states[-self.mixed : -1] if self.mixed > 1 else ()
-        return _by_window([*below, output.last_hidden_state], windows)
+        return _by_window(encoder_states(self, ids, mask, kept=self.mixed), windows)
 
     def _through(self, layers: nn.ModuleList, states: Tensor, mask: Tensor) -> list[Tensor]:
         """The states before the first layer and after each."""

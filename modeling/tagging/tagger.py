@@ -11,7 +11,7 @@ from transformers.utils import ModelOutput
 
 from absahub.modeling.aspect.base import EncoderClassifier
 from absahub.modeling.base import AbsaModel, Count
-from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder
+from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder, encoder_states
 from absahub.modeling.external.pretrained import BERT_BASE, MINILM
 from absahub.modeling.registry import register
 from absahub.modeling.tagging.pipeline import ExtractionPipeline
@@ -88,7 +88,7 @@ class AspectTagger(AbsaModel):
 
     def _encode(self, ids: Tensor) -> Tensor:
         padded = ids.masked_fill(ids < 0, self.encoder.config.pad_token_id or 0)
-        return self.encoder(padded, attention_mask=(ids >= 0).long()).last_hidden_state
+        return encoder_states(self, padded, ids >= 0)[-1]
 
     def fits_in_batch(self, size: int, length: int) -> bool:
         return size <= _MAX_WINDOWS  # else each text in the batch is padded to the longest

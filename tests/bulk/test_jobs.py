@@ -71,7 +71,7 @@ def test_killed_then_finished_by_two_processes_is_the_same_bytes(
     done = two_processes("-m", "absahub", "predict", classifier, file, "--output", output)
     assert done.stderr.count("Going on after 1,02") == 1
     # Two processes get through the three chunks that are left in two turns.
-    assert done.stderr.count(f"of {ROWS:,} rows\n") == 1
+    assert done.stderr.count(f"of {ROWS:,} rows") - done.stderr.count("Going on") == 1
     assert output.read_bytes() == whole.read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv", "whole.csv"]
 

@@ -27,7 +27,7 @@ MIXED = "The pasta was wonderful, but the waiter was rude."
 
 @pytest.fixture(scope="module")
 def read():
-    return absahub.pipeline(SMALL)
+    return absahub.pipeline(SMALL, runtime="torch")  # 16 bits would blur the comparisons
 
 
 @pytest.fixture(scope="module")
