@@ -7,7 +7,19 @@ from pathlib import Path
 
 import typer
 
-from absahub.cli import analyze, bulk, catalogue, demo, evaluate, hub, options, rank, score, train
+from absahub.cli import (
+    analyze,
+    bulk,
+    catalogue,
+    demo,
+    errors,
+    evaluate,
+    hub,
+    options,
+    rank,
+    score,
+    train,
+)
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 
@@ -26,6 +38,7 @@ app.command()(evaluate.evaluate)
 app.command()(catalogue.check)
 app.command()(rank.rank)
 app.command()(rank.compare)
+app.command()(errors.errors)
 for _commands in (bulk, analyze, score, hub, demo):
     app.add_typer(_commands.app)
 

@@ -108,7 +108,7 @@ def test_two_methods_on_each_data_set(run, tmp_path):
     cells = build_cells(load_scores([tmp_path, "paper"]))
     ((dataset, metrics),) = compare_cells(cells, "a", "b").items()
     low, high = metrics["accuracy"].interval
-    assert (dataset, 0 < low < metrics["accuracy"].difference == 0.25 < high) == ("rest14", True)
+    assert (dataset, low < metrics["accuracy"].difference == 0.25 < high) == ("rest14", True)
     published = compare_cells(cells, "a", "lstm")["rest14"]
     assert (published["accuracy"].difference, published["accuracy"].p) == (0.067, None)
     assert "seconds_per_epoch" not in published

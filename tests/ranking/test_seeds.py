@@ -2,8 +2,10 @@
 
 import json
 import re
+import runpy
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -16,7 +18,6 @@ from absahub.ranking.report.exports import to_markdown, to_paper_latex
 from absahub.ranking.report.paper_table import paper_tables
 from absahub.ranking.statistics.differences import across_seeds
 from absahub.results import Hardware
-from benchmarks.false_positives import rejection_rates
 
 
 @pytest.fixture
@@ -67,6 +68,8 @@ def test_runs_with_other_settings_are_not_seeds(run):
 
 
 def test_false_positives_stay_near_alpha_and_a_real_gain_is_found():
+    script = Path(__file__).parents[2] / "benchmarks" / "false_positives.py"
+    rejection_rates = runpy.run_path(str(script))["rejection_rates"]
     options = {"seeds": (3, 3), "spread": 0.5, "sentences": 150, "resamples": 100}
     null = rejection_rates(**options, trials=300)
     assert null["over seeds"] < 0.08 and null["one run each"] > 0.15

@@ -22,7 +22,8 @@ def paper_tables(ranking: Ranking) -> list[Table]:
 
 def _table(ranking: Ranking, datasets: list[str]) -> Table:
     metrics = ranking.scores[::-1]  # papers put accuracy before macro-F1
-    methods = sorted(reversed(ranking.methods), key=lambda name: name not in ranking.baselines)
+    methods = ranking.methods[::-1]  # and end on the best
+    methods.sort(key=lambda name: name not in ranking.baselines)
     cells = {(cell.variant, cell.dataset): cell for cell in ranking.cells}
     marked = {(lead.method, lead.dataset, lead.metric) for lead in ranking.leads if lead.better}
     uneven = len({cell.seeds for cell in ranking.cells}) > 1

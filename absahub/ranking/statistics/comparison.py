@@ -15,6 +15,7 @@ from absahub.ranking.sources.predictions import (
     class_indices,
     read_predictions,
     read_runs,
+    several_runs,
 )
 from absahub.ranking.sources.scores import Counts
 from absahub.ranking.statistics.cells import RESAMPLES, Cell, build_cells, find_variant
@@ -137,9 +138,12 @@ def compare(
             f"--resamples is {resamples}. At alpha {alpha:g}, give {2 / alpha:,.0f} to 10,000,000."
         )
     groups = [read_runs(source, encoding) for source in (a, b)]
-    cells = [_one_cell(group) if group[0].run else None for group in groups]
+    cells = [
+        _one_cell(source, group) if group[0].run else None
+        for source, group in zip((a, b), groups, strict=True)
+    ]
     sides = [group[0] for group in groups]
-    _check_same_test_set(*sides)
+    check_same_test_set(*sides)
     test, counts = None, [cell.counts for cell in cells if cell]
     if all(isinstance(runs[0].counting, LabelCounting) for runs in counts):
         plain, test = _label_counts(
@@ -162,7 +166,7 @@ def compare(
     )
 
 
-def _one_cell(group: Sequence[Predictions]) -> Cell:
+def _one_cell(source: str | Path, group: Sequence[Predictions]) -> Cell:
     """The runs of one source, which may differ only in their seeds."""
     name, runs = group[0].name, [side.run for side in group if side.run]
     tasks = sorted({run.task for run in runs})
@@ -170,13 +174,13 @@ def _one_cell(group: Sequence[Predictions]) -> Cell:
     if len(cells) > 1:
         found = listed([f"{cell.variant} on {cell.dataset}" for cell in cells], 3)
         raise AbsahubError(
-            f"{name} holds {len(runs)} runs that differ in more than their seeds: {found}. Give "
-            "one run, or the folder of one method on one data set, or use `absahub rank`."
+            f"{several_runs(source)} A folder of one method's seeds will also do, but these differ "
+            f"in more than their seeds: {found}. `absahub rank` takes them all."
         )
     return replace(cells[0], variant=name)
 
 
-def _check_same_test_set(a: Predictions, b: Predictions) -> None:
+def check_same_test_set(a: Predictions, b: Predictions) -> None:
     tasks = [side.run.task if side.run else DEFAULT_TASK for side in (a, b)]
     if tasks[0] != tasks[1]:
         raise AbsahubError(
