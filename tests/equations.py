@@ -370,3 +370,13 @@ def lsa(m, s, e):
     ]
     fused = list(map(m.fuse, map(join, whole, map(m.aggregate, map(join, *parts)))))
     return m.classifier(pooled(m.head, self_attention(m.attention, fused)))
+
+
+@of("aspect-span")
+def aspect_span(m, s, e):
+    rows, reach = encode(m, TEXT), m.config.reach
+    pieces = [(i, rows[p]) for i in range(N) for p in range(piece(i), piece(i + 1))]
+    v = mean([h for i, h in pieces if s <= i < e])
+    signed = [min(distance(i, s, e), reach) * (-1 if i < s else 1) for i in range(N)]
+    scores = [h @ m.query(v) / len(v) ** 0.5 + m.nearness[reach + signed[i]] for i, h in pieces]
+    return m.classifier(m.mix(join(v, weighted(softmax(scores), [h for _, h in pieces]))).tanh())

@@ -63,7 +63,7 @@ def test_the_lists_name_what_can_be_trained(cli):
     classifiers = [model for model in models if model["task"] == "aspect"]
     later = {"capsnet-bert", "rgat-bert", "lcf-bert", "lsa", "dualgcn"}
     paper = {cell["method"] for cell in json.loads(cli("rank", "paper", "--json")[1])["cells"]}
-    assert {model["id"] for model in classifiers} == paper | later
+    assert {model["id"] for model in classifiers} == paper | later | {"aspect-span"}
     sees = [model["sees"] for model in classifiers if model["id"] in paper]
     assert [sees.count(kind) for kind in ("blind", "words", "position")] == [10, 11, 14]
     assert len([corpus for corpus in datasets if not corpus["id"].startswith("sample-")]) == 43

@@ -21,7 +21,7 @@ from equations import EQUATIONS, N, mgan_parts, semantic_graph, tagged_states
 from absahub.modeling import list_methods
 
 CLASSIFIERS = [m.id for m in list_methods() if m.model.task == "aspect" and not m.plugin_source]
-OPTIONS = [("tnet", {"reach": 6}), ("lcf-bert", {"focus": "cdm"})]
+OPTIONS = [("tnet", {"reach": 6}), ("lcf-bert", {"focus": "cdm"}), ("aspect-span", {"reach": 3})]
 
 
 @pytest.mark.parametrize(("id", "settings"), [(id, {}) for id in CLASSIFIERS] + OPTIONS)
