@@ -7,7 +7,7 @@ from absahub.modeling.aspect.base import (
     WordVectorClassifier,
     WordVectorConfig,
 )
-from absahub.modeling.aspect.batch import AspectBatch
+from absahub.modeling.aspect.batch import AspectBatch, Pieces
 from absahub.modeling.checkpoint.loading import load_model
 from absahub.modeling.registry import Method, get_method, list_methods, load_plugin, register
 
@@ -22,6 +22,7 @@ __all__ = [
     "EncoderClassifier",
     "EncoderClassifierConfig",
     "Method",
+    "Pieces",
     "Scores",
     "WordVectorClassifier",
     "WordVectorConfig",

@@ -1,6 +1,9 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from processes import ROOT, python
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from absahub import AbsahubError
@@ -41,3 +44,10 @@ def test_the_evaluate_module_on_a_worked_case():
 def test_the_evaluate_module_refuses_what_is_no_label(references, predictions):
     with pytest.raises(AbsahubError):
         AspectSentiment(keep_in_memory=True).compute(references=references, predictions=predictions)
+
+
+def test_evaluate_loads_the_module_by_its_path(tmp_path):
+    page = (ROOT / "docs/own-method.md").read_text(encoding="utf-8")
+    [code] = [b for b in re.findall(r"```python(.*?)```", page, re.DOTALL) if "evaluate.load" in b]
+    done = python("-c", f"{code}\nprint(scores['accuracy'])", HF_HOME=tmp_path, HF_HUB_OFFLINE=1)
+    assert float(done.stdout) == pytest.approx(2 / 3)

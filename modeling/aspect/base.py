@@ -7,12 +7,13 @@ from typing import Any, ClassVar, NamedTuple, Self
 import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
+from transformers.modeling_outputs import SequenceClassifierOutput
 from transformers.utils import ModelOutput
 
 from absahub.errors import AbsahubError
 from absahub.modeling.aspect.batch import AspectBatch, Pieces
 from absahub.modeling.aspect.pipeline import AspectPipeline
-from absahub.modeling.aspect.processor import AspectProcessor, categories_in
+from absahub.modeling.aspect.processor import PIECE_INPUTS, AspectProcessor, categories_in
 from absahub.modeling.base import AbsaConfig, AbsaModel, Count, Share
 from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder, encoder_states
 from absahub.modeling.external.pretrained import BERT_BASE, MINILM, portable_name
@@ -25,6 +26,8 @@ _MAX_ROWS = 128  # scored at once outside training, since one text may have 1,00
 
 
 class Scores(NamedTuple):
+    """What `score` returns when it has more to give than logits."""
+
     logits: Tensor  # (B, classes)
     attention: Tensor | None = None  # (B, T), over the sentence's words
     penalty: Tensor | None = None  # added to the loss in training
@@ -35,6 +38,7 @@ class AspectOutput(ModelOutput):
     loss: Tensor | None = None
     logits: Tensor | None = None  # (sentences, aspects, classes), 0 on padding
     attentions: Tensor | None = None  # (sentences, aspects, words)
+    hidden_states: tuple[Tensor, ...] | None = None  # each (sentences, aspects, positions, width)
 
 
 class AspectConfig(AbsaConfig):
@@ -64,6 +68,7 @@ class AspectClassifier(AbsaModel):
         raise NotImplementedError
 
     def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+        """The mean loss of the logits (B, classes) for the labels (B,): cross-entropy."""
         return nn.functional.cross_entropy(logits, labels)
 
     def start_from(self, sentences: Sequence[Sentence]) -> None:
@@ -71,11 +76,28 @@ class AspectClassifier(AbsaModel):
 
     def forward(
         self,
-        present: Tensor,
+        present: Tensor | None = None,
         labels: Tensor | None = None,
         output_attentions: bool = False,
+        output_hidden_states: bool | None = None,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
         **inputs: Any,
-    ) -> AspectOutput:
+    ) -> AspectOutput | SequenceClassifierOutput:
+        """Takes what the processor gives or, for a method with `score_pair`, a tokenizer."""
+        if output_hidden_states is None:
+            output_hidden_states = self.config.output_hidden_states
+        if present is None:
+            if input_ids is None or not hasattr(self, "score_pair"):
+                raise AbsahubError(
+                    f"{self.method.id} needs more than a tokenizer gives. Call it on "
+                    'model.processor({"text": ..., "aspects": [...]}), or use the pipeline '
+                    '"aspect-sentiment".'
+                )
+            mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+            pair = Pieces(input_ids, mask.bool(), token_type_ids)
+            return self._forward_pair(pair, labels, output_hidden_states)
         if not present.any():
             empty = torch.zeros(*present.shape, self.config.num_labels, device=present.device)
             return AspectOutput(logits=empty)
@@ -95,11 +117,17 @@ class AspectClassifier(AbsaModel):
             if self.training and scores.penalty is not None:
                 loss = loss + scores.penalty
         attention = scores.attention if output_attentions else None
+        layers = self._hidden_states(batch) if output_hidden_states else ()
         return AspectOutput(
             loss=loss,
             logits=_by_sentence(logits, present),
             attentions=None if attention is None else _by_sentence(attention, present),
+            hidden_states=tuple(_by_sentence(states, present) for states in layers) or None,
         )
+
+    def _hidden_states(self, batch: AspectBatch) -> Sequence[Tensor]:
+        """Those of the pretrained part, each (B, positions, width)."""
+        raise NotImplementedError
 
     def _scores(self, batch: AspectBatch) -> Scores:
         if self.training or len(batch) <= _MAX_ROWS:
@@ -145,10 +173,12 @@ class AspectClassifier(AbsaModel):
 
 
 def _by_sentence(rows: Tensor, present: Tensor) -> Tensor:
-    return rows.new_zeros(*present.shape, rows.shape[1]).index_put((present,), rows)
+    return rows.new_zeros(*present.shape, *rows.shape[1:]).index_put((present,), rows)
 
 
 class WordVectorConfig(AspectConfig):
+    """The settings of a method over word vectors. Subclass it to add your own."""
+
     derived: ClassVar[tuple[str, ...]] = ("vocab_size", "embed_size")
 
     vectors: str = MINILM
@@ -194,6 +224,9 @@ class WordVectorClassifier(AspectClassifier):
         """The states of `rnn` over the word vectors, computed once for each sentence: (B, T, D)"""
         return batch.per_sentence(lambda sentences: rnn(self.embed(sentences), sentences.mask))
 
+    def _hidden_states(self, batch: AspectBatch) -> Sequence[Tensor]:
+        return [self.vectors(batch["word_ids"])]
+
     def frozen_parameters(self) -> list[nn.Parameter]:
         return [] if self.config.train_vectors else [self.vectors.weight]
 
@@ -212,11 +245,15 @@ class WordVectorClassifier(AspectClassifier):
 
 
 class EncoderClassifierConfig(EncoderConfig, AspectConfig):
-    pass
+    """The settings of a method over an encoder. Subclass it to add your own."""
 
 
 class EncoderClassifier(AspectClassifier):
-    """A method over a pretrained encoder of any family, whose states `encode` gives."""
+    """A method over a pretrained encoder of any family, whose states `encode` gives.
+
+    One that needs only the pair's pieces may define `score_pair(pair)`, from `Pieces` to logits.
+    It then also takes `tokenizer(text, aspect)`, and the "text-classification" pipeline.
+    """
 
     config: EncoderClassifierConfig
     inputs: ClassVar[tuple[str, ...]] = ("pair",)
@@ -241,9 +278,31 @@ class EncoderClassifier(AspectClassifier):
         self.width: int = config.encoder_config.hidden_size
 
     def encode(self, pieces: Pieces) -> Tensor:
-        """(B, P, width)"""
+        """The last layer's states: (B, P, width)"""
+        return self._states(pieces, kept=1)[-1]
+
+    def _states(self, pieces: Pieces, kept: int) -> list[Tensor]:
         ids = pieces.ids.masked_fill(~pieces.mask, self.encoder.config.pad_token_id or 0)
-        return encoder_states(self, ids, pieces.mask, pieces.types)[-1]
+        return encoder_states(self, ids, pieces.mask, pieces.types, kept)
+
+    def _layers(self, pieces: Pieces) -> tuple[Tensor, ...]:
+        """In a pass of their own, since a method may encode several inputs, or only some rows."""
+        layers = self._states(pieces, kept=self.encoder.config.num_hidden_layers + 1)
+        return tuple(states * pieces.mask[..., None] for states in layers)
+
+    def _hidden_states(self, batch: AspectBatch) -> Sequence[Tensor]:
+        name = next(name for name in PIECE_INPUTS if name in self.inputs)
+        return self._layers(batch.pieces(name))
+
+    def _forward_pair(
+        self, pair: Pieces, labels: Tensor | None, with_layers: bool
+    ) -> SequenceClassifierOutput:
+        logits = self.score_pair(pair).float()
+        return SequenceClassifierOutput(
+            loss=None if labels is None else self.loss(logits, labels),
+            logits=logits,
+            hidden_states=self._layers(pair) if with_layers else None,
+        )
 
     @classmethod
     def create(cls, config: EncoderClassifierConfig, sentences: Sequence[Sentence]) -> Self:

@@ -27,10 +27,10 @@ from absahub.text.words import (
 
 IGNORED = -100
 PUNCTUATION = 1  # the id of the relation "punct"; 0 is any relation or tag that training never saw
-_PIECE_INPUTS = ("pair", "sentence", "aspect")
-INPUTS = ("words", *_PIECE_INPUTS, "parse", "neighbours")
+PIECE_INPUTS = ("pair", "sentence", "aspect")
+INPUTS = ("words", *PIECE_INPUTS, "parse", "neighbours")
 _FILL = {"labels": IGNORED, "heads": -1, "piece_word": -1} | {
-    f"{name}_ids": -1 for name in ("word", *_PIECE_INPUTS)
+    f"{name}_ids": -1 for name in ("word", *PIECE_INPUTS)
 }
 
 
@@ -110,7 +110,7 @@ class AspectProcessor(AbsaProcessor):
     def encode(self, sentences: Sequence[Sentence]) -> list[AspectExample]:
         by_sentence = [self._rows(sentence) for sentence in sentences]
         rows = [row for group in by_sentence for row in group]
-        if rows and set(_PIECE_INPUTS) & set(self.inputs):
+        if rows and set(PIECE_INPUTS) & set(self.inputs):
             self._add_pieces(rows)  # first, since it may narrow the windows
         if "words" in self.inputs:
             self._add_word_ids(rows)
@@ -182,7 +182,7 @@ class AspectProcessor(AbsaProcessor):
         # Byte-level tokenizers, such as RoBERTa's, give a word other pieces without its space.
         spaced = [" " * self.spaced_aspect + aspect for aspect in aspects]
         segments = {"pair": (list(texts), spaced), "sentence": (list(texts),), "aspect": (spaced,)}
-        names = [name for name in _PIECE_INPUTS if name in self.inputs]
+        names = [name for name in PIECE_INPUTS if name in self.inputs]
         too_long = set()
         for name in names:
             # Users' text stays text, even where it spells a special token.

@@ -3,7 +3,7 @@
 from torch import Tensor, cat, nn
 
 from absahub.modeling.aspect.base import EncoderClassifier, EncoderClassifierConfig, Scores
-from absahub.modeling.aspect.batch import AspectBatch
+from absahub.modeling.aspect.batch import AspectBatch, Pieces
 from absahub.modeling.base import Count, Share
 from absahub.modeling.layers import Pooler, masked_mean, masked_softmax
 from absahub.modeling.registry import register
@@ -22,7 +22,10 @@ class BertSpc(EncoderClassifier):
         self.post_init()
 
     def score(self, batch: AspectBatch) -> Tensor:
-        return self.classifier(self.dropout(self.pooler(self.encode(batch.pieces("pair")))))
+        return self.score_pair(batch.pieces("pair"))
+
+    def score_pair(self, pair: Pieces) -> Tensor:
+        return self.classifier(self.dropout(self.pooler(self.encode(pair))))
 
 
 class AenConfig(EncoderClassifierConfig):
