@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from absahub.runtime.pipelines import pipeline as pipeline
     from absahub.spaces.serving import demo as demo
     from absahub.training.evaluation import evaluate as evaluate
+    from absahub.training.rivals import evaluate_predictions as evaluate_predictions
     from absahub.workflows import benchmark as benchmark
     from absahub.workflows import train as train
 
@@ -28,6 +29,7 @@ _HOMES = {
     "benchmark": "absahub.workflows",
     "demo": "absahub.spaces.serving",
     "evaluate": "absahub.training.evaluation",
+    "evaluate_predictions": "absahub.training.rivals",
     "export": "absahub.publishing.export",
     "pipeline": "absahub.runtime.pipelines",
     "push": "absahub.publishing.push",

@@ -77,6 +77,17 @@ class Data:
             ]
         )
 
+    def described(self) -> dict[str, Any]:
+        """The fields of a result that tell what it was scored on."""
+        return {
+            "task": self.task.name,
+            "dataset": self.name,
+            "labels": self.labels,
+            "data_options": list(self.options),
+            "data_fingerprint": self.fingerprint(),
+            "test_fingerprint": self.fingerprint("test"),
+        }
+
     def numbered_as(self, labels: list[str]) -> "Data":
         """The same data with its labels as indices into `labels`, which must have them all."""
         index = [labels.index(name) for name in self.labels]

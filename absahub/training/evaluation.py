@@ -15,7 +15,7 @@ from absahub.hub.layout import model_files
 from absahub.modeling import load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
-from absahub.modeling.checkpoint.loading import checkpoint_file
+from absahub.modeling.checkpoint.loading import checkpoint_file, is_foreign
 from absahub.modeling.external.pretrained import portable_name
 from absahub.records import Sentence
 from absahub.results import RESULT_FILE, RunResult, read_result, write_result
@@ -31,7 +31,9 @@ from absahub.storage import check_not_read
 from absahub.tasks import Scored, Task
 from absahub.text.annotated import by_sentence
 from absahub.training.data import Data
+from absahub.training.foreign import Reads, score_foreign
 from absahub.training.leaks import count_leaks, recall_training
+from absahub.training.rivals import result_files
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +42,11 @@ def encode(model: AbsaModel, records: Sequence[Sentence]) -> list[Example]:
     if model.reads_sentences:
         records = [sentence for record in records for sentence in by_sentence(record)]
     return model.processor.encode(records)
+
+
+def encode_for_scoring(model: AbsaModel, records: Sequence[Sentence]) -> list[Example]:
+    """What `score` needs: nothing for a model that is scored through its pipeline."""
+    return [] if model.reads_sentences else model.processor.encode(records)
 
 
 def score(
@@ -72,17 +79,11 @@ def result_on_test(
         logger.info(f"{windowed} test aspects are in long texts, and were read in a window.")
     sources: dict[str, Any] = model.sources()
     return RunResult(
-        task=data.task.name,
         method=model.method.id,
-        dataset=data.name,
-        labels=data.labels,
-        data_options=list(data.options),
-        data_fingerprint=data.fingerprint(),
-        test_fingerprint=data.fingerprint("test"),
         leaked_test_texts=count_leaks(model, data.splits["test"], warn=accelerator.is_main_process),
         versions=versions(),
         hardware=hardware(accelerator),
-        **run | vars(scored) | sources,
+        **data.described() | run | vars(scored) | sources,
     )
 
 
@@ -97,20 +98,51 @@ def evaluate(
     trust_remote_code: bool = False,
     overwrite: bool = False,
     device: Device = None,
+    name: str | None = None,
+    seed: int | None = None,
+    labels: Mapping[str, str] | None = None,
+    reads: Reads | None = None,
 ) -> RunResult:
-    """Score a checkpoint on a corpus's test split, or on all of a file that has no splits."""
-    output_dir = None if output_dir is None else Path(output_dir).expanduser()
-    outputs = [] if output_dir is None else [Path(output_dir, RESULT_FILE)]
-    check_not_read(outputs, model_files(checkpoint))
-    if any(map(Path.exists, outputs)) and not overwrite:
-        raise AbsahubError(
-            f"{output_dir} holds a result. Choose another --output-dir, or pass --overwrite."
-        )
+    """Score a checkpoint on a corpus's test split, or on all of a file that has no splits.
+
+    It may also be any sequence classifier that transformers loads, for which alone the last four
+    options are. `name` and `seed` are what a ranking knows it by. `labels` maps its labels to the
+    data's, or to "" for one that it may not answer. It `reads` the "pair" of a sentence and an
+    aspect, unless told to read only the "sentence".
+    """
+    outputs = result_files(output_dir, model_files(checkpoint), overwrite)
     accelerator = make_accelerator(device)
-    model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
-    data = Data.load(dataset, model.kinds, columns, encoding, test_only=True)
+
+    def load_data(kinds: Sequence[str]) -> Data:
+        data = Data.load(dataset, kinds, columns, encoding, test_only=True)
+        check_not_read(outputs, data.files)
+        return data
+
+    rival: dict[str, Any] = {"name": name, "seed": seed, "labels": labels or None, "reads": reads}
+    if is_foreign(checkpoint):
+        data = load_data(["aspect"])
+        result = score_foreign(accelerator, checkpoint, data, trust_remote_code, **rival)
+    elif given := [option for option, value in rival.items() if value is not None]:
+        raise AbsahubError(
+            f"--{given[0].replace('labels', 'label')} is for other people's systems, and "
+            f"{checkpoint} is an absahub checkpoint, which records its own. Leave it out."
+        )
+    else:
+        model = load_model(checkpoint, trust_remote_code=trust_remote_code, parser=parser)
+        data = _fitted(load_data(model.kinds), dataset, model, checkpoint)
+        recall_training(model, checkpoint, dataset, columns, encoding)
+        model.to(accelerator.device)
+        examples = encode_for_scoring(model, data.splits["test"])
+        training = _training_of(checkpoint, model)
+        result = result_on_test(accelerator, model, data, examples, **training)
+    for file in outputs:
+        on_main_process(accelerator, partial(write_result, result, file.parent))
+    return result
+
+
+def _fitted(data: Data, dataset: Names, model: AbsaModel, checkpoint: str | Path) -> Data:
+    """The data with its labels numbered as the model's are."""
     known = model.config.label_names
-    check_not_read(outputs, data.files)
     if data.task.model.field == "opinions":  # polarities are names; one the model lacks is a miss
         data = replace(data, labels=known)
     if not set(data.labels) <= set(known):
@@ -120,13 +152,7 @@ def evaluate(
         )
     data = data.numbered_as(known)
     data.check_fit(model.method)
-    recall_training(model, checkpoint, dataset, columns, encoding)
-
-    examples = encode(model.to(accelerator.device), data.splits["test"])
-    result = result_on_test(accelerator, model, data, examples, **_training_of(checkpoint, model))
-    if output_dir is not None:
-        on_main_process(accelerator, partial(write_result, result, Path(output_dir)))
-    return result
+    return data
 
 
 def _training_of(checkpoint: str | Path, model: AbsaModel) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub.errors import HFValidationError
 from transformers import PreTrainedConfig
@@ -47,7 +48,7 @@ def checkpoint_file(checkpoint: str | Path, name: str) -> Path | None:
     return Path(found) if found else None
 
 
-def checkpoint_method(checkpoint: str | Path, *, trust_remote_code: bool = False) -> Method:
+def _read_config(checkpoint: str | Path) -> dict[str, Any]:
     if Path(checkpoint).is_file():
         raise AbsahubError(f"The checkpoint {checkpoint} is a file. {_REMEDY}")
     try:
@@ -55,6 +56,17 @@ def checkpoint_method(checkpoint: str | Path, *, trust_remote_code: bool = False
     except (OSError, HFValidationError) as error:
         cause = str(error).splitlines()[0] if Path(checkpoint).exists() else "it was not found."
         raise AbsahubError(f"Cannot open the checkpoint {checkpoint}: {cause} {_REMEDY}") from error
+    return config
+
+
+def is_foreign(checkpoint: str | Path) -> bool:
+    """Whether it is a model for transformers that absahub did not write."""
+    model_type = _read_config(checkpoint).get("model_type")
+    return isinstance(model_type, str) and not model_type.startswith(MODEL_TYPE_PREFIX)
+
+
+def checkpoint_method(checkpoint: str | Path, *, trust_remote_code: bool = False) -> Method:
+    config = _read_config(checkpoint)
     if not str(config.get("model_type")).startswith(MODEL_TYPE_PREFIX):
         raise AbsahubError(f"{checkpoint} is not an absahub checkpoint. {_REMEDY}")
     check_format_version(str(checkpoint), config.get("format_version"), FORMAT_VERSION)

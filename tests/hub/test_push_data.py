@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+import transformers
 from hub_stand_in import Fault, Repo
 from huggingface_hub import DatasetCard
 from processes import python
@@ -136,3 +137,15 @@ def test_mistakes(hub, results, cli, arguments, message):
     status, _, err = cli("push", arguments[0], "owner/thing", *arguments[1:])
     assert (status, hub.repos) == (2, {})
     assert message in err
+
+
+def test_a_hub_classifier_is_scored_under_its_id(hub, tiny_encoder, tmp_path):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "theirs")
+    labels = {0: "negative", 1: "positive"}
+    load = transformers.AutoModelForSequenceClassification.from_pretrained
+    load(folder, id2label=labels).save_pretrained(folder)
+    files = {file.name: file.read_bytes() for file in folder.iterdir()}
+    hub.repos["model", "someone/classifier"] = Repo(files=files)
+    result = absahub.evaluate("someone/classifier", "sample-cafes")
+    assert result.method == "someone/classifier"
+    assert result.predictions == absahub.evaluate(folder, "sample-cafes").predictions

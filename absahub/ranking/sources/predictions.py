@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, field
+from itertools import combinations, groupby, pairwise
 from pathlib import Path
 
+from absahub.dataset_scripts import CORPORA, label_names, load_test_set
 from absahub.errors import AbsahubError
 from absahub.hub.fetching import fetch_results
 from absahub.hub.ids import is_on_hub
@@ -15,6 +16,7 @@ from absahub.ranking.sources.loading import (
     result_files,
     shipped_name,
 )
+from absahub.ranking.sources.order import Subjects, are_unlike, check_order, subjects_of
 from absahub.ranking.sources.scores import Score, one_line, score_of_run
 from absahub.results import RESULT_FILE, read_result
 from absahub.tables import open_table, open_text
@@ -26,6 +28,11 @@ _PREDICTED = ("prediction", "predictions", "predicted", "predicted_label", "pred
 _GOLD = ("gold", "gold_label", "reference", "true_label", "y_true", "input_label")
 _EITHER = ("label", "labels", "polarity", "sentiment")
 _SENTENCE = ("sentence_id", "text", "sentence")
+_SUBJECTS = {
+    "text": ("text", "sentence", "review"),
+    "aspect": ("aspect", "aspect_term", "term"),
+    "category": ("category", "aspect_category"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Predictions:
     sentences: list[int] | None = None
     classes: list[str] | None = None
     run: Score | None = None
+    subjects: Subjects = field(default_factory=dict)  # a result holds no text, so has none
 
 
 def read_predictions(source: str | Path, encoding: str | None = None) -> Predictions:
@@ -78,7 +86,7 @@ def _files(source: str | Path) -> tuple[Path, list[Path]]:
 def _read(path: Path, source: str | Path, encoding: str | None) -> Predictions:
     if is_result_file(path):
         return _read_run(path, one_line(source), shipped_name(source))
-    return _read_labels(path, one_line(source), encoding)
+    return read_labels(path, one_line(source), encoding)
 
 
 def _read_run(path: Path, name: str, shipped: str | None) -> Predictions:
@@ -88,7 +96,7 @@ def _read_run(path: Path, name: str, shipped: str | None) -> Predictions:
         raise AbsahubError(f"{path} holds no scored predictions. Run `absahub evaluate` again.")
     if not isinstance(score.counts.counting, LabelCounting) or not result.references:
         return Predictions(name, [], run=score)
-    classes = [label.casefold() for label in result.labels]
+    classes = list(map(label_key, result.labels))
     return Predictions(
         name,
         predicted=[classes[label] for labels in result.predictions for label in labels],
@@ -99,7 +107,7 @@ def _read_run(path: Path, name: str, shipped: str | None) -> Predictions:
     )
 
 
-def _read_labels(path: Path, name: str, encoding: str | None) -> Predictions:
+def read_labels(path: Path, name: str, encoding: str | None) -> Predictions:
     known = (*_PREDICTED, *_GOLD, *_EITHER)
     table = open_table(path, expect=known, encoding=encoding) if path.suffix else None
     if table is None or (len(table.columns) == 1 and not table.find_column(*known)):
@@ -125,12 +133,24 @@ def _read_labels(path: Path, name: str, encoding: str | None) -> Predictions:
     def labels(column: str) -> list[str]:
         return [_label(row.values[column], path, row.number) for row in rows]
 
-    return Predictions(name, labels(predicted), labels(gold) if gold else None, sentences)
+    subjects = {}
+    for role, names in _SUBJECTS.items():
+        if column := table.find_column(*names):
+            cells = ["" if (cell := row.values[column]) is None else str(cell) for row in rows]
+            if any(map(str.isalpha, "".join(cells))):  # or else they are ids
+                subjects[role] = cells
+    gold_labels = labels(gold) if gold else None
+    return Predictions(name, labels(predicted), gold_labels, sentences, subjects=subjects)
+
+
+def label_key(value: object) -> str:
+    """One spelling for 1 and 1.0, and for positive and "Positive."."""
+    label = one_line("" if value is None else value).strip('"').casefold()
+    return label.removesuffix(".0").removesuffix(".")
 
 
 def _label(value: object, path: Path, row: int) -> str:
-    label = one_line("" if value is None else value).strip('"').casefold().removesuffix(".0")
-    if not label:
+    if not (label := label_key(value)):
         raise AbsahubError(f"{path}, row {row}: the label is missing. Every example needs one.")
     return label
 
@@ -149,3 +169,49 @@ def class_indices(labels: Sequence[str], classes: Sequence[str], name: str) -> l
             f"Use only: {', '.join(classes[:20])}."
         )
     return [indices[label] for label in labels]
+
+
+def check_same_order(files: Sequence[Predictions]) -> None:
+    """Refuse a file whose texts contradict another's, or a run's. All are of one length."""
+    worded = [file for file in files if file.subjects]
+    for first, second in combinations(worded, 2):
+        check_order(second.name, second.subjects, first.name, first.subjects)
+    run = next((file for file in files if file.run), None)
+    if run is None or not worded:
+        return
+    expected = _test_subjects(run)
+    for file in worded:
+        if expected:
+            check_order(file.name, file.subjects, run.name, expected)
+        else:
+            _check_sentences(file, run)
+
+
+def _test_subjects(side: Predictions) -> Subjects | None:
+    """From the corpus that the run names, if its labels show it to be the run's test set."""
+    assert side.run
+    if side.run.dataset not in CORPORA:
+        return None
+    try:
+        test = load_test_set(side.run.dataset, side.run.task)
+    except AbsahubError as error:
+        logger.info(f"The texts of {side.run.dataset} could not be read: {error}")
+        return None
+    sentences, classes = test.to_list(), label_names(test)
+    gold = [label_key(classes[aspect["label"]]) for s in sentences for aspect in s["aspects"]]
+    return subjects_of(sentences) if gold == side.gold else None
+
+
+def _check_sentences(file: Predictions, run: Predictions) -> None:
+    """Without its texts, a run still tells which aspects share one."""
+    rows = zip(run.sentences or (), file.subjects.get("text", ()), strict=False)
+    for number, ((sentence, text), (following, next_text)) in enumerate(pairwise(rows), 1):
+        if sentence == following and are_unlike(text, next_text):
+            raise AbsahubError(
+                f"{file.name}: examples {number} and {number + 1} have different texts, but in "
+                f"{run.name} they are of one sentence. Give the examples in the test set's order."
+            )
+    logger.info(
+        f"The test texts of {run.name} are not at hand, so those of {file.name} were checked only "
+        "in part. `absahub evaluate --predictions` checks them all."
+    )

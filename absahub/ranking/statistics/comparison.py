@@ -12,6 +12,7 @@ from absahub.errors import AbsahubError
 from absahub.ranking.measures import TIME, TITLES, heading, number
 from absahub.ranking.sources.predictions import (
     Predictions,
+    check_same_order,
     class_indices,
     read_predictions,
     read_runs,
@@ -216,6 +217,7 @@ def _label_counts(
     gold = class_indices(key.gold, classes, key.name)
     for file in files[1:]:
         _check_aligned(file, key, gold, classes)
+    check_same_order(files)
     sentences = next((file.sentences for file in files if file.sentences), range(len(gold)))
     predicted = [class_indices(side.predicted, classes, side.name) for side in sides]
     right_a, right_b = np.equal(predicted, gold)
@@ -237,7 +239,8 @@ def _check_aligned(
             f"{file.name} has {len(file.predicted)} labels and {key.name} has {len(gold)}, {remedy}"
         )
     if file.gold is None:
-        logger.info("%s has no gold labels, so its order is taken on trust.", file.name)
+        if not (file.subjects and (key.run or key.subjects)):
+            logger.info("%s has no gold labels, so its order is taken on trust.", file.name)
     elif (differ := np.not_equal(class_indices(file.gold, classes, file.name), gold)).any():
         raise AbsahubError(
             f"{file.name} and {key.name} disagree on the gold label of example "
