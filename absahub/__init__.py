@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from absahub.spaces.serving import demo as demo
     from absahub.training.evaluation import evaluate as evaluate
     from absahub.training.rivals import evaluate_predictions as evaluate_predictions
+    from absahub.training.search import search as search
     from absahub.workflows import benchmark as benchmark
     from absahub.workflows import train as train
 
@@ -36,6 +37,7 @@ _HOMES = {
     "predict": "absahub.bulk.prediction",
     "read_result": "absahub.results",
     "score": "absahub.metrics.structured",
+    "search": "absahub.training.search",
     "train": "absahub.workflows",
 }
 __all__ = list(_HOMES)

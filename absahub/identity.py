@@ -1,4 +1,4 @@
-"""What makes two runs the same: method, training data, seed, and settings as they took effect.
+"""What makes two runs the same: method, name, training data, seed, and settings in effect.
 
 A sweep asks this to skip or resume a run, and a ranking to average runs as seeds.
 """
@@ -70,10 +70,10 @@ def comparable(recorded: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
 
 
 def identity(
-    method: str, seed: int | None, data: str, settings: Mapping[str, Any]
+    method: str, seed: int | None, data: str, settings: Mapping[str, Any], name: str | None = None
 ) -> dict[str, Any]:
     """`data` is the fingerprint of all the splits."""
-    return {"method": method, "seed": seed, "data": data, **settings}
+    return {"method": method, "seed": seed, "data": data, "--name": name, **settings}
 
 
 def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:

@@ -38,6 +38,7 @@ class RunResult(_Part):
     method: str
     dataset: str
     seed: int | None  # None for a checkpoint whose training run is unknown
+    name: str | None = None  # what a ranking calls it, in place of its method and settings
 
     metrics: dict[str, float]  # on the test split, as fractions
     details: dict[str, Any] = {}  # such as per-class figures and the confusion matrix
@@ -56,7 +57,8 @@ class RunResult(_Part):
     f1_counts: list[tuple[float, int, float, int]] | None = None
 
     # `absahub.identity` says which settings are the same. `encoder`, `vectors` and `parser` are
-    # among them, as asked for; below, they are what really ran.
+    # among them, as asked for; below, they are what really ran. `shots` is the size of a sample
+    # that was trained on, and `trained_on` names the training data where `dataset` does not.
     settings: dict[str, Any]
     data_options: list[tuple[str, str]] = []  # how to read a file of your own, as flags and values
     data_fingerprint: str  # of all the splits that the run read

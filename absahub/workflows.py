@@ -7,14 +7,15 @@ from typing import Any
 
 from accelerate import PartialState
 
-from absahub.dataset_scripts.names import Names
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.external.pretrained import quiet_transformers
 from absahub.publishing.card import write_model_card
 from absahub.publishing.push import check_destination, push_run, push_sweep
 from absahub.results import RunResult
 from absahub.runtime.devices import Device, choose_device
+from absahub.training.data import DataSource
 from absahub.training.run import plan_run
+from absahub.training.shots import Shots
 from absahub.training.sweep import Sweep, plan_sweep, run_sweep
 
 logger = logging.getLogger(__name__)
@@ -22,12 +23,15 @@ logger = logging.getLogger(__name__)
 
 def train(
     model: str | None,
-    dataset: Names,
+    dataset: DataSource,
     output_dir: str | Path,
     *,
     seed: int = 1,
+    name: str | None = None,
+    shots: Shots = "all",
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
+    settings_files: Sequence[str | Path] = (),
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     from_checkpoint: str | Path | None = None,
@@ -42,8 +46,10 @@ def train(
 ) -> RunResult:
     """Train the method `model`, and write its checkpoint and `result.json` to `output_dir`.
 
-    Several data sets, in a list or joined by commas, are pooled.
-    `settings` holds what `--set` would, such as `epochs`, `encoder` or `dropout`. `model` may be
+    `dataset` may be a `DatasetDict`. Several names, in a list or joined by commas, are pooled.
+    `name` is what a ranking calls the run, and `shots` how many sentences it trains on.
+    `settings` holds what `--set` would, such as `epochs`, `encoder` or `dropout`, and changes
+    those of `settings_files`, such as a search's best.json. `model` may be
     None with `from_checkpoint`. `trackers` are Accelerate's, by name or as objects. `push_to_hub`
     names a repository for the finished checkpoint. `device` is by default a GPU if there is one.
     """
@@ -53,8 +59,11 @@ def train(
         model,
         dataset,
         seed=seed,
+        name=name,
+        shots=shots,
         preset=preset,
         settings=settings,
+        settings_files=settings_files,
         columns=columns,
         encoding=encoding,
         from_checkpoint=from_checkpoint,
@@ -82,8 +91,12 @@ def benchmark(
     output_dir: str | Path = "runs",
     *,
     seeds: Sequence[int] = (1,),
+    name: str | None = None,
+    shots: Sequence[Shots] = (),
+    test_on: Sequence[str | Path] = (),
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
+    settings_files: Sequence[str | Path] = (),
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     shard: tuple[int, int] = (1, 1),
@@ -102,22 +115,29 @@ def benchmark(
     applies to the methods that have it. `shard=(i, n)` takes every n-th run, from the i-th.
     `jobs` runs are done at once, each in a process with an equal share of the threads.
     `push_to_hub` names a data set for the results; each checkpoint goes to a model named after it.
+
+    `name` keeps a variant beside the others in one folder. Each run is done with each number of
+    training sentences in `shots`, and is also scored on each data set in `test_on`.
     """
     choose_device(device)  # a wrong one is refused before anything is downloaded
     check_destination(push_to_hub, "dataset", private=private)
     runs = plan_sweep(
         models,
         datasets,
+        Path(output_dir).expanduser(),
         seeds=seeds,
+        name=name,
+        shots=shots,
+        test_on=test_on,
         preset=preset,
         settings=settings,
+        settings_files=settings_files,
         columns=columns,
         encoding=encoding,
         shard=shard,
     )
     sweep = run_sweep(
         runs,
-        Path(output_dir).expanduser(),
         jobs,
         resume=not overwrite,
         overwrite=overwrite,
@@ -133,7 +153,8 @@ def benchmark(
             "To train them again, delete their folders or pass --overwrite."
         )
     if push_to_hub and sweep.results and PartialState().is_main_process:
-        push_sweep(Path(output_dir).expanduser(), list(sweep.results), push_to_hub, private=private)
+        root, trained, scored = Path(output_dir).expanduser(), [*sweep.results], [*sweep.transfers]
+        push_sweep(root, trained, scored, push_to_hub, private=private)
     return sweep
 
 

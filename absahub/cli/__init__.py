@@ -18,6 +18,7 @@ from absahub.cli import (
     options,
     rank,
     score,
+    search,
     train,
 )
 from absahub.console import stderr
@@ -34,6 +35,7 @@ app = typer.Typer(
 app.command("list")(catalogue.list_)
 app.command()(train.train)
 app.command()(train.benchmark)
+app.command()(search.search)
 app.command()(evaluate.evaluate)
 app.command()(catalogue.check)
 app.command()(rank.rank)

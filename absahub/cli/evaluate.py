@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import absahub
 from absahub.cli import options
-from absahub.cli.train import Dataset, print_scores
+from absahub.cli.train import print_scores
 from absahub.errors import AbsahubError
 
 _RIVALS = "Other people's systems"
@@ -32,7 +32,7 @@ Reads = Annotated[
 
 
 def evaluate(
-    dataset: Dataset,
+    dataset: options.Dataset,
     checkpoint: Annotated[
         str | None, Argument(help="The folder or Hub id of a checkpoint, or of any classifier.")
     ] = None,

@@ -5,13 +5,16 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from absahub.errors import AbsahubError
 
 _MODEL = "Model and training"
+Dataset = Annotated[
+    str, Option(help="A corpus id, a file, a folder of splits or a Hub id. A,B pools several.")
+]
 Preset = Annotated[
     str | None,
     Option(
@@ -39,6 +42,19 @@ Set = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change any setting.", rich_help_panel=_MODEL),
 ]
+SettingsFiles = Annotated[
+    list[Path] | None,
+    Option(
+        "--settings",
+        help="A JSON file of settings, such as a search's best.json.",
+        rich_help_panel=_MODEL,
+    ),
+]
+Name = Annotated[str | None, Option(help="What tables call this variant, such as 'no attention'.")]
+Split = Annotated[
+    Literal["test", "validation"],
+    Option(help="Whose scores to rank. Choose between variants on validation, never on test."),
+]
 Plugin = Annotated[
     list[Path] | None, Option(help="A Python file with your own method.", rich_help_panel=_MODEL)
 ]
@@ -62,12 +78,16 @@ TrustRemoteCode = Annotated[
 
 
 def assignments(option: str, items: list[str] | None) -> dict[str, str]:
-    values = {}
+    values: dict[str, str] = {}
     for item in items or []:
         name, equals, value = item.partition("=")
         if not (name.strip() and equals):
             raise AbsahubError(f"{option} {item!r} is not of the form NAME=VALUE.")
-        values[name.strip()] = value.strip()
+        if (name := name.strip()) in values:
+            raise AbsahubError(
+                f"{option} gives {name} twice, as {values[name]!r} and {value.strip()!r}. Keep one."
+            )
+        values[name] = value.strip()
     return values
 
 
@@ -92,6 +112,12 @@ def shard(text: str) -> tuple[int, int]:
     if not (share := re.fullmatch(r"(\d+)/(\d+)", text)):
         raise AbsahubError(f"--shard {text!r} is not of the form I/N, such as 2/8.")
     return int(share[1]), int(share[2])
+
+
+def shots(text: str) -> int | Literal["all"]:
+    if text != "all" and not re.fullmatch(r"[0-9]{1,9}", text):
+        raise AbsahubError(f"--shots has {text!r}. Give whole numbers of sentences, or all.")
+    return "all" if text == "all" else int(text)
 
 
 def load_plugins(files: list[Path] | None) -> list[str]:

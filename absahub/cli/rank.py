@@ -44,6 +44,7 @@ def rank(
         typer.Option(help="Where a wide table has its methods, if it does not say."),
     ] = None,
     encoding: options.Encoding = None,
+    split: options.Split = "test",
     complete_only: Annotated[
         bool | None,
         typer.Option(
@@ -99,6 +100,7 @@ def rank(
         metric=metric,
         methods_in=methods_in,
         encoding=encoding,
+        split=split,
         complete_only=complete_only,
         alpha=alpha,
         test=test,

@@ -17,16 +17,14 @@ if TYPE_CHECKING:
     from absahub.results import RunResult
     from absahub.training.sweep import Sweep
 
-Dataset = Annotated[
-    str, Option(help="A corpus id, a file, a folder of splits or a Hub id. A,B pools several.")
-]
-
 
 def train(
-    dataset: Dataset,
+    dataset: options.Dataset,
     output_dir: Annotated[Path, Option(help="Where the checkpoint and result.json go.")],
     model: Annotated[str | None, Option(help="A method; see `absahub list models`.")] = None,
     seed: Annotated[int, Option(help="The same seed gives the same weights.")] = 1,
+    name: options.Name = None,
+    shots: Annotated[str, Option(metavar="N", help="Train on only N sentences.")] = "all",
     preset: options.Preset = None,
     epochs: options.Epochs = None,
     batch_size: options.BatchSize = None,
@@ -34,6 +32,7 @@ def train(
     vectors: options.Vectors = None,
     parser: options.Parser = None,
     set_: options.Set = None,
+    settings_files: options.SettingsFiles = None,
     plugin: options.Plugin = None,
     tracker: options.Tracker = None,
     column: options.Column = None,
@@ -59,8 +58,11 @@ def train(
         dataset,
         output_dir,
         seed=seed,
+        name=name,
+        shots=options.shots(shots),
         preset=preset,
         settings=settings,
+        settings_files=settings_files or (),
         columns=options.assignments("--column", column),
         encoding=encoding,
         from_checkpoint=from_checkpoint,
@@ -78,7 +80,8 @@ def train(
 
 def print_scores(result: "RunResult", output_dir: Path | None) -> None:
     if options.is_main_process():
-        print(json.dumps(result.model_dump(include={"method", "dataset", "metrics"}), indent=2))
+        shown = {"method", "dataset", "metrics", "validation_metrics"}
+        print(json.dumps(result.model_dump(include=shown, exclude_defaults=True), indent=2))
         if output_dir is not None:
             stderr.print(f"Saved in {output_dir}")
 
@@ -90,6 +93,14 @@ def benchmark(
     ] = None,
     seeds: Annotated[str, Option("--seeds", "--seed", help="1,2,...")] = "1",
     output_dir: Annotated[Path, Option(help="Where the results and the report go.")] = Path("runs"),
+    name: options.Name = None,
+    test_on: Annotated[
+        str | None, Option(metavar="A,B", help="Also score each run on these data sets.")
+    ] = None,
+    shots: Annotated[
+        str | None, Option(metavar="8,32,all", help="Train on samples of this many sentences.")
+    ] = None,
+    split: options.Split = "test",
     keep_checkpoints: Annotated[
         bool, Option("--keep-checkpoints", help="Save the models, and not only their results.")
     ] = False,
@@ -102,6 +113,7 @@ def benchmark(
     vectors: options.Vectors = None,
     parser: options.Parser = None,
     set_: options.Set = None,
+    settings_files: options.SettingsFiles = None,
     plugin: options.Plugin = None,
     tracker: options.Tracker = None,
     column: options.Column = None,
@@ -131,8 +143,12 @@ def benchmark(
         options.comma_separated("--datasets", datasets),
         output_dir,
         seeds=[int(seed) for seed in seeds.split(",")],
+        name=name,
+        shots=[options.shots(size) for size in options.comma_separated("--shots", shots) or ()],
+        test_on=options.comma_separated("--test-on", test_on) or (),
         preset=preset,
         settings=settings,
+        settings_files=settings_files or (),
         columns=options.assignments("--column", column),
         encoding=encoding,
         shard=(index, count),
@@ -146,31 +162,34 @@ def benchmark(
     )
     if options.is_main_process():
         if count == 1:
-            _print_rankings(sweep, output_dir)
+            _print_rankings(sweep, output_dir, split)
         else:
             stderr.print(f"Once every shard is done, run: absahub rank {output_dir}")
         saved = any((folder / "config.json").exists() for folder in sweep.results)
+        variant = "METHOD+NAME" if name else "METHOD"
         kept = "Results and checkpoints" if saved else "Results"
-        stderr.print(f"{kept}: {output_dir / 'DATASET' / 'METHOD' / 'seed-N'}")
+        stderr.print(f"{kept}: {output_dir / 'DATASET' / variant / 'seed-N'}")
         for folder, cause in sweep.failures.items():
             stderr.print(f"Failed: {folder}: {cause}")
     if sweep.failures:
         raise Exit(1)
 
 
-def _print_rankings(sweep: "Sweep", output_dir: Path) -> None:
+def _print_rankings(sweep: "Sweep", output_dir: Path, split: options.Split) -> None:
     from absahub.ranking import print_ranking, rank, write_report
     from absahub.ranking.report.files import report_files
     from absahub.storage import check_not_read
     from absahub.tasks import DEFAULT_TASK
 
-    for task in sorted({result.task for result in sweep.results.values()}):
+    results = sweep.results | (sweep.transfers if split == "test" else {})
+    for task in sorted({result.task for result in results.values()}):
         try:
-            ranking = rank(list(sweep.results), task=task, complete_only=True)
+            ranking = rank(list(results), task=task, split=split, complete_only=True)
         except AbsahubError as error:
             stderr.print(f"The runs cannot be ranked: {error}")
             continue
         print_ranking(ranking)
-        folder = output_dir / ("report" if task == DEFAULT_TASK else f"report-{task}")
+        unusual = [part for part in (task, split) if part not in (DEFAULT_TASK, "test")]
+        folder = output_dir / "-".join(["report", *unusual])
         check_not_read(report_files(folder), sweep.files_read)
         stderr.print(f"Report: {write_report(ranking, folder)}")

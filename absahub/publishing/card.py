@@ -134,6 +134,10 @@ def reproducing_command(model: "AbsaModel", result: RunResult) -> str:
     preset = min((None, "cpu", "paper"), key=lambda preset: len(changes(preset)))
     options: list[tuple[str, ...]] = [("--model", result.method), ("--dataset", result.dataset)]
     options += [*result.data_options, ("--seed", str(result.seed))]
+    if result.name:
+        options.append(("--name", result.name))
+    if "shots" in recorded:
+        options.append(("--shots", str(recorded["shots"])))
     if preset:
         options.append(("--preset", preset))
     if model.method.plugin_source is not None:

@@ -163,14 +163,17 @@ def push_run(folder: Path, repo: str, *, private: bool) -> None:
         ) from None
 
 
-def push_sweep(folder: Path, runs: Sequence[Path], repo: str, *, private: bool) -> None:
+def push_sweep(
+    folder: Path, runs: Sequence[Path], transfers: Sequence[Path], repo: str, *, private: bool
+) -> None:
     """The results go to the data set `repo`, and each checkpoint to a model named after it."""
     from absahub.publishing.runs import name_part, results_upload
 
     hub = Hub()
     try:
         repo = hub.full_name(repo)
-        upload, message = results_upload(folder, repo, runs), "Upload the results with absahub"
+        upload = results_upload(folder, repo, [*runs, *transfers])
+        message = "Upload the results with absahub"
         logger.info(f"Pushed: {hub.send(upload, repo, private=private, message=message)}")
         for run in runs:
             if not is_checkpoint(run):

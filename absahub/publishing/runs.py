@@ -30,7 +30,9 @@ def results_upload(folder: Path, repo: str, runs: Sequence[Path] | None = None) 
     for file in found:
         result, path = read_result(file), file.relative_to(folder).as_posix()
         if path == RESULT_FILE:  # a lone run gets its place in a sweep, where it replaces no other
-            place = [result.dataset, result.method, f"seed-{result.seed}"]
+            added = [result.name, (shots := result.settings.get("shots")) and f"{shots}-shots"]
+            variant = "-".join([result.method, *filter(None, added)])
+            place = [result.dataset, variant, f"seed-{result.seed}"]
             path = "/".join([*map(name_part, place), RESULT_FILE])
         files[path] = file
         scores.append(score_of_run(result, repo, str(file)))

@@ -1,9 +1,11 @@
 """A data set as the plain sentences that training reads, with the fingerprints that name it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from absahub.dataset_scripts.loading import label_names, load_for_model
 from absahub.dataset_scripts.names import Names, corpus_name
@@ -13,7 +15,12 @@ from absahub.storage import fingerprint
 from absahub.tasks import Task
 
 if TYPE_CHECKING:
+    from datasets import Dataset, DatasetDict
+
     from absahub.modeling import Method
+
+DataSource: TypeAlias = "Names | DatasetDict | Dataset"
+IN_MEMORY = "in-memory"  # what results call data that has no name
 
 
 def _relabelled(sentence: Sentence, new_label: Sequence[Any]) -> Any:
@@ -31,11 +38,13 @@ class Data:
     splits: dict[str, list[Sentence]]
     files: Sequence[Path] = ()
     options: Sequence[tuple[str, str]] = ()  # the flags that read those files
+    shots: int | None = None  # if the training split is a sample, its size
+    drawn_from: str | None = None  # and the whole's fingerprint, which every seed's sample goes by
 
     @classmethod
     def load(
         cls,
-        dataset: Names,
+        dataset: DataSource,
         model: str | Sequence[str],
         columns: Mapping[str, str] | None,
         encoding: str | None = None,
@@ -43,11 +52,38 @@ class Data:
         test_only: bool = False,
     ) -> "Data":
         """For the first of the data's tasks that this kind of model does."""
+        if isinstance(dataset, Mapping) or hasattr(dataset, "to_parquet"):
+            return cls._from_memory(dataset, model, columns, test_only)
         task, corpus, files = load_for_model(dataset, model, columns, encoding, test_only=test_only)
         splits = {name: split.to_list() for name, split in corpus.items()}
         options = [("--column", f"{role}={name}") for role, name in (columns or {}).items()]
         options += [("--encoding", encoding)] if encoding else []
         return cls(corpus_name(dataset), task, label_names(corpus), splits, files, options)
+
+    @classmethod
+    def _from_memory(
+        cls,
+        dataset: Any,
+        model: str | Sequence[str],
+        columns: Mapping[str, str] | None,
+        test_only: bool,
+    ) -> "Data":
+        """By way of Parquet, so that it has the forms and the checks of a user's files."""
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch, IN_MEMORY)
+            folder.mkdir()
+            splits = dataset if isinstance(dataset, Mapping) else {"train": dataset}
+            for name, split in splits.items():
+                if not hasattr(split, "to_parquet"):
+                    raise AbsahubError(
+                        f"The split {name!r} is a {type(split).__name__}. Give a datasets.Dataset."
+                    )
+                split.to_parquet(folder / f"{Path(str(name)).name}.parquet")
+            try:
+                return replace(cls.load(folder, model, columns, test_only=test_only), files=())
+            except AbsahubError as error:
+                message = str(error).replace(f"{scratch}{os.sep}", "").replace(".parquet", "")
+                raise AbsahubError(message) from None
 
     def check_fit(self, method: "Method") -> None:
         sentences = [sentence for split in self.splits.values() for sentence in split]
@@ -67,6 +103,8 @@ class Data:
 
     def fingerprint(self, *splits: str) -> str:
         """Of the texts and their annotation, however sentences and labels are numbered."""
+        if self.drawn_from and not splits:
+            return self.drawn_from
         return fingerprint(
             [
                 [

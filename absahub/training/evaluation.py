@@ -163,4 +163,4 @@ def _training_of(checkpoint: str | Path, model: AbsaModel) -> dict[str, Any]:
     settings = training.settings | {"trained_on": training.dataset}
     if training.parser != model.processor.parser_description:
         settings["parser"] = model.processor.parser
-    return {"seed": training.seed, "settings": settings}
+    return {"seed": training.seed, "name": training.name, "settings": settings}

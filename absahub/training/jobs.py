@@ -19,7 +19,7 @@ from absahub.results import RESULT_FILE, RunResult
 from absahub.runtime.processes import join_processes
 from absahub.storage import write_text
 from absahub.training.run import Run
-from absahub.training.run_folder import FolderTaken
+from absahub.training.run_folder import FolderTaken, OtherRun
 
 FAILURE_FILE = "failure.txt"
 
@@ -61,7 +61,9 @@ class TimeLeft:
 
 
 def _title(run: Run) -> str:
-    return f"{run.settings.method.id} on {run.data.name}, seed {run.seed}"
+    name = f" ({run.name})" if run.name else ""
+    shots = f", {run.data.shots} shots" if run.data.shots else ""
+    return f"{run.settings.method.id}{name} on {run.data.name}{shots}, seed {run.seed}"
 
 
 def _attempt(run: Run, folder: Path, options: dict[str, Any]) -> Attempt:
@@ -71,6 +73,8 @@ def _attempt(run: Run, folder: Path, options: dict[str, Any]) -> Attempt:
     try:
         outcome = run.carry_out(folder, **options)
         (folder / FAILURE_FILE).unlink(missing_ok=True)
+    except OtherRun as error:
+        outcome = f"{error} To keep both, give this one a --name of its own."
     except FolderTaken as error:
         outcome = str(error)
     except Exception as error:  # whatever broke this run, the others may still succeed

@@ -2,7 +2,8 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,36 +13,43 @@ from typing import Any
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 
-from absahub.dataset_scripts.names import Names
 from absahub.errors import AbsahubError
 from absahub.hub.layout import model_files
 from absahub.identity import identity
 from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
-from absahub.results import RunResult
+from absahub.results import RESULT_FILE, Epoch, RunResult
 from absahub.runtime.devices import Device, repeatable
 from absahub.runtime.precision import choose_precision
 from absahub.runtime.processes import join_processes, make_accelerator, on_main_process
-from absahub.training import warm_start
-from absahub.training.data import Data
-from absahub.training.evaluation import encode, result_on_test, score
+from absahub.storage import check_not_read
+from absahub.training import transfer, warm_start
+from absahub.training.data import Data, DataSource
+from absahub.training.evaluation import encode, encode_for_scoring, result_on_test, score
 from absahub.training.leaks import recall_training
 from absahub.training.lora import low_rank
 from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings
+from absahub.training.settings_files import settings_by_method
+from absahub.training.shots import Shots, sample_sizes, sampled
 from absahub.training.trainer import Trainer
+
+LONGEST_NAME = 50
 
 logger = logging.getLogger(__name__)
 
 
 def plan_run(
     model: str | None,
-    dataset: Names,
+    dataset: DataSource,
     *,
     seed: int,
+    name: str | None,
+    shots: Shots,
     preset: str | None,
     settings: Mapping[str, Any] | None,
+    settings_files: Sequence[str | Path],
     columns: Mapping[str, str] | None,
     encoding: str | None,
     from_checkpoint: str | Path | None,
@@ -49,17 +57,26 @@ def plan_run(
     trust_remote_code: bool,
 ) -> "Run":
     """Check the arguments of `absahub.train`, and load the data and any model to start from."""
+
+    def load(kinds: str | Sequence[str]) -> Data:
+        data = Data.load(dataset, kinds, columns, encoding)
+        return sampled(data, sample_sizes(data, [shots])[0], seed)
+
+    new_run = partial(Run, seed=seed, name=check_name(name), settings_files=settings_files)
     if from_checkpoint is None:
         if model is None or new_head:
             raise AbsahubError("Give --model, or --from-checkpoint, which alone takes --new-head.")
         method = get_method(model)
-        resolved = resolve_settings(method, preset, _applicable(method, settings))
-        return Run(resolved, Data.load(dataset, method.model.task, columns, encoding), seed)
+        resolved = resolve_settings(
+            method, preset, given_settings(method, settings, settings_files)
+        )
+        return new_run(resolved, load(method.model.task))
     start = load_model(from_checkpoint, trust_remote_code=trust_remote_code)
     if model not in (None, start.method.id):
         raise AbsahubError(f"{from_checkpoint} is a {start.method.id}, but --model is {model}.")
-    resolved = warm_start.settings_from(start, preset, _applicable(start.method, settings))
-    data = Data.load(dataset, start.kinds, columns, encoding)
+    given = given_settings(start.method, settings, settings_files)
+    resolved = warm_start.settings_from(start, preset, given)
+    data = load(start.kinds)
     recall_training(start, from_checkpoint, dataset, columns, encoding)
     set_seed(check_seed(seed))
     start = start.extended_for(data.splits["train"])
@@ -68,7 +85,8 @@ def plan_run(
     warm_start.check_labels(from_checkpoint, start, data.labels)
     origin = warm_start.origin(from_checkpoint, new_head)
     data = data.numbered_as(start.config.label_names)
-    return Run(resolved, data, seed, start, origin, model_files(from_checkpoint))
+    files = model_files(from_checkpoint)
+    return new_run(resolved, data, start=start, origin=origin, start_files=files)
 
 
 def check_seed(seed: int) -> int:
@@ -77,11 +95,26 @@ def check_seed(seed: int) -> int:
     return seed
 
 
-def _applicable(method: Method, settings: Mapping[str, Any] | None) -> dict[str, Any]:
-    unused = [name for name in SOURCES if name in (settings or {}) and name not in method.needs]
+def check_name(name: str | None) -> str | None:
+    if name is None:
+        return None
+    if not (name.isprintable() and any(map(str.isalnum, name)) and len(name) <= LONGEST_NAME):
+        raise AbsahubError(
+            f"--name {name!r} cannot head a table's row. Give one line of up to {LONGEST_NAME} "
+            "characters, with a letter or a digit."
+        )
+    return " ".join(name.split())
+
+
+def given_settings(
+    method: Method, settings: Mapping[str, Any] | None, files: Sequence[str | Path]
+) -> dict[str, Any]:
+    """Those of the files, changed by `settings`."""
+    given = settings_by_method(files, [method.id])[method.id] | dict(settings or {})
+    unused = [name for name in SOURCES if name in given and name not in method.needs]
     if unused:
         logger.warning(f"{method.id} uses no {' and no '.join(unused)}, so that is ignored.")
-    return {name: value for name, value in (settings or {}).items() if name not in unused}
+    return {name: value for name, value in given.items() if name not in unused}
 
 
 @dataclass
@@ -92,16 +125,34 @@ class Run:
     start: AbsaModel | None = None
     origin: dict[str, Any] = field(default_factory=dict)  # where `start` came from
     start_files: list[Path] = field(default_factory=list)
+    settings_files: Sequence[str | Path] = ()
+    name: str | None = None
+    targets: transfer.Targets = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.data.check_fit(self.settings.method)
+        for data in (self.data, *self.targets.values()):
+            data.check_fit(self.settings.method)
+
+    @property
+    def metric(self) -> str:
+        """The validation metric that chooses an epoch, or a search's trial."""
+        return self.settings.recipe.select_on or self.data.task.select_on
+
+    def recorded(self) -> dict[str, Any]:
+        sample = {"shots": self.data.shots} if self.data.shots else {}
+        return self.settings.recorded() | self.origin | sample
 
     def files_read(self) -> list[Path]:
         method, own = self.settings.method, self.settings.model
         sources = [own[name] for name in SOURCES if own.get(name)]
         if method.plugin_source is not None:
             sources.append(inspect.getfile(method.model))
-        return [*self.data.files, *self.start_files, *(f for s in sources for f in model_files(s))]
+        return [
+            *(file for data in (self.data, *self.targets.values()) for file in data.files),
+            *self.start_files,
+            *(Path(file).expanduser() for file in self.settings_files),
+            *(file for source in sources for file in model_files(source)),
+        ]
 
     def carry_out(
         self,
@@ -115,40 +166,107 @@ class Run:
         save: Callable[[AbsaModel, RunResult, Path], None] | None,
     ) -> RunResult:
         """`save` writes the checkpoint into the folder that it is given."""
-        method, recorded = self.settings.method, self.settings.recorded() | self.origin
-        run = identity(method.id, check_seed(self.seed), self.data.fingerprint(), recorded)
+        method, seed = self.settings.method, check_seed(self.seed)
+        run = identity(method.id, seed, self.data.fingerprint(), self.recorded(), self.name)
         folder = RunFolder(output_dir, self.files_read())
+        check_not_read([target / RESULT_FILE for target in self.targets], folder.files_read)
+        stopped = folder if resume and folder.state_file.exists() else None
+        precision = self._precision(device, preset, stopped)
+        with self._accelerator(device, precision, trackers, output_dir / "logs") as accelerator:
+            once = partial(on_main_process, accelerator)
+            try:
+                processes = accelerator.num_processes
+                finished = once(partial(folder.claim, run, processes, resume, overwrite))
+                unscored = partial(transfer.unscored, self.targets, run, self.data.name)
+                missing = [] if overwrite else once(unscored)
+                if finished:
+                    logger.info(f"{output_dir} is already finished.")
+                    self._score_finished(accelerator, folder, finished, missing)
+                    return finished
+                once(partial(folder.record_precision, precision))
+                self._start_tracking(accelerator)
+                with repeatable(accelerator.device):
+                    model, result = self._train(accelerator, folder.state_file, self.recorded())
+                    result.name = self.name
+                    transfer.score_targets(accelerator, model, result, self.targets)
+                scores = {f"test/{name}": value for name, value in result.metrics.items()}
+                accelerator.log(scores, step=len(result.history))
+                once(partial(folder.finish, result, partial(save, model, result) if save else None))
+                return result
+            finally:
+                folder.release()
+
+    def _score_finished(
+        self, accelerator: Accelerator, folder: RunFolder, result: RunResult, missing: list[Path]
+    ) -> None:
+        """Score targets that were added later. The run's own result is left as it is."""
+        if not missing:
+            return
+        with repeatable(accelerator.device):
+            if (folder.path / "config.json").exists():
+                model = load_model(folder.path)
+            else:
+                logger.info("It kept no checkpoint, so it is trained again for --test-on.")
+                model, _ = self._train(accelerator, folder.state_file, self.recorded())
+            targets = {target: self.targets[target] for target in missing}
+            transfer.score_targets(accelerator, model, result, targets)
+        on_main_process(accelerator, partial(folder.state_file.unlink, missing_ok=True))
+
+    def validate_only(
+        self,
+        watch: Callable[[Sequence[Epoch]], None],
+        *,
+        state_file: Path,
+        logs: Path,
+        trackers: Sequence[Any],
+        device: Device,
+        preset: str | None,
+    ) -> list[Epoch]:
+        """Train as `carry_out` does, but keep only the history, and read no test split."""
+        recipe, splits = self.settings.recipe, self.data.splits
+        precision = self._precision(device, preset, None)
+        with (
+            self._accelerator(device, precision, trackers, logs) as accelerator,
+            repeatable(accelerator.device),
+        ):
+            self._start_tracking(accelerator)
+            model = self.settings.new_model(self.data.labels, splits["train"], self.seed)
+            train = encode(model, splits["train"])
+            held_out = encode_for_scoring(model, splits["validation"])
+            scored = partial(score, accelerator, model, self.data.task, splits["validation"])
+            with low_rank(model, recipe.lora_rank, self.seed):
+                trainer = Trainer(accelerator, model, recipe, self.seed, self.metric)
+                trainer.fit(train, lambda: scored(held_out).metrics, state_file, watch)
+            return trainer.history
+
+    @contextmanager
+    def _accelerator(
+        self, device: Device, precision: str, trackers: Sequence[Any], logs: Path
+    ) -> Iterator[Accelerator]:
         accumulation = self.settings.recipe.gradient_accumulation
-        precision = self._precision(folder, device, preset, resume)
-        accelerator = make_accelerator(
-            device, precision, accumulation, trackers, output_dir / "logs"
-        )
+        accelerator = make_accelerator(device, precision, accumulation, trackers, logs)
         try:
-            claim = partial(folder.claim, run, accelerator.num_processes, resume, overwrite)
-            if finished := on_main_process(accelerator, claim):
-                logger.info(f"{output_dir} is already finished.")
-                return finished
-            on_main_process(accelerator, partial(folder.record_precision, precision))
-            accelerator.init_trackers(f"{method.id}-{Path(self.data.name).name}", recorded)
-            with repeatable(accelerator.device):
-                model, result = self._train(accelerator, folder.state_file, recorded)
-            accelerator.log({f"test/{name}": value for name, value in result.metrics.items()})
-            save_model = partial(save, model, result) if save else None
-            on_main_process(accelerator, partial(folder.finish, result, save_model))
-            return result
+            yield accelerator
         finally:
-            folder.release()
             for tracker in accelerator.trackers:  # end_training would also part the processes
                 tracker.finish()
             accelerator.free_memory()
 
-    def _precision(
-        self, folder: RunFolder, device: Device, preset: str | None, resume: bool
-    ) -> str:
+    def _start_tracking(self, accelerator: Accelerator) -> None:
+        method, dataset = self.settings.method.id, self.data.name
+        run = {"method": method, "name": self.name, "dataset": dataset, "seed": self.seed}
+        config = {  # TensorBoard refuses a list
+            name: value if isinstance(value, str | int | float) else str(value)
+            for name, value in (self.recorded() | run).items()
+            if value is not None
+        }
+        accelerator.init_trackers(f"{method}-{Path(dataset).name}", config)
+
+    def _precision(self, device: Device, preset: str | None, stopped: RunFolder | None) -> str:
         """No part of the run's identity, unless a setting names it. A stopped run keeps its own."""
         asked, chosen = self.settings.recipe.mixed_precision, join_processes(device).device
-        if resume and folder.state_file.exists():
-            return choose_precision(asked or folder.recorded_precision(), chosen)
+        if stopped:
+            return choose_precision(asked or stopped.recorded_precision(), chosen)
         has_encoder = bool(self.settings.model.get("encoder"))
         return choose_precision(asked, chosen, fastest=preset == "cpu" and has_encoder)
 

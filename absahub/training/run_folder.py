@@ -21,6 +21,14 @@ WORK = ".training"
 class FolderTaken(AbsahubError):
     """The folder holds another run's files, so nothing may be written to it."""
 
+    @classmethod
+    def at(cls, folder: Path, content: str) -> "FolderTaken":
+        return cls(f"{folder} holds {content}. Choose another --output-dir, or pass --overwrite.")
+
+
+class OtherRun(FolderTaken):
+    """That run differs from the one asked for."""
+
 
 def damaged_state(file: Path) -> AbsahubError:
     return AbsahubError(
@@ -63,7 +71,7 @@ class RunFolder:
             if not (changes := differences(self._stopped_plan(), plan)):
                 return None
             if self.state_file.exists() and not overwrite:
-                raise self._refusal(f"a stopped run that differs ({changes})")
+                raise OtherRun.at(self.path, f"a stopped run that differs ({changes})")
         if not overwrite and (finished := self._finished_or_free(run, resume)):
             return finished
         self.state_file.unlink(missing_ok=True)
@@ -86,27 +94,28 @@ class RunFolder:
         """None for a run that 0.1.0 began."""
         return self._precision_file.read_text() if self._precision_file.exists() else None
 
+    def finished(self, run: dict[str, Any]) -> RunResult | None:
+        """The result here, if there is one. Another run's is refused."""
+        if not (self.path / RESULT_FILE).exists():
+            return None
+        found = read_result(self.path)
+        settings = with_plugin_code(found.settings, self.path)
+        stored = identity(found.method, found.seed, found.data_fingerprint, settings, found.name)
+        if changes := differences(stored, run):
+            raise OtherRun.at(self.path, f"a finished run that differs ({changes})")
+        return found
+
     def _finished_or_free(self, run: dict[str, Any], resume: bool) -> RunResult | None:
-        if (self.path / RESULT_FILE).exists():
-            result = read_result(self.path)
-            settings = with_plugin_code(result.settings, self.path)
-            stored = identity(result.method, result.seed, result.data_fingerprint, settings)
-            if changes := differences(stored, run):
-                raise self._refusal(f"a finished run that differs ({changes})")
+        if result := self.finished(run):
             if not resume:
-                raise self._refusal("a finished run")
+                raise FolderTaken.at(self.path, "a finished run")
             return result
         if self.state_file.exists():
-            raise self._refusal("a stopped run, which --resume would finish")
+            raise FolderTaken.at(self.path, "a stopped run, which --resume would finish")
         for name in CHECKPOINT_FILES:
             if (self.path / name).exists():
-                raise self._refusal(f"a {name}")
+                raise FolderTaken.at(self.path, f"a {name}")
         return None
-
-    def _refusal(self, content: str) -> AbsahubError:
-        return FolderTaken(
-            f"{self.path} holds {content}. Choose another --output-dir, or pass --overwrite."
-        )
 
     def finish(self, result: RunResult, save_checkpoint: Callable[[Path], None] | None) -> None:
         """Replace an earlier run only once the new one is whole on disk."""

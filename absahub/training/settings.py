@@ -50,9 +50,12 @@ class Settings:
     recipe: Recipe
     model: dict[str, Any]  # keywords for the method's config
 
+    def values(self) -> dict[str, Any]:
+        return self.recipe.model_dump() | self.model
+
     def recorded(self) -> dict[str, Any]:
         """As a result holds them: with no local path, and with a hash of a plugin's code."""
-        values = self.recipe.model_dump() | self.model
+        values = self.values()
         values |= {name: portable_name(values[name]) for name in SOURCES if values.get(name)}
         if self.method.plugin_source is not None:
             values |= plugin_settings(self.method.plugin_source)
@@ -103,7 +106,7 @@ def resolve_settings(
     values = default_settings(method, preset) | dict(overrides or {})
     for name in values.keys() - types.keys():
         raise unknown_name(f"{method.id} setting", name, types)
-    values = {name: _checked(name, value, types[name]) for name, value in values.items()}
+    values = {name: checked_setting(name, value, types[name]) for name, value in values.items()}
     if values["learning_rate"] is None:
         if not values.get("encoder"):
             raise AbsahubError(f"{method.id} has no encoder to choose a learning_rate by. Set one.")
@@ -113,7 +116,7 @@ def resolve_settings(
     return Settings(method, recipe, values)
 
 
-def _checked(name: str, value: Any, kind: Any) -> Any:
+def checked_setting(name: str, value: Any, kind: Any) -> Any:
     adapter = TypeAdapter(kind, config=ConfigDict(allow_inf_nan=False))
     value = str(value) if name in SOURCES and value is not None else value  # it may be a Path
     candidates = [None, value] if str(value).lower() in ("none", "null") else [value]

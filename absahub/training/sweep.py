@@ -1,8 +1,10 @@
 """Methods x data sets x seeds, each run in its own folder."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +12,17 @@ from absahub.dataset_scripts import CORPORA, corpus_name
 from absahub.dataset_scripts.corpora.declared import BENCHMARK_CORPORA
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling import Method, get_method, list_methods
-from absahub.results import RESULT_FILE, RunResult
+from absahub.results import RESULT_FILE, RunResult, read_result
 from absahub.storage import check_not_read
 from absahub.tasks import DEFAULT_TASK, task_for
 from absahub.training.data import Data
 from absahub.training.jobs import FAILURE_FILE, attempt_all
-from absahub.training.run import Run, check_seed
+from absahub.training.run import Run, check_name, check_seed
 from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings, setting_types
+from absahub.training.settings_files import settings_by_method
+from absahub.training.shots import Shots, sample_sizes, sampled
+from absahub.training.transfer import as_target
 
 
 @dataclass
@@ -27,53 +32,84 @@ class Sweep:
     results: dict[Path, RunResult] = field(default_factory=dict)
     failures: dict[Path, str] = field(default_factory=dict)
     files_read: set[Path] = field(default_factory=set)  # which no report may replace
+    transfers: dict[Path, RunResult] = field(default_factory=dict)  # the results on `test_on`
 
 
 def plan_sweep(
     models: Sequence[str] | None,
     datasets: Sequence[str | Path] | None,
+    output_dir: Path,
     *,
     seeds: Sequence[int],
+    name: str | None,
+    shots: Sequence[Shots],
+    test_on: Sequence[str | Path],
     preset: str | None,
     settings: Mapping[str, Any] | None,
+    settings_files: Sequence[str | Path],
     columns: Mapping[str, str] | None,
     encoding: str | None,
     shard: tuple[int, int],
-) -> list[Run]:
-    """The runs that the arguments of `absahub.benchmark` ask for."""
+) -> dict[Path, Run]:
+    """The runs that the arguments of `absahub.benchmark` ask for, by their folders."""
     if not 1 <= shard[0] <= shard[1]:
         raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
+    name = check_name(name)
     everything = [
         method for method in list_methods() if task_for(method.model.task, [DEFAULT_TASK])
     ]
     methods = [get_method(id) for id in dict.fromkeys(models)] if models else everything
-    resolved = _resolve_each(methods, preset, settings or {})
+    resolved = _resolve_each(methods, preset, settings or {}, settings_files)
+    pairs = _pairs(methods, datasets, test_on)
+    sources = {corpus_name(dataset): dataset for dataset, _ in pairs}
     load = cache(lambda dataset, model: Data.load(dataset, model, columns, encoding))
-    runs = [
-        Run(resolved[method.id], load(dataset, method.model.task), check_seed(seed))
-        for dataset, method in _pairs(methods, datasets)
-        for seed in dict.fromkeys(seeds)
-    ]
-    if not models:  # of all the classifiers, only some read categories
-        runs = [run for run in runs if _can_learn(run.settings.method.model, run.data)]
-    return runs[shard[0] - 1 :: shard[1]]
+    sizes = cache(lambda dataset, model: sample_sizes(load(dataset, model), shots or ["all"]))
+
+    @cache
+    def load_target(target: str | Path, model: str) -> Data:
+        """A file with no splits is all test data, unless it is trained on too."""
+        if source := sources.get(corpus_name(target)):
+            return load(source, model)
+        return Data.load(target, model, columns, encoding, test_only=True)
+
+    runs = {}
+    for dataset, method in pairs:
+        kind = method.model.task
+        data = load(dataset, kind)
+        if not (models or _can_learn(method.model, data)):  # only some read categories
+            continue
+        others = [t for t in test_on if _serves(t, kind) and corpus_name(t) != data.name]
+        targets = [as_target(load_target(target, kind), data) for target in others]
+        for size, seed in product(sizes(dataset, kind), dict.fromkeys(seeds)):
+            place = partial(_folder, output_dir, method.id, name, size, check_seed(seed))
+            runs[place(data.name)] = Run(
+                resolved[method.id],
+                sampled(data, size, seed),
+                seed,
+                settings_files=settings_files,
+                name=name,
+                targets={place(target.name, source=data.name): target for target in targets},
+            )
+    return dict(list(runs.items())[shard[0] - 1 :: shard[1]])
 
 
-def run_sweep(runs: Sequence[Run], output_dir: Path, jobs: int, **options: Any) -> Sweep:
+def run_sweep(runs: Mapping[Path, Run], jobs: int, **options: Any) -> Sweep:
     """`options` are those of `Run.carry_out`."""
     if jobs < 1:
         raise AbsahubError(f"--jobs is {jobs}, but must be 1 or more.")
-    planned = {_folder(output_dir, run): run for run in runs}
-    files_read = {file for run in runs for file in run.files_read()}
-    for folder in planned:  # since one run may write where another reads
-        check_not_read([folder / FAILURE_FILE], files_read)
+    files_read = {file for run in runs.values() for file in run.files_read()}
+    for folder, run in runs.items():  # since one run may write where another reads
+        transfers = [target / RESULT_FILE for target in run.targets]
+        check_not_read([folder / FAILURE_FILE, *transfers], files_read)
         if options["overwrite"] or not (folder / RESULT_FILE).exists():
             RunFolder(folder, files_read).check_not_read()
-    outcomes = attempt_all(planned, jobs, **options)
+    outcomes = attempt_all(runs, jobs, **options)
+    results = {folder: found for folder, found in outcomes.items() if not isinstance(found, str)}
     return Sweep(
-        {folder: result for folder, result in outcomes.items() if not isinstance(result, str)},
+        results,
         {folder: cause for folder, cause in outcomes.items() if isinstance(cause, str)},
         files_read,
+        {target: read_result(target) for folder in results for target in runs[folder].targets},
     )
 
 
@@ -81,39 +117,58 @@ def _can_learn(classifier: Any, data: Data) -> bool:
     return classifier.can_learn(data.splits["train"][:1])
 
 
-def _folder(output_dir: str | Path, run: Run) -> Path:
-    dataset = run.data.name.replace("/", "--")
-    return Path(output_dir, dataset, run.settings.method.id, f"seed-{run.seed}")
+def _folder(
+    output_dir: Path,
+    method: str,
+    name: str | None,
+    shots: int | None,
+    seed: int,
+    dataset: str,
+    source: str | None = None,
+) -> Path:
+    """DATASET/METHOD/seed-N. With all that may be added, METHOD+NAME+8-shots+from-SOURCE."""
+    name = name and re.sub(r"\W+", "-", name).strip("-")
+    parts = [method, name, shots and f"{shots}-shots", source and f"from-{source}"]
+    variant = "+".join(str(part) for part in parts if part)
+    return Path(output_dir, dataset.replace("/", "--"), variant.replace("/", "--"), f"seed-{seed}")
 
 
 def _resolve_each(
-    methods: list[Method], preset: str | None, overrides: Mapping[str, Any]
+    methods: list[Method],
+    preset: str | None,
+    overrides: Mapping[str, Any],
+    files: Sequence[str | Path],
 ) -> dict[str, Settings]:
     known = {method.id: setting_types(method).keys() for method in methods}
-    for name in overrides.keys() - set(SOURCES).union(*known.values()):
+    given = {id: own | dict(overrides) for id, own in settings_by_method(files, known).items()}
+    for name in set().union(*given.values()) - set(SOURCES).union(*known.values()):
         raise unknown_name("setting", name, set().union(*known.values()))
     return {
-        m.id: resolve_settings(m, preset, {k: v for k, v in overrides.items() if k in known[m.id]})
+        m.id: resolve_settings(
+            m, preset, {k: v for k, v in given[m.id].items() if k in known[m.id]}
+        )
         for m in methods
     }
 
 
-def _pairs(
-    methods: list[Method], datasets: Sequence[str | Path] | None
-) -> list[tuple[str | Path, Method]]:
-    def serves(dataset: str | Path, model: str) -> bool:
-        return dataset not in CORPORA or task_for(model, CORPORA[str(dataset)].tasks) is not None
+def _serves(dataset: str | Path, model: str) -> bool:
+    return dataset not in CORPORA or task_for(model, CORPORA[str(dataset)].tasks) is not None
 
+
+def _pairs(
+    methods: list[Method], datasets: Sequence[str | Path] | None, targets: Sequence[str | Path]
+) -> list[tuple[str | Path, Method]]:
     chosen = list(dict.fromkeys(datasets or BENCHMARK_CORPORA))
-    names = [corpus_name(dataset) for dataset in chosen]
+    names = [corpus_name(dataset) for dataset in dict.fromkeys([*chosen, *targets])]
     for name in names:
         if names.count(name) > 1:
             raise AbsahubError(f"Two data sets are both named {name!r}. Rename one.")
     pairs = [
-        (data, method) for data in chosen for method in methods if serves(data, method.model.task)
+        (data, method) for data in chosen for method in methods if _serves(data, method.model.task)
     ]
     idle = [method.id for method in methods if all(method is not m for _, m in pairs)]
     idle += [str(data) for data in datasets or () if all(data != d for d, _ in pairs)]
+    idle += [str(data) for data in targets if not any(_serves(data, m.model.task) for m in methods)]
     if idle:
         raise AbsahubError(
             f"Nothing here is of the same task as {', '.join(idle)}. "

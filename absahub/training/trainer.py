@@ -90,13 +90,19 @@ class Trainer:
         examples: Sequence[Example],
         validate: Callable[[], dict[str, float]],
         state_file: Path,
+        watch: Callable[[Sequence[Epoch]], None] | None = None,
     ) -> None:
-        """Go on from `state_file` if it exists, and rewrite it after and within each epoch."""
+        """Go on from `state_file` if it exists, and rewrite it after and within each epoch.
+
+        `watch` gets the history between epochs, and may end training by raising.
+        """
         if state_file.exists():
             self._load_state(_read_state(state_file))
             more = f" and {self.progress.batches:,} batches" if self.progress.batches else ""
             self._say(f"Resuming after epoch {len(self.history)}{more}.")
         while not self._finished():
+            if watch and self.history:
+                watch(self.history)
             self._train_epoch(examples, state_file)
             done, self.progress = self.progress, _Progress()
             loss, seconds = done.loss / done.batches, done.seconds

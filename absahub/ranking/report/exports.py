@@ -10,6 +10,7 @@ from typing import Any
 
 from absahub.ranking.measures import TIME
 from absahub.ranking.report.paper_table import paper_tables
+from absahub.ranking.report.setups import setup_tables
 from absahub.ranking.report.tables import Entry, Table, all_tables, scores_table
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import caveat, headline
@@ -30,6 +31,7 @@ _LATEX = {
     "—": "---",
     "±": r"$\pm$",
     "×": r"$\times$",
+    "→": r"$\rightarrow$",
     "†": r"$\dagger$",
     **{character: character for character in "ßæÆøØœŒłŁ"},
 }
@@ -75,7 +77,7 @@ def to_markdown(ranking: Ranking) -> str:
     blocks = [f"# {headline(ranking)}", *map(_markdown, ranking.verdict)]
     blocks += [f"**Warning.** {_markdown(warning)}" for warning in ranking.warnings]
     blocks += map(_markdown, ranking.notes)
-    for table in [*all_tables(ranking), *paper_tables(ranking)]:
+    for table in [*all_tables(ranking), *paper_tables(ranking), *setup_tables(ranking)]:
         blocks += [f"## {_markdown(table.title)}", _markdown_table(table), _markdown(table.caption)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -106,7 +108,7 @@ def to_latex(ranking: Ranking) -> str:
 
 def to_paper_latex(ranking: Ranking) -> str:
     """A whole document for pdfLaTeX, with every score under its data set."""
-    return latex_document(paper_tables(ranking), ranking.notes)
+    return latex_document([*paper_tables(ranking), *setup_tables(ranking)], ranking.notes)
 
 
 def latex_document(tables: list[Table], notes: list[str]) -> str:
@@ -119,7 +121,10 @@ def _floats(table: Table, remarks: str) -> Iterator[str]:
         rows = list(map(_latex_row, table.rows[start : start + _LATEX_ROWS_ON_A_PAGE]))
         if table.rule_above and 0 < table.rule_above - start < len(rows):
             rows.insert(table.rule_above - start, r"\midrule")
-        columns = f"l{('c' if table.groups else 'r') * (len(table.header) - 1)}"
+        numbers = "c" if table.groups else "r"
+        columns = "".join(
+            "l" if i in table.text_columns else numbers for i in range(len(table.header))
+        )
         caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
         lines = [
             r"\begin{table*}[tp]",

@@ -1,10 +1,7 @@
 """The figures. Each is sized by what it holds, and needs neither a screen nor pyplot's state."""
 
 import io
-import textwrap
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
@@ -12,28 +9,29 @@ import numpy as np
 import pandas as pd
 import textalloc
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from scikit_posthocs import critical_difference_diagram
 from scipy.stats import rankdata
 
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import TIME, TITLES, heading, higher_is_better, number, unit
+from absahub.ranking.report.canvas import (
+    BLUE,
+    DPI,
+    FAINT,
+    FONT,
+    GREY,
+    INK,
+    ORANGE,
+    any_script,
+    figure_of,
+    finish,
+    new_axes,
+    text_size,
+)
 from absahub.ranking.statistics.outcome import Ranking
-from absahub.ranking.statistics.wording import headline, p_is, timed_on
-
-_BLUE, _ORANGE, _GREY, _INK, _FAINT = "#1f5fa8", "#c2500a", "#69727d", "#1c2530", "#e3e7ec"
-_FONT = 9
-_DPI = 72  # so that a pixel is a typographic point
-
-
-@contextmanager
-def _any_script() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
+from absahub.ranking.statistics.wording import p_is, timed_on
 
 
 def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
@@ -45,7 +43,7 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
     p_values = pd.DataFrame(0.0, index=list(ranks), columns=list(ranks))
     for group in result.groups:
         p_values.loc[group, group] = 1.0
-    axes = _axes(5.6 if count > 10 else 4.2, 1)
+    axes = new_axes(5.6 if count > 10 else 4.2, 1)
     tied = set(result.tied_with_best)
     drawn = critical_difference_diagram(
         dict(ranks),
@@ -53,15 +51,15 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
         ax=axes,
         label_fmt_left="{label}  {rank:.2f} ",
         label_fmt_right=" {rank:.2f}  {label}",
-        label_props={"fontsize": _FONT, "parse_math": False},
+        label_props={"fontsize": FONT, "parse_math": False},
         marker_props={"s": 14, "clip_on": False},
         elbow_props={"linewidth": 0.7, "clip_on": False},
         crossbar_props={
-            "color": _INK,
+            "color": INK,
             "linewidth": 2.4,
             "clip_on": False,
         },
-        color_palette={name: _BLUE if name in tied else _GREY for name in ranks},
+        color_palette={name: BLUE if name in tied else GREY for name in ranks},
     )
     # Rows of bars need less height than rows of text, and labels stand clear of the axis.
     bars = -min((line.get_ydata()[0] for (line,) in drawn["crossbars"]), default=0)
@@ -77,17 +75,17 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
         line.set_data([edge, *line.get_xdata()[1:]], depth(np.array(line.get_ydata())))
         label.set_position((edge, line.get_ydata()[0]))
     height = 10 - min(label.get_position()[1] for label in drawn["labels"])
-    figure = _figure_of(axes)
-    figure.set_figheight(height / _DPI)
+    figure = figure_of(axes)
+    figure.set_figheight(height / DPI)
     axes.set(xlim=(1, count), ylim=(-height, 0))
     ticks = MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]).tick_values(1, count)
     axes.set_xticks(sorted({1, *(tick for tick in ticks if 1 + margin * 2 < tick <= count)}))
 
     distance = result.critical_distance
     reach = 1 + min(distance, count - 1)
-    axes.plot([1, reach], [26, 26], color=_INK, linewidth=1, marker="|", clip_on=False)
+    axes.plot([1, reach], [26, 26], color=INK, linewidth=1, marker="|", clip_on=False)
     beyond = ", longer than the axis" * (distance > count - 1)
-    axes.text(1, 32, f"Critical distance {distance:.2f}{beyond}", fontsize=_FONT, color=_INK)
+    axes.text(1, 32, f"Critical distance {distance:.2f}{beyond}", fontsize=FONT, color=INK)
     key = "A bar joins methods that Nemenyi's test cannot tell apart. "
     key += "Blue marks the best, and those that a bar joins to it."
     if not result.significant:
@@ -96,7 +94,7 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
         key += f" {timed_on(ranking)}"
     test = f"Friedman {p_is(result.friedman.p)}, alpha {ranking.alpha:g}."
     title = f"Mean rank on {TITLES[metric]} (1 is best)"
-    return _finish(axes, ranking, metric, title, f"{test} {key}")
+    return finish(axes, ranking, metric, title, f"{test} {key}")
 
 
 def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
@@ -109,7 +107,7 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
     # The plot has several times the area that its labels need, and is wider than any of them.
     area = sum(len(name) + 4 for name in names) * 0.19  # square inches
     width = max(6.0, (1.25 * area) ** 0.5, max(map(len, names)) * 0.17)
-    axes = _axes(width, width / 1.25)
+    axes = new_axes(width, width / 1.25)
     if min(times.values()) > 0 and max(times.values()) > 10 * min(times.values()):
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
@@ -117,12 +115,12 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
         axes.xaxis.set_minor_formatter(NullFormatter())
     steps = np.repeat([spot[name] for name in front.all], 2, axis=0)
     steps = np.column_stack([steps[1:, 0], steps[:-1, 1]])
-    axes.plot(*steps.T, color=_BLUE, linewidth=1, alpha=0.6, zorder=2)
-    colours = dict.fromkeys(names, _GREY) | dict.fromkeys(front.all, _BLUE)
-    kinds = [(_BLUE, "o", "Pareto front of all methods"), (_GREY, "o", "Off the front")]
+    axes.plot(*steps.T, color=BLUE, linewidth=1, alpha=0.6, zorder=2)
+    colours = dict.fromkeys(names, GREY) | dict.fromkeys(front.all, BLUE)
+    kinds = [(BLUE, "o", "Pareto front of all methods"), (GREY, "o", "Off the front")]
     if ranking.top < len(names):
-        colours |= dict.fromkeys(front.top, _ORANGE)
-        kinds.insert(0, (_ORANGE, "D", f"Pareto front of the {ranking.top} best"))
+        colours |= dict.fromkeys(front.top, ORANGE)
+        kinds.insert(0, (ORANGE, "D", f"Pareto front of the {ranking.top} best"))
     for colour, marker, meaning in kinds:
         if members := [spot[name] for name in names if colours[name] == colour]:
             x, y = np.transpose(members)
@@ -138,29 +136,29 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
                 label=meaning,
             )
     axes.margins(0.13, 0.06)
-    axes.grid(color=_FAINT, linewidth=0.6)
+    axes.grid(color=FAINT, linewidth=0.6)
     axes.set_axisbelow(True)
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[:].set(color=_GREY, linewidth=0.6)
+    axes.spines[:].set(color=GREY, linewidth=0.6)
     scale = ", log scale" * (axes.get_xscale() == "log")
-    axes.set_xlabel(f"Mean seconds per epoch{scale}", fontsize=_FONT)
-    axes.set_ylabel(f"Mean {TITLES[metric]} (%)", fontsize=_FONT)
+    axes.set_xlabel(f"Mean seconds per epoch{scale}", fontsize=FONT)
+    axes.set_ylabel(f"Mean {TITLES[metric]} (%)", fontsize=FONT)
     axes.legend(
         loc="lower left",
         bbox_to_anchor=(0, 1),
         ncols=3,
         frameon=False,
-        fontsize=_FONT,
+        fontsize=FONT,
         borderpad=0,
         handletextpad=0.1,
     )
     _label_points(axes, names, np.array(list(spot.values())), colours, steps)
     timed = f"{timed_on(ranking)} Up and to the left is better."
-    return _finish(axes, ranking, metric, f"{heading(metric)} against time", timed)
+    return finish(axes, ranking, metric, f"{heading(metric)} against time", timed)
 
 
-@_any_script()
+@any_script()
 def _label_points(
     axes: Axes, names: Sequence[str], spots: np.ndarray, colours: dict[str, str], path: np.ndarray
 ) -> None:
@@ -176,7 +174,7 @@ def _label_points(
         x_scatter=x,
         y_scatter=y,
         **(lines if len(path) > 1 else {}),
-        textsize=_FONT,
+        textsize=FONT,
         textcolor=inks,
         linecolor=inks,
         linewidth=0.4,
@@ -197,7 +195,7 @@ def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
         [[-higher_is_better(metric, value) for value in row] for row in values], axis=0
     )
     (count, columns), worst = values.shape, max(len(values), 2)
-    axes = _axes(0.72 * columns, 0.22 * count)
+    axes = new_axes(0.72 * columns, 0.22 * count)
     axes.pcolormesh(
         ranks,
         cmap="Blues_r",
@@ -207,14 +205,14 @@ def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
         linewidth=0.6,
     )
     for (row, column), value in np.ndenumerate(values):
-        colour = "white" if ranks[row, column] - 1 < 0.27 * (worst - 1) else _INK
+        colour = "white" if ranks[row, column] - 1 < 0.27 * (worst - 1) else INK
         text = number(metric, value)
         axes.text(
             column + 0.5,
             row + 0.54,
             text,
             color=colour,
-            fontsize=_FONT - 1,
+            fontsize=FONT - 1,
             ha="center",
             va="center",
         )
@@ -222,63 +220,13 @@ def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
     axes.xaxis.tick_top()
     axes.set_yticks(np.arange(count) + 0.5, list(rows), parse_math=False)
     axes.set_xticks(np.arange(columns) + 0.5, ranking.columns(metric), parse_math=False)
-    if max(_size(label)[0] for label in axes.get_xticklabels()) > 0.68 * _DPI:
+    if max(text_size(label)[0] for label in axes.get_xticklabels()) > 0.68 * DPI:
         for label in axes.get_xticklabels():
             label.set(rotation=35, ha="left", rotation_mode="anchor")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     key = "Darker is a better rank on that data set. Methods are in order of mean rank."
-    return _finish(axes, ranking, metric, f"{heading(metric)} ({unit(metric)})", key)
-
-
-def _axes(width: float, height: float) -> Axes:
-    """Axes of this size in inches, which fill their figure until `_finish` makes room around."""
-    figure = Figure((width, height), dpi=_DPI)
-    FigureCanvasAgg(figure)
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.tick_params(labelsize=_FONT, labelcolor=_INK)
-    return axes
-
-
-def _figure_of(axes: Axes) -> Figure:
-    assert isinstance(axes.figure, Figure)
-    return axes.figure
-
-
-def _size(text: Text) -> np.ndarray:
-    with _any_script():
-        return np.array(text.get_window_extent().size)
-
-
-def _finish(axes: Axes, ranking: Ranking, metric: str, title: str, caption: str) -> Figure:
-    """Add the title and notes, and grow the figure to hold all that sticks out of the axes."""
-    figure, pad = _figure_of(axes), 12
-    with _any_script():
-        inner, outer = axes.bbox.frozen(), axes.get_tightbbox()
-    assert outer is not None
-    columns = max(70, int(outer.width / 4.3))
-    lines = [f"{headline(ranking, metric)}. {caption}", *ranking.notes]
-    footer = "\n".join(textwrap.fill(line, columns, break_on_hyphens=False) for line in lines)
-    head = figure.text(0, 0, title, fontsize=_FONT + 3, weight="bold", color=_INK, va="top")
-    foot = figure.text(
-        0,
-        0,
-        footer,
-        fontsize=_FONT - 1,
-        color=_GREY,
-        va="bottom",
-        linespacing=1.4,
-        parse_math=False,
-    )
-    (head_width, head_height), (foot_width, foot_height) = _size(head), _size(foot)
-    width = max(outer.width, head_width, foot_width) + 2 * pad
-    height = outer.height + head_height + foot_height + 4 * pad
-    figure.set_size_inches(width / _DPI, height / _DPI)
-    left, bottom = pad - outer.x0, 2 * pad + foot_height - outer.y0
-    axes.set_position((left / width, bottom / height, inner.width / width, inner.height / height))
-    head.set_position((pad / width, 1 - pad / height))
-    foot.set_position((pad / width, pad / height))
-    return figure
+    return finish(axes, ranking, metric, f"{heading(metric)} ({unit(metric)})", key)
 
 
 def figure_bytes(figure: Figure, file_format: str) -> bytes:
@@ -286,6 +234,6 @@ def figure_bytes(figure: Figure, file_format: str) -> bytes:
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
     content = io.BytesIO()
     # Publishers refuse the Type 3 fonts that are matplotlib's default.
-    with _any_script(), matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "absahub"}):
+    with any_script(), matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "absahub"}):
         figure.savefig(content, format=file_format, dpi=150, metadata=undated)
     return content.getvalue()

@@ -8,6 +8,7 @@ from pathlib import Path
 from absahub.ranking.measures import TITLES, heading
 from absahub.ranking.report.exports import to_csv, to_json, to_latex, to_markdown, to_paper_latex
 from absahub.ranking.report.paper_table import paper_tables
+from absahub.ranking.report.setups import curve_grid, setup_tables, transfer_grid
 from absahub.ranking.report.tables import leads_table, scores_table, significance_tables
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import headline
@@ -23,6 +24,8 @@ _FIGURES = {
     "critical-difference": "Critical-difference diagram",
     "trade-off": "Score against time",
     "heat-map": "Heat map of methods by data set",
+    "transfer": "Scores by training data and test set",
+    "learning-curve": "Score by number of training sentences",
 }
 _FORMATS = ("svg", "pdf")
 _EXPORTS: dict[str, Callable[[Ranking], str]] = {
@@ -61,7 +64,7 @@ def write_report(ranking: Ranking, output_dir: str | Path) -> Path:
 
 
 def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], bytes]:
-    from absahub.ranking.report import figures  # matplotlib takes a second or two to import
+    from absahub.ranking.report import figures, setup_figures  # matplotlib is slow to import
 
     drawings = {
         "critical-difference": (
@@ -70,6 +73,11 @@ def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], byte
         ),
         "trade-off": (figures.trade_off_figure, ranking.fronts if ranking.methods[1:] else ()),
         "heat-map": (figures.heat_map_figure, ranking.scores),
+        "transfer": (setup_figures.transfer_figure, ranking.scores * bool(transfer_grid(ranking))),
+        "learning-curve": (
+            setup_figures.learning_curve_figure,
+            ranking.scores * bool(curve_grid(ranking)),
+        ),
     }
     if too_many := len(ranking.methods) > MAX_DRAWN:
         logger.warning(
@@ -118,6 +126,6 @@ def to_html(ranking: Ranking, images: Mapping[tuple[str, str], bytes]) -> str:
         verdict=ranking.verdict,
         notes=ranking.notes,
         tests=[*significance_tables(ranking), *filter(None, [leads_table(ranking)])],
-        paper=paper_tables(ranking),
+        paper=[*paper_tables(ranking), *setup_tables(ranking)],
         sections=sections,
     )

@@ -9,6 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
+from absahub.ranking.report.setups import setup_tables
 from absahub.ranking.report.tables import Table, all_tables
 from absahub.ranking.statistics.comparison import Comparison
 from absahub.ranking.statistics.outcome import Ranking
@@ -16,7 +17,7 @@ from absahub.ranking.statistics.outcome import Ranking
 
 def print_ranking(ranking: Ranking) -> None:
     """Print the scores with their mean ranks, the tests, and last the verdict."""
-    print_tables(all_tables(ranking), ranking.notes, ranking.verdict)
+    print_tables([*all_tables(ranking), *setup_tables(ranking)], ranking.notes, ranking.verdict)
 
 
 def print_comparison(comparison: Comparison) -> None:

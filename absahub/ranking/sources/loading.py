@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import get_args
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.hub.fetching import fetch_results
 from absahub.hub.ids import is_on_hub
+from absahub.ranking.measures import TIME
 from absahub.ranking.sources.score_tables import read_scores
-from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score, one_line, score_of_run
+from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score, Split, one_line, score_of_run
 from absahub.ranking.sources.table_headers import Axis
 from absahub.results import RESULT_FILE, read_result
 from absahub.tables.rows import fold
@@ -82,12 +84,15 @@ def load_scores(
     metric: str | None = None,
     methods_in: Axis | None = None,
     encoding: str | None = None,
+    split: Split = "test",
 ) -> list[Score]:
     """Every score in the sources. The options say of tables what they do not themselves."""
     if not sources:
         raise AbsahubError(
             f"There is nothing to rank. Give at least one source, such as {PAPER!r}."
         )
+    if split not in get_args(Split):
+        raise unknown_name("split", split, get_args(Split))
     paths = [locate(source) for source in sources]
     names = _short_names(sources, paths)
     scores, seen = [], set()
@@ -95,11 +100,24 @@ def load_scores(
         for file in result_files(path) if path.is_dir() else [path]:
             if file.resolve() not in seen:
                 seen.add(file.resolve())
-                read = _read(file, name, metric, methods_in, encoding)
+                read = _read(file, name, metric, methods_in, encoding, split)
                 scores += [replace(score, file=file.absolute()) for score in read]
+    if split == "validation":
+        scores = _validated(scores)
     _warn_of_spellings("methods", {score.method for score in scores})
     _warn_of_spellings("data sets", {score.dataset.casefold() for score in scores})
     return scores
+
+
+def _validated(scores: Sequence[Score]) -> list[Score]:
+    kept = [s for s in scores if s.split == "validation" and s.values.keys() - {TIME}]
+    cause = "Only training records them: tables, `evaluate` and --test-on do not."
+    if not kept:
+        raise AbsahubError(f"The sources hold no validation scores. {cause}")
+    if len(kept) < len(scores):
+        lacking = len(scores) - len(kept)
+        logger.warning(f"Results left out for want of validation scores: {lacking:,}. {cause}")
+    return kept
 
 
 def _warn_of_spellings(kind: str, names: set[str]) -> None:
@@ -113,10 +131,15 @@ def _warn_of_spellings(kind: str, names: set[str]) -> None:
 
 
 def _read(
-    file: Path, source: str, metric: str | None, methods_in: Axis | None, encoding: str | None
+    file: Path,
+    source: str,
+    metric: str | None,
+    methods_in: Axis | None,
+    encoding: str | None,
+    split: Split,
 ) -> list[Score]:
     if is_result_file(file):
-        return [score_of_run(read_result(file), source, str(file))]
+        return [score_of_run(read_result(file), source, str(file), split)]
     if source == PAPER:
         return [replace(score, hardware="Tesla K80") for score in read_scores(file, source)]
     return read_scores(file, source, metric, methods_in, encoding)

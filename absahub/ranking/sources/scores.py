@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from absahub.errors import AbsahubError
 from absahub.identity import with_plugin_code
@@ -16,6 +16,7 @@ from absahub.tasks.counting import Counting
 
 PAPER = "paper"
 LEADERBOARD = "leaderboard"
+Split = Literal["test", "validation"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,10 @@ class Score:
     seed: str | None = None
     file: Path | None = field(default=None, compare=False)  # that it was read from
     # Only runs have the rest.
+    name: str | None = None  # from --name
+    split: Split = "test"  # that the values are of
+    shots: int | None = None
+    transfer_from: str | None = None  # the data set that it was trained on, under --test-on
     settings: Mapping[str, Any] | None = None
     test_fingerprint: str | None = None
     trained_on: str | None = None  # the data's fingerprint, unless a checkpoint was only scored
@@ -57,15 +62,20 @@ def one_line(name: object) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
-def score_of_run(run: RunResult, source: str, place: str) -> Score:
+def score_of_run(run: RunResult, source: str, place: str, split: Split = "test") -> Score:
     if run.task not in task_names():
         raise AbsahubError(
             f"{place} is of the task {run.task!r}, which this absahub lacks. Upgrade absahub."
         )
     task = get_task(run.task)
-    values = {name: run.metrics[name] for name in task.measure_names if name in run.metrics}
+    metrics = run.metrics if split == "test" else run.validation_metrics
+    values = {name: metrics[name] for name in task.measure_names if name in metrics}
+    settings, shots, origin = with_plugin_code(run.settings, Path(place).parent), None, None
     if run.seconds_per_epoch is not None:
         values[TIME] = run.seconds_per_epoch
+        # These make columns of their own. A checkpoint that was only scored stays a variant.
+        origin = settings.pop("trained_on", None)
+        shots = settings.pop("shots") if type(settings.get("shots")) is int else None
     components = {"encoder": run.encoder, "vectors": run.vectors, "parser": run.parser}
     machine = run.hardware
     return Score(
@@ -80,11 +90,15 @@ def score_of_run(run: RunResult, source: str, place: str) -> Score:
             f"{machine.processes} × {machine.threads} thread{'s' * (machine.threads != 1)}"
         ),
         seed=None if run.seed is None else str(run.seed),
-        settings=with_plugin_code(run.settings, Path(place).parent),
+        name=run.name and one_line(run.name),
+        split=split,
+        shots=shots,
+        transfer_from=origin and one_line(origin),
+        settings=settings,
         trained_on=None if run.seconds_per_epoch is None else run.data_fingerprint,
         test_fingerprint=run.test_fingerprint,
         components={kind: one_line(name) for kind, name in components.items() if name},
-        counts=_counts(task.counting, run, place),
+        counts=_counts(task.counting, run, place) if split == "test" else None,
     )
 
 

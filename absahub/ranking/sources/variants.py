@@ -1,6 +1,7 @@
 """Which scores belong to the same variant and data set, and what each of those is called."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import permutations
@@ -12,16 +13,45 @@ from absahub.storage import fingerprint
 
 _MOST_SETTINGS_IN_A_NAME = 2
 _COMPONENTS = ("encoder", "vectors", "parser")
+_NEVER_JOINED = ("plugin", "shots", "trained_on")  # by a name: other code, or other data
+
+
+class Setup(NamedTuple):
+    """What a run was trained and tested on. Each is a column of a ranking."""
+
+    source: str = ""
+    target: str = ""
+    shots: int | None = None
+
+    @property
+    def is_transfer(self) -> bool:
+        return self.source != self.target
+
+    @property
+    def name(self) -> str:
+        data = f"{self.source} → {self.target}" if self.is_transfer else self.target
+        return f"{data} ({self.shots} shots)" if self.shots else data
+
+    @property
+    def order(self) -> tuple[str, str, float]:
+        return self.source, self.target, self.shots or math.inf
 
 
 class _Variant(NamedTuple):
-    method: str
+    method: str  # or the name that stands for it
     settings: str  # JSON; "null" for the rows of a table
     source: str = ""  # empty if scores from several sources may be pooled
     data: str = ""  # empty unless other runs of the variant had other data of the same name
 
 
-def dataset_names(scores: Sequence[Score]) -> list[str]:
+def setups(scores: Sequence[Score]) -> list[Setup]:
+    return [
+        Setup(score.transfer_from or dataset, dataset, score.shots)
+        for score, dataset in zip(scores, _dataset_names(scores), strict=True)
+    ]
+
+
+def _dataset_names(scores: Sequence[Score]) -> list[str]:
     """A name for each score. Case is ignored, and different test sets get different names."""
     spellings = defaultdict(set)
     tests: dict[str, set[str | None]] = defaultdict(set)
@@ -43,14 +73,17 @@ def _shortened(fingerprint: str, rivals: Collection[str | None]) -> str:
 
 
 def variant_names(scores: Sequence[Score], datasets: Sequence[str]) -> list[str]:
-    """A name for each score: the method's id, with whatever tells it from its namesakes."""
+    """For each score, its --name or method's id, with whatever tells it from its namesakes."""
+    labels = _labels(scores)
     variants = [
         _Variant(
-            s.method,
+            label,
             "null" if s.settings is None else json.dumps(settings, sort_keys=True),
             PAPER * (s.source == PAPER),
         )
-        for s, settings in zip(scores, comparable([s.settings or {} for s in scores]), strict=True)
+        for s, label, settings in zip(
+            scores, labels, _telling_settings(scores, labels, datasets), strict=True
+        )
     ]
     slots = defaultdict(list)
     for variant, dataset, score in zip(variants, datasets, scores, strict=True):
@@ -74,6 +107,34 @@ def variant_names(scores: Sequence[Score], datasets: Sequence[str]) -> list[str]
         namesakes[variant.method][variant].add(score.source)
     names = {v: name for group in namesakes.values() for v, name in _names(group).items()}
     return [names[variant] for variant in variants]
+
+
+def _labels(scores: Sequence[Score]) -> list[str]:
+    """A name stands alone, unless several methods go by it."""
+    users = defaultdict(set)
+    for score in scores:
+        users[score.name or score.method].add(score.method)
+    return [
+        f"{s.method} ({s.name})" if s.name and len(users[s.name]) > 1 else s.name or s.method
+        for s in scores
+    ]
+
+
+def _telling_settings(
+    scores: Sequence[Score], labels: Sequence[str], datasets: Sequence[str]
+) -> list[dict[str, Any]]:
+    """A name joins runs that were tuned for each data set, unless a cell would average them."""
+    forms = comparable([score.settings or {} for score in scores])
+    seen: dict[tuple[str, str], dict[str, Any]] = {}
+    parted = {
+        label
+        for score, label, dataset, form in zip(scores, labels, datasets, forms, strict=True)
+        if seen.setdefault((label, dataset), form) != form or not score.name
+    }
+    return [
+        form if label in parted else {key: form[key] for key in _NEVER_JOINED if key in form}
+        for label, form in zip(labels, forms, strict=True)
+    ]
 
 
 def _apart_by_data(

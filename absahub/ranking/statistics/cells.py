@@ -9,8 +9,8 @@ from pathlib import Path
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.ranking.measures import TIME
-from absahub.ranking.sources.scores import Counts, Score
-from absahub.ranking.sources.variants import dataset_names, variant_names
+from absahub.ranking.sources.scores import Counts, Score, Split
+from absahub.ranking.sources.variants import Setup, setups, variant_names
 from absahub.ranking.statistics.bootstrap import interval, resample
 from absahub.tasks import get_task, task_names
 
@@ -34,6 +34,8 @@ class Cell:
     counts: tuple[Counts, ...] = field(default=(), compare=False, repr=False)  # one for each seed
     # All that was loaded with it, ranked or not, which no report may replace.
     files_read: frozenset[Path] = field(default=frozenset(), compare=False, repr=False)
+    setup: Setup = field(default_factory=Setup)  # which `dataset` is the name of
+    split: Split = "test"
 
 
 def mean(values: Collection[float]) -> float:
@@ -53,13 +55,18 @@ def build_cells(
         raise AbsahubError(f"The sources hold no results of the {task or 'any'} task.{remedy}")
     files_read = frozenset(score.file for score in scores if score.file)
     scores = [score for score in scores if score.task == (task or present[0])]
-    datasets = dataset_names(scores)
+    found = setups(scores)
+    datasets = [setup.name for setup in found]
+    by_name = dict(zip(datasets, found, strict=True))
     groups = defaultdict(list)
     for variant, dataset, score in zip(
         variant_names(scores, datasets), datasets, scores, strict=True
     ):
         groups[variant, dataset].append(score)
-    cells = [replace(_cell(*key, groups[key]), files_read=files_read) for key in sorted(groups)]
+    cells = [
+        replace(_cell(*key, groups[key]), files_read=files_read, setup=by_name[key[1]])
+        for key in sorted(groups)
+    ]
     return _with_intervals(cells) if intervals else cells
 
 
@@ -96,6 +103,7 @@ def _cell(variant: str, dataset: str, scores: Sequence[Score]) -> Cell:
         },
         test_fingerprint=runs[0].test_fingerprint,
         counts=counts if len(counts) == len(runs) else (),
+        split=runs[0].split,
     )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from absahub.errors import AbsahubError, unknown_name
 from absahub.ranking.measures import TIME, TITLES, higher_is_better, metric_named
 from absahub.ranking.sources.loading import load_scores, shipped_name
-from absahub.ranking.sources.scores import LEADERBOARD
+from absahub.ranking.sources.scores import LEADERBOARD, Split
 from absahub.ranking.sources.table_headers import Axis
 from absahub.ranking.statistics import scales, significance
 from absahub.ranking.statistics.cells import (
@@ -34,6 +34,7 @@ from absahub.ranking.statistics.wording import (
     listed,
     notes,
     power_warnings,
+    shared_tests,
     too_few,
     verdict,
 )
@@ -54,6 +55,7 @@ def rank(
     metric: str | None = None,
     methods_in: Axis | None = None,
     encoding: str | None = None,
+    split: Split = "test",
     complete_only: bool | None = None,
     alpha: float = 0.05,
     test: Test = "signed-rank",
@@ -67,12 +69,13 @@ def rank(
     `metric` and `methods_in` say what a table holds and which way it lies, if it does not. A
     missing cell is an error unless `complete_only` is set, which it is by default when
     "leaderboard" is among the sources. On each data set, the methods that are not `baselines` are
-    tested against the best that is. By default those are all but `against`.
+    tested against the best that is. By default those are all but `against`. To choose between
+    variants, rank their "validation" `split`.
     """
     sources = [sources] if isinstance(sources, str | Path) else sources
     implied = get_task(task).measures[0].name if task and task != DEFAULT_TASK else None
     scores = load_scores(
-        sources, metric=metric or implied, methods_in=methods_in, encoding=encoding
+        sources, metric=metric or implied, methods_in=methods_in, encoding=encoding, split=split
     )
     cells = select(build_cells(scores, task), methods=methods, datasets=datasets)
     if complete_only is None:
@@ -122,8 +125,9 @@ def rank_cells(
     cells, names, missing, warnings = _rankable(cells, complete_only, against)
     cells, names, off_scale, scale_warnings = _on_one_scale(cells, names)
     warnings += scale_warnings
-    datasets = sorted({cell.dataset for cell in cells})
+    datasets = list(dict.fromkeys(c.dataset for c in sorted(cells, key=lambda c: c.setup.order)))
     timed, time_warnings = _timed_datasets(cells)
+    timed.sort(key=datasets.index)
     names, warnings = names + [TIME] * bool(timed), warnings + time_warnings
     rows: dict[str, dict[str, list[float]]] = {name: {} for name in names}
     for cell in cells:
@@ -186,7 +190,7 @@ def rank_cells(
     )
     return replace(
         ranking,
-        warnings=warnings + power_warnings(ranking),
+        warnings=warnings + power_warnings(ranking) + shared_tests(ranking),
         verdict=unranked_leaders(whole, ranking) + verdict(ranking),
         notes=notes(cells),
     )

@@ -12,6 +12,7 @@ from absahub.ranking.statistics.significance import Test, smallest_friedman_p, s
 from absahub.tasks import get_task
 
 SAMPLE_NOTE = "The sample is model-labelled, and scores on it only show that the tool runs."
+VALIDATION_NOTE = "These are validation scores: choose by them, but do not report them as results."
 PAPER_NOTE = (
     "The paper's figures are those published in \"Benchmarking Deep Learning Methods for Aspect "
     'Level Sentiment Classification" (2021).'
@@ -46,7 +47,8 @@ def too_few(datasets: int, alpha: float = 0.05, test: Test = "signed-rank") -> b
 def headline(ranking: Ranking, metric: str | None = None) -> str:
     """What was ranked, on `metric` if one is given: times may be ranked on fewer data sets."""
     datasets = ranking.columns(metric) if metric else ranking.datasets
-    return f"{counted(len(ranking.methods), 'method')} on {counted(len(datasets), 'data set')}"
+    kind = "data set" if ranking.cells[0].split == "test" else "validation set"
+    return f"{counted(len(ranking.methods), 'method')} on {counted(len(datasets), kind)}"
 
 
 def timed_on(ranking: Ranking) -> str:
@@ -186,6 +188,17 @@ def power_warnings(ranking: Ranking) -> list[str]:
     return warnings
 
 
+def shared_tests(ranking: Ranking) -> list[str]:
+    targets = {cell.dataset: cell.setup.target or cell.dataset for cell in ranking.cells}
+    if not ranking.testable or (tests := len(set(targets.values()))) == len(targets):
+        return []
+    return [
+        f"The {len(targets)} columns share {counted(tests, 'test set')}, so they are not "
+        "independent, and tests across them find significance too easily. Those within a column "
+        "hold."
+    ]
+
+
 def gaps(missing: Sequence[tuple[str, str]]) -> str:
     """Name the missing cells, with the methods that lack the same data sets together."""
     lacks, methods = defaultdict(list), defaultdict(list)
@@ -207,8 +220,13 @@ def left_out(whole: Sequence[Cell], part: Sequence[Cell]) -> str:
 
 def notes(cells: Sequence[Cell]) -> list[str]:
     """What must be said wherever these cells are shown."""
-    found = [note for kind in ("encoder", "vectors", "parser") if (note := _component(cells, kind))]
+    found = [VALIDATION_NOTE] * any(cell.split != "test" for cell in cells)
+    found += [
+        note for kind in ("encoder", "vectors", "parser") if (note := _component(cells, kind))
+    ]
     found += filter(None, [_stand_ins(cells), *sorted({_fixed_caveat(cell) for cell in cells})])
+    if any(cell.setup.shots for cell in cells):
+        found.append("Shots are training sentences. The validation split is kept whole.")
     published = sorted({cell.variant for cell in cells if PAPER in cell.sources})
     if published:
         found.append(PAPER_NOTE)
@@ -222,7 +240,8 @@ def notes(cells: Sequence[Cell]) -> list[str]:
 
 def caveat(cell: Cell) -> str | None:
     """What must go with this cell even into a row of its own."""
-    return f"{_stand_ins([cell])} {_fixed_caveat(cell)}".strip() or None
+    parts = [VALIDATION_NOTE * (cell.split != "test"), _stand_ins([cell]), _fixed_caveat(cell)]
+    return " ".join(filter(None, parts)) or None
 
 
 def _fixed_caveat(cell: Cell) -> str:

@@ -1,0 +1,181 @@
+import csv
+import json
+from itertools import product
+
+import pytest
+
+import absahub
+from absahub import AbsahubError
+from absahub.dataset_scripts import load_corpus
+from absahub.modeling import get_method
+from absahub.training import run as running
+from absahub.training.search_space import read_space
+from absahub.training.study import SharedStudy
+from absahub.training.trainer import Trainer
+
+RATES = {"learning_rate": "0.002..0.2"}
+
+
+def trials(folder):
+    with (folder / "trials.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def search(tiny_settings, tmp_path):
+    def run(vary, folder="search", *, model="context-avg", settings=(), **options):
+        options["settings"] = tiny_settings | dict(settings)
+        return absahub.search(model, "sample-cafes", vary, tmp_path / folder, **options)
+
+    return run
+
+
+def test_lists_are_tried_once_each_and_training_repeats_the_best(
+    cli, tiny_encoder, tmp_path, monkeypatch
+):
+    encoded, encode = set(), running.encode
+
+    def spy(model, sentences):
+        encoded.update(sentence["id"] for sentence in sentences)
+        return encode(model, sentences)
+
+    monkeypatch.setattr(running, "encode", spy)
+    task = ["--model", "lstm", "--dataset", "sample-cafes"]
+    fixed = ["--vectors", tiny_encoder, "--epochs", 2, "--preset", "paper"]
+    vary = ["--vary", "learning_rate=0.001, 0.05,1e-3", "--vary", "hidden_size=4,8"]
+    status, printed, _ = cli("search", *task, *fixed, *vary, "--output-dir", tmp_path)
+    rows, best = trials(tmp_path), json.loads((tmp_path / "best.json").read_text())
+    assert (status, json.loads(printed)) == (0, best)
+    tried = sorted((row["learning_rate"], row["hidden_size"]) for row in rows)
+    assert tried == list(product(["0.001", "0.05"], "48"))
+    top = max(float(row["validation_accuracy"]) for row in rows)
+    assert best["validation_metrics"]["accuracy"] == top
+
+    corpus = load_corpus("sample-cafes")
+    assert encoded == {*corpus["train"]["id"], *corpus["validation"]["id"]}
+    assert not list(tmp_path.rglob("result.json"))
+
+    status, _, _ = cli(
+        "train", *task, "--settings", tmp_path / "best.json", "--output-dir", tmp_path / "run"
+    )
+    result = absahub.read_result(tmp_path / "run")
+    assert (status, result.validation_metrics) == (0, best["validation_metrics"])
+    assert (result.settings["batch_size"], result.settings["initializer"]) == (64, "uniform")
+
+
+def test_a_search_that_was_stopped_ends_as_an_unbroken_one(search, tmp_path, monkeypatch):
+    whole = search(RATES, "whole", trials=3)
+    epochs, train_epoch = [], Trainer._train_epoch
+
+    def stop_in_the_fourth(self, *arguments):
+        epochs.append(len(self.history) + 1)
+        if len(epochs) == 4:
+            raise KeyboardInterrupt
+        train_epoch(self, *arguments)
+
+    monkeypatch.setattr(Trainer, "_train_epoch", stop_in_the_fourth)
+    with pytest.raises(KeyboardInterrupt):
+        search(RATES, trials=3)
+    with (tmp_path / "search/study.log").open("a") as journal:
+        journal.write('{"op_code":7,"wor')
+    assert search(RATES, trials=3) == search(RATES, trials=3) == whole
+    assert epochs == [1, 2, 1, 2, 2, 1, 2]
+    assert trials(tmp_path / "search") == trials(tmp_path / "whole")
+    assert len({row["learning_rate"] for row in trials(tmp_path / "whole")}) == 3
+
+    with pytest.raises(AbsahubError, match="epochs was 2, now 1"):
+        search(RATES, settings={"epochs": 1})
+    with pytest.raises(AbsahubError, match=r"learning_rate was 0\.002\.\.0\.2, now 0\.1"):
+        search({"learning_rate": [0.1]})
+
+
+def test_those_who_share_a_study_take_only_a_trial_that_nobody_holds(tmp_path):
+    space = read_space(get_method("lstm"), {"dropout": [0.1, 0.2, 0.3]})
+    first, second = (SharedStudy(tmp_path, {}, space, 1, True) for _ in range(2))
+    ask = {"budget": 2, "defaults": {"dropout": 0.2}}
+    with first.next_trial(**ask) as (held, _):
+        with second.next_trial(**ask) as (other, _):
+            other.study.tell(other, 0.5)
+        with second.next_trial(**ask) as none_left:
+            assert (held.params, none_left) == ({"dropout": 0.2}, None)
+    assert other.params != held.params
+    with second.next_trial(**ask) as (abandoned, _):
+        assert (abandoned.number, abandoned.params) == (0, held.params)
+
+
+@pytest.mark.parametrize("prune", [True, False])
+def test_a_trial_is_pruned_only_behind_the_median(search, tmp_path, monkeypatch, prune):
+    curves = iter([[5, 6, 7], [4, 5, 9], [3, 4, 5], [1, 4.9, 10], [5.5, 1, 1]])
+
+    def follow_a_curve(self, watch, **options):
+        epochs = [
+            running.Epoch(loss=0, seconds=0, validation={"accuracy": s / 10}) for s in next(curves)
+        ]
+        for done in (1, 2):
+            watch(epochs[:done])
+        return epochs
+
+    monkeypatch.setattr(running.Run, "validate_only", follow_a_curve)
+    best = search(RATES, trials=5, prune=prune)
+    states = [(row["state"], row["epochs_run"]) for row in trials(tmp_path / "search")]
+    late_starter = ("pruned", "2") if prune else ("complete", "3")
+    assert states == [*[("complete", "3")] * 3, late_starter, ("complete", "3")]
+    assert best.trial == (1 if prune else 3)
+
+
+def test_a_failed_trial_ends_only_itself_and_is_tried_again(search, tmp_path, monkeypatch):
+    model = get_method("context-avg").model
+    score = model.score
+    with monkeypatch.context() as patch:
+        patch.setattr(model, "score", lambda *_: 1 / 0)
+        with pytest.raises(AbsahubError, match=r"No trial is complete.*ZeroDivisionError"):
+            search({"dropout": "0.5"})
+        patch.setattr(model, "score", lambda self, b: 1 / self.config.dropout and score(self, b))
+        assert search({"dropout": "0,0.2"}).settings["dropout"] == 0.2
+    search({"dropout": "0,0.2"})
+    states = sorted((row["dropout"], row["state"]) for row in trials(tmp_path / "search"))
+    assert states == [("0.0", "complete"), ("0.0", "failed"), ("0.2", "complete")]
+
+
+def test_a_range_keeps_its_settings_type_and_a_wide_one_is_logarithmic(tmp_path):
+    vary = {"hidden_size": "4..16", "learning_rate": "1e-5..1e-1", "dropout": "0...5"}
+    study = SharedStudy(tmp_path, {}, read_space(get_method("lstm"), vary), 1, True)
+    with study.next_trial(1, dict.fromkeys(vary)) as (trial, _):
+        found = {k: (d.low, d.high, d.log) for k, d in trial.distributions.items()}
+        assert type(trial.params["hidden_size"]) is int
+    assert found == {
+        "hidden_size": (4, 16, False),
+        "learning_rate": (1e-5, 0.1, True),
+        "dropout": (0, 0.5, False),
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--vary dropot=0.1,0.2", "Did you mean 'dropout'"),
+        ("--vary dropout=0.1,2", "dropout='2' is not valid"),
+        ("--vary dropout=0.5..0.1", "lower end first"),
+        ("--vary hidden_size=1.5..8", "hidden_size='1.5' is not valid"),
+        ("--vary train_vectors=0..1", "no number"),
+        ("--vary dropout=", "no value"),
+        ("--vary dropout=0.1 --vary dropout=0.2", "dropout twice"),
+        ("--vary epochs=1,2 --epochs 3", "both varied and set"),
+        ("--vary select_on=accuracy,macro_f1", "cannot vary"),
+        ("--vary dropout=0.1 --trials 0", "1 or more"),
+    ],
+)
+def test_a_mistake_stops_before_any_trial(cli, tmp_path, options, message):
+    task = ["--model", "lstm", "--dataset", "sample-cafes", "--output-dir", tmp_path]
+    status, _, errors = cli("search", *task, *options.split())
+    assert (status, message in errors, list(tmp_path.iterdir())) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("best.json", "but no search"), ("study.log", "is not a search's")]
+)
+def test_a_file_that_no_search_wrote_is_kept(search, tmp_path, name, message):
+    (tmp_path / name).write_text("my notes\n")
+    with pytest.raises(AbsahubError, match=message):
+        search(RATES, "")
+    assert (tmp_path / name).read_text() == "my notes\n"
