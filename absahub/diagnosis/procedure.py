@@ -15,10 +15,11 @@ from absahub.diagnosis.texts import findable, scored_data, training_data
 from absahub.errors import AbsahubError
 from absahub.ranking.sources.loading import is_result_file
 from absahub.ranking.sources.predictions import one_file, read_predictions
+from absahub.ranking.sources.scores import one_line
 from absahub.ranking.statistics.cells import build_cells
 from absahub.ranking.statistics.comparison import check_same_test_set
 from absahub.ranking.statistics.significance import holm, mcnemar
-from absahub.ranking.statistics.wording import caveat
+from absahub.ranking.statistics.wording import notes
 from absahub.results import RunResult, read_result
 from absahub.tasks import get_task
 from absahub.training.data import Data
@@ -59,22 +60,25 @@ def diagnose(
     said = {answer.label for case in cases for answer in case.answers if answer}
     labels = sorted(filter(None, {*said, *(case.label for case in cases), *results[0].labels}))
     runs = [
-        Run(side.name, side.run.method, _confusion(cases, index, labels), kinds)
-        for index, side in enumerate(sides)
-        if side.run
-        for kinds in [{} if labelling else _kinds(cases, index)]
+        Run(
+            name=side.name,
+            method=one_line(result.method),
+            confusion=_confusion(cases, index, labels),
+            kinds={} if labelling else _kinds(cases, index),
+        )
+        for index, (side, result) in enumerate(zip(sides, results, strict=True))
     ]
     cells = [build_cells([side.run], intervals=False)[0] for side in sides if side.run]
-    notes = _one_label_notes(cases, slices["mixed"], runs) if labelling else []
+    remarks = _one_label_notes(cases, slices["mixed"], runs) if labelling else []
     if data and not training:
-        notes.append("There is no slice of unseen aspects: no one train split is at hand.")
+        remarks.append("There is no unseen slice: no train split that the runs share is at hand.")
     return Diagnosis(
         task=results[0].task,
         dataset=results[0].dataset,
         labels=labels,
         runs=runs,
         slices=slices,
-        notes=notes + sorted(set(filter(None, map(caveat, cells)))),
+        notes=remarks + notes(cells),
         cases=cases,
         texts=[sentence["text"] for sentence in sentences] if sentences else None,
         files_read=[*files, *(data.files if data else ())],
@@ -124,15 +128,15 @@ def _kinds(cases: Sequence[Case], run: int) -> dict[str, int]:
 
 def _one_label_notes(cases: Sequence[Case], mixed: Slice, runs: Sequence[Run]) -> list[str]:
     """A model that ignores the aspect gives itself away in the mixed sentences."""
-    notes = []
+    found = []
     for index, run in enumerate(runs if mixed.members else ()):
         said = defaultdict(set)
         for case in (cases[member] for member in mixed.members):
             if answer := case.answers[index]:
                 said[case.sentence].add(answer.label)
         flat = sum(len(labels) == 1 for labels in said.values())
-        notes.append(
+        found.append(
             f"{run.name} gives all the aspects one label in {flat:,} of the {len(said):,} mixed "
             f"sentences ({flat / len(said):.0%})."
         )
-    return notes
+    return found

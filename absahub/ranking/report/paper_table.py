@@ -51,10 +51,12 @@ def _caption(ranking: Ranking, datasets: list[str]) -> list[str]:
     sentences = [seeds_caption(ranking), "The best is in bold." * (len(ranking.methods) > 1)]
     sentences += [SCALE_NOTE for _, dataset in ranking.off_scale if dataset in datasets]
     leads = [lead for lead in ranking.leads if lead.dataset in datasets]
+    if 0 < len(ranking.baselines) < len(ranking.methods):
+        sentences.append("The first block holds the baselines.")
     tested = [lead for lead in leads if lead.p is not None]
     if not tested:
         return sentences
-    rival = "the best baseline (above the rule)" if ranking.baselines else "the second best"
+    rival = "the best baseline" if ranking.baselines else "the second best"
     single = sorted({lead.dataset for lead in tested if lead.seeds == (1, 1)})
     seeded = any(lead.seeds != (1, 1) for lead in tested)
     test = "t-test over seeds and test sentences" if seeded else "paired bootstrap"
@@ -65,6 +67,8 @@ def _caption(ranking: Ranking, datasets: list[str]) -> list[str]:
     if single:
         where = f"Where both have one seed ({listed(single)}), the" if seeded else "The"
         sentences.append(f"{where} test covers the test sentences, but not the seed.")
+    if any(min(lead.seeds) == 1 < max(lead.seeds) for lead in tested):
+        sentences.append("A lone run is taken to vary as much as its rival's seeds do.")
     if untested := [lead for lead in leads if lead.p is None]:
         columns = dict.fromkeys(f"{heading(lead.metric)} on {lead.dataset}" for lead in untested)
         sentences.append(f"Not tested, for want of stored predictions: {listed(list(columns))}.")

@@ -58,8 +58,8 @@ def across_seeds(
     """
     repeated = [side for side in (a, b) if len(side) > 1]
     # A lone run is taken to vary as much as the other method's runs do.
-    share = 1 if len(repeated) == 1 else 0
-    parts = [(np.var(s, ddof=1) * (1 / len(s) + share), len(s) - 1) for s in repeated]
+    lone = 2 - len(repeated)
+    parts = [(np.var(s, ddof=1) * (1 / len(s) + lone), len(s) - 1) for s in repeated]
     variance = sentence_variance + sum(part for part, _ in parts)
     gap = round(mean(a) - mean(b), 12)
     if variance < 1e-24:
