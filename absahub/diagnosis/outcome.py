@@ -22,7 +22,7 @@ class Slice:
 @dataclass(frozen=True)
 class Run:
     name: str  # as it was given
-    method: str
+    method: str  # or its --name
     confusion: list[list[int]]  # gold by predicted, over the `labels` of the diagnosis
     kinds: Mapping[str, int]  # empty for the aspect task, whose only error is a wrong label
 

@@ -62,7 +62,7 @@ def diagnose(
     runs = [
         Run(
             name=side.name,
-            method=one_line(result.method),
+            method=one_line(result.name or result.method),
             confusion=_confusion(cases, index, labels),
             kinds={} if labelling else _kinds(cases, index),
         )

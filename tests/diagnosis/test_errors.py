@@ -89,9 +89,10 @@ def test_slices_and_confusion_worked_by_hand(cli, cafe, scored):
 
 
 def test_two_runs_and_their_page(cli, cafe, scored, tmp_path):
-    runs = scored("<i>", cafe, lambda s: s["aspects"]), scored("sunny", cafe, always_positive)
+    right = scored("m", cafe, lambda s: s["aspects"], name="<i>")
+    runs = right, scored("sunny", cafe, always_positive)
     status, out, _ = cli("errors", *runs, "--dataset", cafe, "--output-dir", tmp_path / "out")
-    assert (status, "+42.86" in out) == (0, True)
+    assert (status, "+42.86" in out, "A: <i>" in out) == (0, True, True)
     whole = json.loads((tmp_path / "out/errors.json").read_text())["slices"]["all"]
     assert (whole["accuracy"], whole["accuracy_b"], whole["p"]) == approx((1, 4 / 7, 2 / 2**3))
     page = (tmp_path / "out/errors.html").read_text(encoding="utf-8")
