@@ -46,10 +46,12 @@ def write_rows(path: Path, count: int) -> None:
         writer.writerows((n, template.format(noun, n), noun) for n, noun, template in cases)
 
 
-def measure(checkpoint: Path, file: Path, output: Path) -> tuple[float, float]:
+def measure(checkpoint: str | Path, file: Path, output: Path, *options: str) -> tuple[float, float]:
     """Peak resident megabytes, and seconds of CPU time."""
     command = [sys.executable, "-m", "absahub", "predict", checkpoint, file, "--output", output]
-    with subprocess.Popen([*map(str, command)], stderr=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(
+        [*map(str, command), *options], stderr=subprocess.PIPE, text=True
+    ) as child:
         assert child.stderr is not None
         messages = child.stderr.read()
         _, status, usage = os.wait4(child.pid, 0)

@@ -72,9 +72,14 @@ def push(
 def export(
     checkpoint: Annotated[str, Argument(help="A ready model, or a checkpoint's folder or Hub id.")],
     output_dir: Annotated[Path, Option(help="Where the checkpoint goes.")],
+    onnx: Annotated[
+        bool, Option("--onnx", help="Write an ONNX model instead, which runs without torch.")
+    ] = False,
     trust_remote_code: options.TrustRemoteCode = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write a model as a whole checkpoint, which transformers loads and which works offline."""
-    absahub.export(checkpoint, output_dir, trust_remote_code=trust_remote_code, overwrite=overwrite)
+    absahub.export(
+        checkpoint, output_dir, onnx=onnx, trust_remote_code=trust_remote_code, overwrite=overwrite
+    )
     stderr.print(f"Saved in {output_dir}")

@@ -19,6 +19,7 @@ CHECKPOINT_FILES = (
     "tokenizer_config.json",
     TRAINING_TEXTS_FILE,
 )
+ONNX_FILES = ("model.onnx", "onnx_config.json", "tokenizer.json")
 # A model's folder may also hold optimizer state, logs or the user's data.
 MODEL_PARTS = (
     *CHECKPOINT_FILES,

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from absahub.errors import AbsahubError
-from absahub.hub.layout import CHECKPOINT_FILES, model_files
+from absahub.hub.layout import CHECKPOINT_FILES, ONNX_FILES, model_files
 from absahub.publishing.checkpoints import model_upload
 from absahub.publishing.markdown import CARD_FILE
 from absahub.ready import ready_model
@@ -17,16 +17,21 @@ def export(
     checkpoint: str | Path,
     output_dir: str | Path,
     *,
+    onnx: bool = False,
     trust_remote_code: bool = False,
     overwrite: bool = False,
 ) -> Path:
-    """Write a checkpoint that needs nothing else. A ready model is merged with its encoder."""
+    """Write a checkpoint that needs nothing else. A ready model is merged with its encoder.
+
+    With `onnx`, write in its place a graph that runs without torch.
+    """
     from absahub.modeling import load_model
+    from absahub.publishing.onnx_files import write_onnx
 
     folder = Path(output_dir).expanduser()
     if folder.is_file():
         raise AbsahubError(f"The output folder {folder} is a file. Choose another.")
-    replaced = [folder / name for name in (*CHECKPOINT_FILES, RESULT_FILE)]
+    replaced = [folder / name for name in (*CHECKPOINT_FILES, *ONNX_FILES, RESULT_FILE)]
     check_not_read(replaced, model_files(checkpoint))
     if not overwrite and (held := next(filter(Path.exists, replaced), None)):
         raise AbsahubError(f"{held} exists. Choose another --output-dir, or pass --overwrite.")
@@ -34,7 +39,11 @@ def export(
     ready = ready_model(checkpoint)
     card = (ready.folder / CARD_FILE).read_text(encoding="utf-8") if ready else ""
     with TemporaryDirectory() as scratch:
-        files = model_upload(model, ".", Path(scratch), tags=(), ready_card=card).files
+        files = (
+            write_onnx(model, Path(scratch))
+            if onnx
+            else model_upload(model, ".", Path(scratch), tags=(), ready_card=card).files
+        )
         for name, content in files.items():
             with atomic_path(folder / name) as path:
                 if isinstance(content, bytes):

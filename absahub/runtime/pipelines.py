@@ -14,7 +14,6 @@ from absahub.runtime.backends import AUTO, Backend, choose_backend
 from absahub.runtime.devices import Device, choose_device
 
 _GPU_BATCH = 128
-_COMPILED_BATCH = 32  # its padding costs nothing, and longer products use AMX better
 
 
 def pipeline(
@@ -44,7 +43,7 @@ def pipeline_for(
     backend.install(model.to(device))
     if isinstance(model, Reader):
         model.in_one_pass = True
-    if not options.get("batch_size") and (device.type != "cpu" or model.fast_encoder):
-        options["batch_size"] = _COMPILED_BATCH if device.type == "cpu" else _GPU_BATCH
+    if device.type != "cpu" and not options.get("batch_size"):
+        options["batch_size"] = _GPU_BATCH
     kind = model.pipeline_class
     return kind(model, task=kind.task_name, device=device, **options)

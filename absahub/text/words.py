@@ -26,6 +26,7 @@ _WORD = regex.compile(
     | [^\s\p{{Cc}}\p{{Cf}}\p{{Cs}}]\p{{M}}{{0,8}}""",
     regex.VERBOSE | regex.V1,
 )
+WORD_PATTERN = _WORD.pattern
 # Soft hyphens and joiners, as text from the web has them. They end no word for a reader.
 _WITHIN_WORD = regex.compile(
     rf"(?:{_LETTER}|\p{{M}})[\xad\u200c\u200d\u2060\ufeff]+{_LETTER}", regex.V1

@@ -21,7 +21,7 @@ from absahub.text.words import Word, split_words
 IGNORED = -100
 PADDING = -1
 MAX_WORDS = 1000  # every method scores all pairs of words
-_MAX_WORD_PIECES = 12
+MAX_WORD_PIECES = 12
 
 
 @dataclass
@@ -119,7 +119,7 @@ def words_of(sentence: Sentence) -> list[Word]:
 
 
 def _example(words: list[Word], pieces: Mapping[str, list[int]]) -> StructuredExample:
-    ids = [pieces[word.form][:_MAX_WORD_PIECES] for word in words]
+    ids = [pieces[word.form][:MAX_WORD_PIECES] for word in words]
     arrays = {
         "input_ids": np.array([piece for word in ids for piece in word], np.int64),
         "piece_counts": np.array([len(word) for word in ids], np.int64),
