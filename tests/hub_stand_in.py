@@ -22,6 +22,7 @@ class Repo:
     sdk: str | None = None
     files: dict[str, bytes] = field(default_factory=dict)
     commits: list[str] = field(default_factory=list)  # their messages
+    hardware: str | None = None
 
     @property
     def sha(self):
@@ -52,6 +53,7 @@ class StandIn(ThreadingHTTPServer):
         self.requests = []
         self.fault = None
         self.role = "write"
+        self.paid_hardware = set()  # what this account's plan does not cover
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -101,6 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
             (rf"{_API}(/revision/.+)?", self.info),
             (rf"{_API}/tree/[^/]+/?(?P<name>.*)", self.tree),
             (rf"{_API}/preupload/main", self.preupload),
+            (rf"{_API}/hardware", self.set_hardware),
             (rf"{_API}/commit/main", self.commit),
             (rf"{_WEB}\.git/info/lfs/objects/batch", self.batch),
             (rf"{_WEB}/resolve/[^/]+/(?P<name>.+)", self.download),
@@ -123,9 +126,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.id = f"{request['organization']}/{request['name']}"
         if (self.kind, self.id) in self.server.repos:
             return self.answer({"url": self.address()}, 409)
-        private = request.get("visibility") == "private"
-        self.server.repos[self.kind, self.id] = Repo(private, request.get("sdk"))
+        private, hardware = request.get("visibility") == "private", request.get("hardware")
+        if self.kind == "space" and (hardware or "cpu-basic") in self.server.paid_hardware:
+            return self.answer({"error": "Payment required"}, 402)
+        self.server.repos[self.kind, self.id] = Repo(private, request.get("sdk"), hardware=hardware)
         return self.answer({"url": self.address()})
+
+    def set_hardware(self, repo, _):
+        repo.hardware = json.loads(self.body)["flavor"]
+        self.answer({"stage": "BUILDING", "hardware": {"requested": repo.hardware}})
 
     def info(self, repo, _):
         siblings = [{"rfilename": name} for name in repo.files]

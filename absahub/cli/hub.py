@@ -43,6 +43,12 @@ def push(
         list[str] | None, Option(help="What the Space ranks: any source of `absahub rank`.")
     ] = None,
     checkpoint: Checkpoints = None,
+    hardware: Annotated[
+        Literal["cpu", "zerogpu"] | None,
+        Option(
+            help="What the Space runs on. A new one gets cpu if that is allowed, else zerogpu."
+        ),
+    ] = None,
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Publish a checkpoint, a corpus, results or the Space on the Hugging Face Hub."""
@@ -60,6 +66,7 @@ def push(
         encoding=encoding,
         results=results or (),
         checkpoints=checkpoint or (),
+        hardware=hardware,
         trust_remote_code=trust_remote_code,
     )
     print(pushed.url or "\n".join(f"{size}\t{name}" for name, size in pushed.files.items()))

@@ -18,10 +18,12 @@ from absahub.errors import AbsahubError
 logger = logging.getLogger(__name__)
 
 RepoType = Literal["model", "dataset", "space"]
+SpaceHardware = Literal["cpu", "zerogpu"]
 T = TypeVar("T")
 
 _WAITS = (1, 4)  # seconds before each further try
 _LONGEST_WAIT = 60
+_FLAVOURS: dict[str, Any] = {"cpu": "cpu-basic", "zerogpu": "zero-a10g"}
 _LOG_IN = "Run `hf auth login` with a token that can write, or set HF_TOKEN."
 
 
@@ -32,6 +34,7 @@ class Upload:
     repo_type: RepoType
     files: Mapping[str, Path | bytes]  # by path in the repository
     replaces: tuple[str, ...] = ()  # patterns of files that an earlier upload must not leave behind
+    hardware: SpaceHardware | None = None  # of a Space; by default, the first that is allowed
 
 
 class HubError(AbsahubError):
@@ -98,11 +101,12 @@ class Hub:
 
         def commit() -> str:
             existing = self._existing_files(repo, kind, private)
-            if existing is None:
-                sdk = "gradio" if kind == "space" else None
-                self._api.create_repo(
-                    repo, repo_type=kind, private=private or None, exist_ok=True, space_sdk=sdk
-                )
+            if existing is None and kind == "space":
+                self._create_space(repo, private, upload.hardware)
+            elif existing is None:
+                self._api.create_repo(repo, repo_type=kind, private=private or None, exist_ok=True)
+            elif upload.hardware:
+                self._api.request_space_hardware(repo, _FLAVOURS[upload.hardware])
             if revision:
                 if not revision.startswith("refs/pr/"):
                     self._api.create_branch(repo, repo_type=kind, branch=revision, exist_ok=True)
@@ -121,6 +125,22 @@ class Hub:
             ).commit_url
 
         return self._call(repo, commit)
+
+    def _create_space(self, repo: str, private: bool, hardware: SpaceHardware | None) -> None:
+        try:
+            self._api.create_repo(
+                repo,
+                repo_type="space",
+                private=private or None,
+                exist_ok=True,
+                space_sdk="gradio",
+                space_hardware=hardware and _FLAVOURS[hardware],
+            )
+        except HfHubHTTPError as error:
+            if hardware or error.response.status_code != 402:
+                raise
+            logger.info("A Gradio Space on a CPU needs a paid plan, so this one asks for ZeroGPU.")
+            self._create_space(repo, private, "zerogpu")
 
     def _existing_files(
         self, repo: str, repo_type: RepoType, private: bool, revision: str | None = None
@@ -170,6 +190,12 @@ def _explain(repo: str, status: int | None, cause: str) -> str:
         return f"Cannot push to {repo}: {cause.rstrip('.')}. Check the connection, and try again."
     if status == 401:
         return f"The Hub refused the token (401). {_LOG_IN}"
+    if status == 402:
+        return (
+            f"The Hub wants a paid plan for {repo} (402: {cause.rstrip('.')}). A Gradio Space on a "
+            "CPU needs one. Without it, use --hardware zerogpu if the account may have another "
+            "such Space, or run `absahub demo` on your own machine."
+        )
     if status == 403:
         return f"The token may not write to {repo} (403: {cause}). {_LOG_IN}"
     if status == 429:

@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 
 from absahub.dataset_scripts import CORPORA
 from absahub.errors import AbsahubError, unknown_name
-from absahub.hub.client import Hub, RepoType, Upload, check_name
+from absahub.hub.client import Hub, RepoType, SpaceHardware, Upload, check_name
 from absahub.hub.fetching import fetch
 from absahub.hub.ids import is_on_hub
 from absahub.publishing.checkpoints import UPLOADED, checkpoint_upload, is_checkpoint, visible_files
@@ -47,6 +47,7 @@ def push(
     encoding: str | None = None,
     results: Sequence[str | Path] = (),
     checkpoints: Sequence[str | Path] = (),
+    hardware: SpaceHardware | None = None,
     trust_remote_code: bool = False,
     token: str | None = None,
 ) -> Pushed:
@@ -54,7 +55,8 @@ def push(
 
     `source` is a checkpoint or results (a folder or a Hub id), a corpus id, labelled data, or
     "space". `license` and `columns` describe your own data; `results` and `checkpoints` are what
-    the Space shows. A dry run needs no token. `output_dir` gets a copy of what goes up.
+    the Space shows, and `hardware` what it runs on. A dry run needs no token. `output_dir` gets a
+    copy of what goes up.
     """
     if ready_model(source) and kind in (None, "checkpoint"):
         with TemporaryDirectory() as scratch:
@@ -69,6 +71,7 @@ def push(
         ("--encoding", encoding, "corpus"),
         ("--results", results, "space"),
         ("--checkpoint", checkpoints, "space"),
+        ("--hardware", hardware, "space"),
     ]:
         if value and kind != owner:
             raise AbsahubError(f"{option} is for a {owner}, but {source} is pushed as {kind}.")
@@ -95,7 +98,9 @@ def push(
     else:
         from absahub.publishing.space import space_upload
 
-        upload = space_upload(results, checkpoints, trust_remote_code=trust_remote_code)
+        upload = space_upload(
+            results, checkpoints, hardware=hardware, trust_remote_code=trust_remote_code
+        )
 
     message = f"Upload the {kind} with absahub"
     url = None if dry_run else Hub(token).send(upload, repo, private=private, message=message)

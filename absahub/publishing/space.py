@@ -2,14 +2,16 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path
+from typing import get_args
 
 import absahub
-from absahub.errors import AbsahubError
-from absahub.hub.client import Upload
+from absahub.errors import AbsahubError, unknown_name
+from absahub.hub.client import SpaceHardware, Upload
 from absahub.hub.ids import is_on_hub
 from absahub.publishing import space_settings
 from absahub.publishing.checkpoints import checkpoint_upload, visible_files
@@ -20,8 +22,10 @@ from absahub.results import RESULT_FILE
 
 logger = logging.getLogger(__name__)
 
+MAX_BYTES = 10**9  # the Hub's limit for a Space's repository
 _AT_THE_TOP = ("app.py", "README.md", "requirements.txt")
 _LINKED = ("dataset_scripts", "modeling", "spaces")  # in a checkout, these lie beside the package
+_CHOSEN = ("checkpoints/", "results/")
 _SHIPPED = ("*.py", "*/templates/*", "*/data/*", "*/py.typed")
 
 
@@ -29,9 +33,12 @@ def space_upload(
     results: Sequence[str | Path],
     checkpoints: Sequence[str | Path],
     *,
+    hardware: SpaceHardware | None = None,
     trust_remote_code: bool = False,
 ) -> Upload:
     """Local results and checkpoints are carried along. Those on the Hub stay there."""
+    if hardware not in (None, *get_args(SpaceHardware)):
+        raise unknown_name("hardware", str(hardware), get_args(SpaceHardware))
     files: dict[str, Path | bytes] = {name: _folder_of("spaces") / name for name in _AT_THE_TOP}
     files |= _package_files()
     if results:
@@ -62,7 +69,22 @@ def space_upload(
     files[space_settings.SETTINGS_FILE] = space_settings.to_json(
         sources, models, trust_remote_code
     ).encode()
-    return Upload("space", files, ("absahub/*", "checkpoints/*", "results/*"))
+    _check_size(files)
+    return Upload("space", files, ("absahub/*", "checkpoints/*", "results/*"), hardware)
+
+
+def _check_size(files: Mapping[str, Path | bytes]) -> None:
+    sizes = Counter[str]()
+    for name, content in files.items():
+        part = "/".join(name.split("/")[:3]) if name.startswith(_CHOSEN) else "the app"
+        sizes[part] += len(content) if isinstance(content, bytes) else content.stat().st_size
+    if sizes.total() > MAX_BYTES:
+        largest = ", ".join(f"{part} {size / 1e6:,.0f} MB" for part, size in sizes.most_common(3))
+        raise AbsahubError(
+            f"The Space would hold {sizes.total() / 1e6:,.0f} MB ({largest}), and its repository "
+            f"takes {MAX_BYTES / 1e6:,.0f} MB. Push a large checkpoint as a model, with `absahub "
+            "push CHECKPOINT OWNER/NAME`, and give that id to --checkpoint."
+        )
 
 
 def _folder_of(package: str) -> Path:

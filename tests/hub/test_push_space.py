@@ -53,6 +53,32 @@ def test_it_shows_what_the_owner_chose_from_here_and_from_the_hub(hub, run, tmp_
     assert not any(name.startswith(("checkpoints/", "results/")) for name in left)
 
 
+def test_a_free_account_gets_zerogpu_and_hears_why(hub, cli):
+    hub.paid_hardware = {"cpu-basic"}
+    status, _, err = cli("push", "space", "owner/demo", "--hardware", "cpu")
+    assert (status, "--hardware zerogpu" in err, hub.repos) == (2, True, {})
+    status, _, err = cli("push", "space", "owner/demo")
+    space = hub.repos["space", "owner/demo"]
+    assert (status, "needs a paid plan" in err, space.hardware) == (0, True, "zero-a10g")
+    absahub.push("space", "owner/demo")
+    assert space.hardware == "zero-a10g"
+    absahub.push("space", "owner/demo", hardware="cpu")
+    assert space.hardware == "cpu-basic"
+    with pytest.raises(AbsahubError, match="Unknown hardware 'a100'"):
+        absahub.push("space", "owner/demo", hardware="a100")
+
+
+def test_a_space_over_a_gigabyte_is_refused_before_any_request(hub, run):
+    (run / "README.md").write_text("My own card, so that none is made from the weights.")
+    header = json.dumps({"w": {"dtype": "U8", "shape": [10**9], "data_offsets": [0, 10**9]}})
+    with (run / "model.safetensors").open("wb") as weights:
+        weights.write(len(header).to_bytes(8, "little") + header.encode())
+        weights.truncate(weights.tell() + 10**9)  # sparse, so it takes no room
+    with pytest.raises(AbsahubError, match=r"checkpoints/1/run 1,000 MB.*takes 1,000 MB"):
+        absahub.push("space", "owner/demo", checkpoints=[run])
+    assert hub.requests == []
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [(json.dumps({"format_version": 2}), "Upgrade absahub"), ("[", "damaged"), ("[]", "damaged")],
