@@ -14,7 +14,15 @@ import gradio as gr
 from absahub.analysis.reviews import analyze
 from absahub.errors import AbsahubError
 from absahub.spaces.offered_models import OfferedModels
-from absahub.spaces.widgets import ANALYSIS_EVENT, UPLOAD_EVENT, notice, render, showing_mistakes
+from absahub.spaces.widgets import (
+    ANALYSIS_EVENT,
+    UPLOAD_EVENT,
+    notice,
+    render,
+    showing_mistakes,
+    size_guard,
+)
+from absahub.spaces.zero_gpu import gpu_first
 from absahub.tables import open_table
 from absahub.tables.columns import SYNONYMS, expected_headers
 
@@ -38,7 +46,8 @@ class Upload(NamedTuple):
 def build(offered: OfferedModels) -> None:
     gr.HTML(render("analysis_intro", kilobytes=MAX_BYTES // 1000, rows=MAX_ROWS))
     # Gradio's own checks of type and size would show the file's name as markup.
-    button = gr.UploadButton("Choose a file of reviews")
+    with size_guard(MAX_BYTES, "absahub analyze"):
+        button = gr.UploadButton("Choose a file of reviews")
     status, upload = gr.HTML(elem_id="reviews"), gr.State(None, time_to_live=_KEPT_SECONDS)
     with gr.Row():
         text, date, rating = (gr.Dropdown([], label=name) for name in ("Text", "Date", "Rating"))
@@ -48,12 +57,13 @@ def build(offered: OfferedModels) -> None:
         model = gr.Dropdown(offered.names("structured"), label="Model")
     start = gr.Button("Write the report", variant="primary")
     answer = gr.HTML(elem_id="analysis", min_height=80)
+    write = gpu_first(_write_findings)
 
     def run(
         upload: Any, model: str, text: str, groups: Any, date: str, order: str, rating: str,
         progress: Any = gr.Progress(),  # noqa: B008 (Gradio finds it by its default)
     ) -> str:  # fmt: skip
-        return report(offered, progress, upload, model, text, groups, date, order, rating)
+        return report(offered, write, progress, upload, model, text, groups, date, order, rating)
 
     button.upload(receive, button, [upload, status, text, date, rating, groups], **UPLOAD_EVENT)
     start.click(run, [upload, model, text, groups, date, order, rating], answer, **ANALYSIS_EVENT)
@@ -109,6 +119,7 @@ def _inspect(upload: Upload) -> tuple[list[str], int, list[str | None]]:
 @showing_mistakes
 def report(
     offered: OfferedModels,
+    write: Callable[..., None],
     progress: Callable[..., object],
     upload: Upload | None,
     model: str,
@@ -127,7 +138,7 @@ def report(
     with _on_disk(upload) as file:
         folder = file.with_name("findings")
         try:
-            analyze(
+            write(
                 checkpoint,
                 file,
                 folder,
@@ -151,6 +162,11 @@ def report(
         shutil.rmtree(folder / "stored", ignore_errors=True)
         packed = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
         return render("analysis", page=(folder / "report.html").read_text("utf-8"), packed=packed)
+
+
+def _write_findings(checkpoint: str | Path, file: Path, folder: Path, **options: Any) -> None:
+    shutil.rmtree(folder, ignore_errors=True)  # what a failed try on a GPU left
+    analyze(checkpoint, file, folder, **options)
 
 
 def _show_progress(progress: Callable[..., object], done: int, total: int) -> None:

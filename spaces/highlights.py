@@ -7,9 +7,10 @@ from typing import Any
 
 from absahub.text.opinion_graphs import ROLES
 from absahub.text.sentences import sentence_words
-from absahub.text.words import Word, covering_words
+from absahub.text.words import Word, covering_words, split_words
 
 Found = Mapping[str, Any]  # an aspect, an opinion or a word's weight, as a pipeline gives it
+_CONTEXT_WORDS = 3
 
 
 def runs(text: str, spans: Sequence[Found]) -> list[tuple[str, Found | None]]:
@@ -22,6 +23,30 @@ def runs(text: str, spans: Sequence[Found]) -> list[tuple[str, Found | None]]:
     ]
 
 
+def outermost(spans: Sequence[Found]) -> list[Found]:
+    """Without those inside another, as "wine" is in "wine list"."""
+
+    def holds(a: Found, b: Found) -> bool:
+        places = (a["start"], a["end"]), (b["start"], b["end"])
+        return a["start"] <= b["start"] and b["end"] <= a["end"] and places[0] != places[1]
+
+    return [span for span in spans if not any(holds(other, span) for other in spans)]
+
+
+def context_of(text: str, aspect: Found, aspects: Sequence[Found]) -> tuple[str, str, str] | None:
+    """The words before, in and after an aspect, if another one has its name."""
+    if aspect not in aspects or not any(
+        other is not aspect and other["aspect"].casefold() == aspect["aspect"].casefold()
+        for other in aspects
+    ):
+        return None
+    words, start, end = split_words(text), aspect["start"], aspect["end"]
+    own = covering_words(words, aspect)
+    first, stop = max(own.start - _CONTEXT_WORDS, 0), min(own.stop + _CONTEXT_WORDS, len(words))
+    before = "… " * (first > 0) + text[words[first].start : start]
+    return before, text[start:end], text[end : words[stop - 1].end] + " …" * (stop < len(words))
+
+
 @dataclass(frozen=True)
 class Mark:
     """A span's bar or an arc. Word i lies between the grid lines 2i + 1 and 2i + 3."""
@@ -31,6 +56,33 @@ class Mark:
     label: str
     tone: str  # the role, or for an expression its polarity
     points_left: bool = False
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The part of a mark that lies over or under one word."""
+
+    mark: Mark
+    lane: int
+    inset: tuple[int, int]  # from the word's start and end, in percent of its width
+    opens: bool
+    closes: bool
+    labelled: bool
+
+
+def pieces(marks: Sequence[tuple[Mark, int]], word: int) -> list[Piece]:
+    found, start, end = [], 2 * word + 1, 2 * word + 3
+    for mark, lane in marks:
+        left, right = max(mark.left, start), min(mark.right, end)
+        if left < right:
+            inset = 50 * (left - start), 50 * (end - right)
+            labelled = left <= (mark.left + mark.right - 1) // 2 < right
+            found.append(Piece(mark, lane, inset, left == mark.left, right == mark.right, labelled))
+    return found
+
+
+def lanes(drawn: Sequence[Piece]) -> int:
+    return max((piece.lane + 1 for piece in drawn), default=0)
 
 
 @dataclass(frozen=True)
@@ -61,10 +113,10 @@ def _marks(words: Sequence[Word], opinion: Found) -> tuple[list[Mark], list[Mark
     bars, arcs, middles = [], [], {}
     polarity = (opinion["polarity"] or "expression").lower()
     for role in ROLES:
-        pieces = [covered for span in opinion[role] if (covered := covering_words(words, span))]
+        parts = [covered for span in opinion[role] if (covered := covering_words(words, span))]
         tone = polarity if role == "expression" else role
-        bars += [Mark(2 * piece.start + 1, 2 * piece.stop + 1, tone, tone) for piece in pieces]
-        middles[role] = [piece.start + piece.stop + 1 for piece in pieces]
+        bars += [Mark(2 * part.start + 1, 2 * part.stop + 1, tone, tone) for part in parts]
+        middles[role] = [part.start + part.stop + 1 for part in parts]
         arcs += [Mark(*pair, "", "continued") for pair in pairwise(sorted(middles[role]))]
     for role in ("holder", "target"):
         links = [(start, end) for start in middles["expression"] for end in middles[role]]

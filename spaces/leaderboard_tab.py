@@ -1,19 +1,16 @@
 """The Leaderboard tab."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 import gradio as gr
 
-from absahub.ranking import Cell, Ranking, rank_cells
-from absahub.ranking.measures import number
-from absahub.ranking.report.exports import to_csv, to_latex
+from absahub.errors import AbsahubError
 from absahub.ranking.report.figures import critical_difference_figure, figure_bytes
-from absahub.ranking.report.tables import Table, scores_table, significance_tables
-from absahub.ranking.statistics.wording import PAPER_NOTE, headline
+from absahub.ranking.report.tables import significance_tables
 from absahub.spaces.boards import OURS, PAPERS, Boards
+from absahub.spaces.standings import rank_on, ranking_html
 from absahub.spaces.time_plot import time_plot
 from absahub.spaces.widgets import (
     RANKING_EVENT,
@@ -71,7 +68,7 @@ def build(boards: Boards) -> None:
     )
     table, plot, tests = show(source.value, task.value, metric.value, (), (), False)
     outputs = [
-        panel(table, "leaderboard"),
+        panel(table, "leaderboard", ("tables", "plot_width")),
         gr.Plot(plot["value"], visible=plot["visible"], show_label=False, elem_id="time-plot"),
         panel(tests, "tests"),
     ]
@@ -103,55 +100,11 @@ def view(
     cells = boards.filtered(source, task, corpora, families)
     if not any(metric in cell.means for cell in cells):
         return notice("No result fits these filters. Choose more corpora or families."), None, ""
-    ranking = rank_cells(cells, complete_only=True)
-    metric = ranked_metric(ranking, metric)
-    table = scores_table(ranking, metric)
-    if beside and _has_counterpart(boards, source, task):
-        table = _with_papers(table, ranking, metric, boards.cells(PAPERS, task))
-    else:
-        table = with_interval_note(table)
+    try:
+        ranking = rank_on(cells, metric)
+    except AbsahubError as error:
+        return notice(error), None, ""
+    paper = boards.cells(PAPERS, task) if beside and _has_counterpart(boards, source, task) else ()
     diagram = ranking.testable and figure_bytes(critical_difference_figure(ranking, metric), "svg")
     tests = render("tests", diagram=diagram, tables=significance_tables(ranking))
-    return ranking_html(ranking, metric, table), time_plot(ranking, metric), tests
-
-
-def ranked_metric(ranking: Ranking, wanted: str) -> str:
-    """The ranking's warnings say why a metric is left out."""
-    return wanted if wanted in ranking.metrics else ranking.scores[0]
-
-
-def ranking_html(ranking: Ranking, metric: str, table: Table, marked: Iterable[str] = ()) -> str:
-    """`marked` names the methods whose rows stand out."""
-    order = list(ranking.rows(metric))
-    return render(
-        "ranking",
-        ranking=ranking,
-        headline=headline(ranking),
-        verdict=ranking.verdict,
-        notes=ranking.notes,
-        table=table,
-        marked=[order.index(name) for name in marked if name in order],
-        csv=to_csv(ranking),
-        latex=to_latex(ranking),
-    )
-
-
-def with_interval_note(table: Table) -> Table:
-    if not any(entry.detail for row in table.rows for entry in row):
-        return table
-    note = "Under a score is its 95% bootstrap interval over test sentences."
-    return replace(table, caption=f"{table.caption} {note}")
-
-
-def _with_papers(table: Table, ranking: Ranking, metric: str, paper: Sequence[Cell]) -> Table:
-    """Each published figure under ours, in place of its interval."""
-    published = {(c.method, c.dataset): f"paper {number(metric, c.means[metric])}" for c in paper}
-    rows = []
-    for (name, *entries), cells in zip(table.rows, ranking.rows(metric).values(), strict=True):
-        paired = [
-            replace(entry, detail=published.get((cell.method, cell.dataset), ""))
-            for entry, cell in zip(entries, cells, strict=False)
-        ]
-        rows.append([name, *paired, *entries[len(cells) :]])
-    caveat = "Its splits, encoders, word vectors and hardware may differ from ours."
-    return replace(table, rows=rows, caption=f"{table.caption} {PAPER_NOTE} {caveat}")
+    return ranking_html(cells, ranking, metric, paper=paper), time_plot(ranking, metric), tests

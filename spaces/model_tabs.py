@@ -7,13 +7,19 @@ from typing import Any
 import gradio as gr
 
 from absahub.errors import AbsahubError
-from absahub.spaces.highlights import diagrams, runs
+from absahub.ranking.statistics.wording import listed
+from absahub.spaces.highlights import diagrams
 from absahub.spaces.offered_models import OfferedModels
 from absahub.spaces.widgets import MODEL_EVENT, render, showing_mistakes
+from absahub.text.words import find_mentions
 
 MAX_CHARACTERS = 1000
-MAX_ASPECTS = 8
+MAX_ASPECTS = 20
 MAX_SIDE_BY_SIDE = 3
+_BOX_CHARACTERS = 20_000  # a box cuts in silence, so it does that only to what is refused anyway
+# On a phone the answer lies below the screen.
+_REVEAL = """() => {{ requestAnimationFrame(() =>
+    document.getElementById("{id}").scrollIntoView({{ block: "nearest" }})); }}"""
 
 _REVIEWS = [
     [
@@ -39,7 +45,7 @@ def build_try_it(offered: OfferedModels) -> None:
         aspects = gr.Textbox(
             label="Aspects",
             info="With commas between them. Leave it empty to have them found.",
-            max_length=MAX_CHARACTERS,
+            max_length=_BOX_CHARACTERS,
             min_width=260,
         )
         models = gr.Dropdown(
@@ -68,7 +74,10 @@ def build_opinions(offered: OfferedModels) -> None:
 
 
 def _text_box(label: str) -> gr.Textbox:
-    return gr.Textbox(label=label, max_length=MAX_CHARACTERS, max_lines=6, scale=3, min_width=260)
+    info = f"Up to {MAX_CHARACTERS:,} characters."
+    return gr.Textbox(
+        label=label, info=info, max_length=_BOX_CHARACTERS, max_lines=6, scale=3, min_width=260
+    )
 
 
 def _wire(view: Any, action: str, inputs: list[Any], examples: list[list[str]], id: str) -> None:
@@ -79,9 +88,12 @@ def _wire(view: Any, action: str, inputs: list[Any], examples: list[list[str]], 
     )
     button = gr.Button(action, variant="primary")
     answer = gr.HTML(elem_id=id)
-    gr.on([button.click, *(box.submit for box in typed)], view, inputs, answer, **MODEL_EVENT)
+    asked = gr.on(
+        [button.click, *(box.submit for box in typed)], view, inputs, answer, **MODEL_EVENT
+    )
     filled = samples.click(lambda row: row if row[1:] else row[0], samples, typed, **MODEL_EVENT)
-    filled.success(view, inputs, answer, **MODEL_EVENT)
+    for event in (asked, filled.success(view, inputs, answer, **MODEL_EVENT)):
+        event.then(None, js=_REVEAL.format(id=id), api_visibility="private")
 
 
 def _check_text(text: str | None) -> str:
@@ -106,23 +118,39 @@ def classify(
         raise AbsahubError(f"Name at most {MAX_ASPECTS} aspects, each as it stands in the text.")
     if len(models) > MAX_SIDE_BY_SIDE or (aspects and not models):
         raise AbsahubError(f"Choose from 1 to {MAX_SIDE_BY_SIDE} classifiers.")
-    findings, remark = {}, None
-    if not aspects:
-        if not tagger:
-            raise AbsahubError(
-                "Name an aspect, as it stands in the text. There is no tagger chosen."
-            )
-        found = offered.run("tagging", tagger, text)
-        if not found:
-            raise AbsahubError(f"{tagger} finds no aspect in this text.")
-        if len(found) > MAX_ASPECTS:
-            remark = f"These are the first {MAX_ASPECTS} of the {len(found)} aspects found."
+    findings = {}
+    if aspects:
+        aspects = _every_mention(text, aspects)
+    elif not tagger:
+        raise AbsahubError("Name an aspect, as it stands in the text. There is no tagger chosen.")
+    elif found := offered.run("tagging", tagger, text):
         findings[tagger] = found[:MAX_ASPECTS]
-        aspects = [{"start": f["start"], "end": f["end"]} for f in findings[tagger]]
+        aspects = [{"start": f["start"], "end": f["end"]} for f in found]
+    else:
+        raise AbsahubError(f"{tagger} finds no aspect in this text.")
+    aspects, remark = aspects[:MAX_ASPECTS], _left_out(text, aspects[MAX_ASPECTS:])
     for name in models:
         request = {"text": text, "aspects": aspects}
         findings[name] = offered.run("aspect", name, request, return_attention=True)
-    return render("findings", text=text, findings=findings, remark=remark, runs=runs)
+    return render("findings", text=text, findings=findings, remark=remark)
+
+
+def _every_mention(text: str, names: Sequence[str]) -> list[Any]:
+    """In the text's order, and then the names that it lacks."""
+    mentions = {name: list(find_mentions(text, name)) for name in names}
+    places = {(span["start"], -span["end"]) for spans in mentions.values() for span in spans}
+    located = [{"start": start, "end": -end} for start, end in sorted(places)]
+    return [*located, *(name for name in names if not mentions[name])]
+
+
+def _left_out(text: str, aspects: Sequence[Any]) -> str | None:
+    if not aspects:
+        return None
+    names = [a if isinstance(a, str) else text[a["start"] : a["end"]] for a in aspects]
+    return (
+        f"This page judges {MAX_ASPECTS} aspects at a time, so it left out the last "
+        f"{len(names)}: {listed(names)}. Give the rest of the text on its own."
+    )
 
 
 @showing_mistakes

@@ -70,4 +70,4 @@ def _targets(opinions: Sequence[Any]) -> list[dict[str, int]]:
 
 def _as_categories(text: str, aspects: Sequence[Any]) -> dict[str, Any]:
     names = [a if isinstance(a, str) else text[a["start"] : a["end"]] for a in aspects]
-    return {"text": text, "categories": names}
+    return {"text": text, "categories": list({name.casefold(): name for name in names}.values())}

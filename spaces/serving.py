@@ -15,10 +15,10 @@ from absahub.hub.ids import is_on_hub
 from absahub.publishing.checkpoints import find_checkpoints
 from absahub.ranking.sources.loading import shipped_name
 from absahub.runtime.devices import Device
-from absahub.spaces import analysis_tab, compare_tab, leaderboard_tab, model_tabs
+from absahub.spaces import analysis_tab, compare_tab, leaderboard_tab, model_tabs, zero_gpu
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, Boards
 from absahub.spaces.offered_models import OfferedModels
-from absahub.spaces.widgets import TEMPLATES, render
+from absahub.spaces.widgets import TEMPLATES, panel, render
 
 logger = logging.getLogger(__name__)
 
@@ -64,6 +64,8 @@ def build_app(
     trust_remote_code: bool = False,
     device: Device = None,
 ) -> gr.Blocks:
+    if zero_gpu.is_active():
+        device = "cpu"  # this process is only told that it has a GPU
     offered = OfferedModels(checkpoints, trust_remote_code=trust_remote_code, device=device)
     methods = describe_methods()
     boards = Boards(results, {method["id"]: method["family"] for method in methods})
@@ -82,7 +84,7 @@ def build_app(
         with gr.Tab("Analyze"):
             analysis_tab.build(offered)
         with gr.Tab("Methods"):
-            gr.HTML(render("methods", methods=methods), elem_id="methods")
+            panel(render("methods", methods=methods), "methods", ("search",))
     return app.queue(max_size=MAX_WAITING, api_open=False)
 
 
@@ -91,8 +93,15 @@ def launch(app: gr.Blocks, **options: Any) -> str:
     body_limit = Middleware(RequestBodyLimitMiddleware, max_body_size=4 * MAX_UPLOAD_BYTES)
     # The semi-bold that Gradio ships lacks most letters.
     fonts = [gr.themes.LocalFont("IBM Plex Sans", (400, 700)), "system-ui", "sans-serif"]
+    theme = gr.themes.Default(primary_hue="blue", neutral_hue="slate", font=fonts).set(
+        # Gradio's own shades fall short of a contrast of 4.5 to 1.
+        body_text_color_subdued="*neutral_600",
+        body_text_color_subdued_dark="*neutral_400",
+        button_primary_background_fill="*primary_600",
+        button_primary_background_fill_hover="*primary_700",
+    )
     _, url, _ = app.launch(
-        theme=gr.themes.Default(primary_hue="blue", neutral_hue="slate", font=fonts),
+        theme=theme,
         css_paths=TEMPLATES / "space.css",
         footer_links=["gradio", "settings"],
         app_kwargs={"middleware": [body_limit]},

@@ -1,6 +1,7 @@
 """Score against time, in Vega-Lite: Gradio's own scatter plot has no log scale or labels."""
 
 import json
+from textwrap import wrap
 from typing import Any
 
 from gradio.components.plot import PlotData
@@ -9,8 +10,23 @@ from absahub.ranking import Ranking
 from absahub.ranking.measures import TIME, TITLES, heading
 from absahub.ranking.statistics.wording import timed_on
 
-_KINDS = {"Pareto front": "#3b82f6", "Candidate": "#ea7317", "Other": "#94a3b8"}
+_KINDS = {"Best trade-off": "#ea7317", "Pareto front": "#3b82f6", "Other": "#94a3b880"}
 _ALL_NAMED = 8  # with more points, the names would collide
+# Vega can put each name where it covers no other, but Vega-Lite has no word for that.
+_PLACE_NAMES = {
+    "op": "add",
+    "path": "/marks/2/transform",
+    "value": [
+        {
+            "type": "label",
+            "size": {"signal": "[width, height]"},
+            "anchor": ["top-left", "left", "top", "right", "top-right", "bottom-right", "bottom"]
+            * 2,
+            "offset": [7] * 7 + [16] * 7,
+            "padding": 20,
+        }
+    ],
+}
 
 
 def time_plot(ranking: Ranking, metric: str) -> PlotData | None:
@@ -19,7 +35,8 @@ def time_plot(ranking: Ranking, metric: str) -> PlotData | None:
     if metric not in ranking.fronts or len(ranking.methods) == 1:
         return None
     front, times = ranking.fronts[metric], ranking.metrics[TIME].means
-    kinds = dict.fromkeys(front.top, "Candidate") | dict.fromkeys(front.all, "Pareto front")
+    kinds = dict.fromkeys(front.all, "Pareto front")
+    kinds |= dict.fromkeys(ranking.candidates, "Best trade-off")  # those that the verdict names
     points = [
         {
             "method": name,
@@ -27,6 +44,7 @@ def time_plot(ranking: Ranking, metric: str) -> PlotData | None:
             "seconds": times[name],
             "rank": ranking.metrics[metric].mean_ranks[name],
             "kind": kinds.get(name, "Other"),
+            "on_front": name in front.all,
         }
         for name, score in ranking.metrics[metric].means.items()
     ]
@@ -39,7 +57,7 @@ def _chart(points: list[dict], metric: str, timing: str, logarithmic: bool) -> d
     score, seconds = f"Mean {TITLES[metric]} (%)", "Mean seconds per epoch"
     scale = {"zero": False, "nice": False, "padding": 30}
     across = {"type": "log", "nice": False} if logarithmic else scale
-    on_front = [{"filter": "datum.kind == 'Pareto front'"}]
+    on_front = [{"filter": "datum.on_front"}]
     shown = {kind: hue for kind, hue in _KINDS.items() if any(p["kind"] == kind for p in points)}
     dots = {
         "mark": {"type": "circle", "size": 110, "opacity": 0.9},
@@ -66,18 +84,18 @@ def _chart(points: list[dict], metric: str, timing: str, logarithmic: bool) -> d
         },
     }
     steps = {"type": "line", "interpolate": "step-after", "color": _KINDS["Pareto front"]}
-    # No point lies above and to the left of one on the front, so a name has room there.
-    names = {"type": "text", "align": "right", "dx": -5, "dy": -10, "clip": False}
+    names = {"type": "text", "clip": False}
     return {
         "$schema": "https://vega.github.io/schema/vega-lite/v5.json",
-        "usermeta": {"embedOptions": {"renderer": "svg"}},  # so that the page's CSS can colour it
+        # As SVG, so that the page's CSS can colour it.
+        "usermeta": {"embedOptions": {"renderer": "svg", "patch": [_PLACE_NAMES]}},
         "width": "container",
         "height": 380,
         "background": "transparent",
         "config": {"view": {"stroke": None}, "axis": {"titleFontWeight": "normal"}},
         "title": {
             "text": f"{heading(metric)} against time",
-            "subtitle": [timing, "Hover, drag, or shift-scroll to zoom."],
+            "subtitle": [*wrap(timing, 48), "Hover, drag, or shift-scroll to zoom."],
             "anchor": "start",
             "fontSize": 16,
         },
@@ -87,17 +105,17 @@ def _chart(points: list[dict], metric: str, timing: str, logarithmic: bool) -> d
                 "field": "seconds",
                 "type": "quantitative",
                 "title": seconds + ", log scale" * logarithmic,
-                "scale": across | {"padding": 85},
+                "scale": across | {"padding": 40},
             },
             "y": {"field": "score", "type": "quantitative", "title": score, "scale": scale},
         },
         "layer": [
             {"transform": on_front, "mark": steps | {"strokeWidth": 1.2, "opacity": 0.6}},
+            dots,
             {
                 "transform": [{"filter": "datum.kind != 'Other'"}] * (len(points) > _ALL_NAMED),
                 "mark": names,
                 "encoding": {"text": {"field": "method"}},
             },
-            dots,
         ],
     }

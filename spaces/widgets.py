@@ -1,7 +1,8 @@
 """What the tabs share. All that a visitor sees of anyone's text passes through `render`."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import gradio as gr
 
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import heading
+from absahub.spaces import highlights, papers
 from absahub.spaces.boards import Boards
 from absahub.tasks import get_task, list_tasks
 from absahub.templating import load_templates
@@ -31,6 +33,13 @@ def _data_url(content: str | bytes, media_type: str) -> str:
 
 _templates = load_templates(TEMPLATES)
 _templates.filters |= {"data_url": _data_url, "percent": lambda share: f"{share:.0%}"}
+_templates.globals |= {
+    function.__name__: function
+    for function in (
+        *(highlights.runs, highlights.outermost, highlights.context_of),
+        *(highlights.pieces, highlights.lanes, papers.paper_title, papers.paper_link),
+    )
+}
 _templates.globals["kinds"] = {
     task.name: task.short_title for task in list_tasks() if task.name == task.model.name
 }
@@ -56,9 +65,18 @@ def showing_mistakes(view: Callable[..., str]) -> Callable[..., str]:
     return guarded
 
 
-def panel(content: str, id: str) -> gr.HTML:
-    """Rendered HTML whose tables can be sorted."""
-    return gr.HTML(content, elem_id=id, js_on_load=(TEMPLATES / "sorting.js").read_text("utf-8"))
+def panel(content: str, id: str | None, scripts: tuple[str, ...] = ("tables",)) -> gr.HTML:
+    """Rendered HTML with its scripts. By default, its tables can be sorted."""
+    code = "\n".join((TEMPLATES / f"{name}.js").read_text("utf-8") for name in scripts)
+    return gr.HTML(content, elem_id=id, js_on_load=code)
+
+
+@contextmanager
+def size_guard(limit: int, command: str) -> Iterator[None]:
+    """A column whose uploads are refused in the browser, with a reason, if over `limit` bytes."""
+    with gr.Column(elem_classes="size-guarded"):
+        yield
+        panel(render("size_guard", limit=limit, command=command), None, ("size_guard",))
 
 
 def board_pickers(boards: Boards) -> tuple[gr.Radio, gr.Radio, gr.Radio]:

@@ -43,6 +43,8 @@ def test_from_upload_to_report(tmp_path, monkeypatch):
         page.set_default_timeout(120_000)
         page.goto(url)
         file = {"name": "mine.csv", "mimeType": "text/csv", "buffer": REVIEWS.encode()}
+        page.locator("input[type=file]").set_input_files(file | {"buffer": b"x" * 300_000})
+        expect(page.get_by_role("alert").first).to_contain_text("mine.csv has 300,000 bytes")
         page.locator("input[type=file]").set_input_files(file)
         expect(page.locator("#reviews")).to_contain_text("mine.csv has 2 rows")
         page.get_by_role("button", name="Write the report").click()

@@ -70,6 +70,12 @@ def upload(panel, content, name="mine.csv"):
     panel.locator("input[type=file]").set_input_files(file)
 
 
+def downloaded(panel, name):
+    with panel.page.expect_download() as download:
+        panel.get_by_role("link", name=name).click()
+    return download.value.path().read_text()
+
+
 def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
     panel = tab(page, "Leaderboard")
     board, dots = (
@@ -84,15 +90,37 @@ def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
     expect(page.locator("#vg-tooltip-element")).to_contain_text("4.00")
     drawn = diagram.get_attribute("src")
 
-    for order in (["cnn", "lstm †", "ian †"], ["ian †", "lstm †", "cnn"]):
+    for order in (["ian †", "lstm †", "cnn"], ["cnn", "lstm †", "ian †"]):
         board.get_by_role("button", name="Mean rank").click()
+        expect(board.locator("[aria-sort]")).to_have_text("Mean rank")
         expect(column(board, 1)).to_have_text(order)
     board.get_by_role("button", name="Method").click()
     expect(column(board, 1)).to_have_text(["cnn", "ian †", "lstm †"])
 
-    panel.get_by_label("Accuracy").check()
+    panel.get_by_role("radio", name="Accuracy").check()
+    expect(board).to_contain_text("Accuracy (%)")
+    expect(column(board, 2)).to_contain_text(["50.00", "90.00", "70.00"])
+    rows = list(csv.reader(downloaded(board, "CSV").splitlines()))
+    assert [row[:6] for row in rows] == [
+        ["Method", "lap14", "mams", "rest14", "Mean", "Mean rank"],
+        ["cnn", "50.00", "51.67", "53.33", "51.67", "3.00"],
+        ["ian", "90.00", "91.67", "93.33", "91.67", "1.00"],
+        ["lstm", "70.00", "71.67", "73.33", "71.67", "2.00"],
+    ]
+    latex = downloaded(board, "LaTeX")
+    assert re.findall(r"^(cnn|ian|lstm).*?(\d\d)\.00", latex, re.MULTILINE) == [
+        ("cnn", "50"),
+        ("ian", "90"),
+        ("lstm", "70"),
+    ]
+    assert "Macro-F1" not in latex
+
+    board.get_by_role("button", name="lap14").click()
+    expect(column(board, 1)).to_contain_text(["ian", "lstm", "cnn"])
+    panel.get_by_role("radio", name="Time per epoch").check()  # the best still come first
+    expect(column(board, 2)).to_have_text(["1.00", "2.00", "4.00"])
+    panel.get_by_role("radio", name="Accuracy").check()
     expect(column(board, 2)).to_contain_text(["90.00", "70.00", "50.00"])
-    expect(board.locator("[aria-sort]")).to_have_count(0)
     choose(panel, "Families", "recurrent")
     choose(panel, "Families", "convolution")
     expect(column(board, 1)).to_contain_text(["lstm", "cnn"])
@@ -102,13 +130,9 @@ def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
     expect(board).to_contain_text("2 methods on 1 data set")
     expect(diagram).to_have_count(0)
 
-    with page.expect_download() as download:
-        board.get_by_role("link", name="CSV").click()
-    rows = csv.DictReader(download.value.path().read_text().splitlines())
+    rows = csv.DictReader(downloaded(board, "All metrics").splitlines())
     assert [(row["method"], row["accuracy"]) for row in rows] == [("cnn", "0.5"), ("lstm", "0.7")]
-    with page.expect_download() as download:
-        board.get_by_role("link", name="LaTeX").click()
-    assert r"lstm & \textbf{70.00}" in download.value.path().read_text()
+    assert r"lstm & \textbf{70.00}" in downloaded(board, "LaTeX")
 
     panel.get_by_label("Show the paper's figures").check()
     expect(board).to_contain_text(re.compile(r"70\.00paper \d\d\.\d\d"))
@@ -118,21 +142,60 @@ def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
     expect(board).to_contain_text("on 8 data sets")
 
 
+def test_a_long_table_says_that_it_scrolls_and_downloads_in_its_order(page):
+    panel, board = tab(page, "Leaderboard"), page.locator("#leaderboard")
+    panel.get_by_label("The paper's", exact=True).check()
+    if (clear := panel.locator(".remove-all")).count():
+        clear.last.click()
+    expect(board.locator(".more").first).to_have_text("Scroll ↓ for all 35 rows")
+    board.get_by_role("button", name="twitter").click()
+    shown = [name.removesuffix(" †") for name in column(board, 1).all_text_contents()]
+    rows = list(csv.DictReader(downloaded(board, "CSV").splitlines()))
+    assert [row["Method"] for row in rows] == shown
+    assert rows == sorted(rows, key=lambda row: -float(row["twitter"]))
+
+
+def test_the_plot_survives_a_resize_on_another_tab_and_names_the_best_trade_offs(page):
+    panel, plot = tab(page, "Leaderboard"), page.locator("#time-plot")
+    panel.get_by_label("The paper's", exact=True).check()
+    panel.get_by_role("radio", name="Accuracy").check()
+    expect(plot).to_contain_text("Accuracy against time")
+    for width in (390, 1280):
+        tab(page, "Methods")
+        page.set_viewport_size({"width": width, "height": 720})
+        page.evaluate("new Promise(requestAnimationFrame)")
+        tab(page, "Leaderboard")
+        page.wait_for_function(
+            """() => { const plot = document.querySelector("#time-plot");
+              const share = plot.querySelector("svg.marks").width.baseVal.value / plot.offsetWidth;
+              return share > 0.8 && share <= 1; }"""
+        )
+        # astcn is on the front of macro-F1 alone, but the verdict names it.
+        for name in ("asgcn", "astcn", "gat-bert"):
+            expect(plot.get_by_text(name, exact=True)).to_have_css("opacity", "1")
+
+
 def test_two_methods_are_compared(page):
     panel, pair = tab(page, "Compare"), page.locator("#comparison")
-    panel.get_by_label("Accuracy").check()
+    panel.get_by_role("radio", name="Accuracy").check()
     expect(column(pair, 4)).to_have_text(["+20.00"] * 3)
     choose(panel, "Method B", "cnn")
     expect(column(pair, 4)).to_have_text(["+40.00"] * 3)
     # They differ on 12 sentences of 30, whose binomial interval is from 7 to 17 or 18.
     expect(column(pair, 5).first).to_have_text(re.compile(r"\+23\.33 to \+(56\.67|60\.00)"))
-    # Three wins of three have the two-sided chance 2 / 8.
-    expect(pair).to_contain_text("ahead on 3 and cnn on 0 (Wilcoxon signed-rank test, p = 0.2500)")
+    expect(pair.locator("h2")).to_contain_text("ian is significantly better on lap14, mams and")
+    expect(pair).to_contain_text("ahead on 3 and cnn on 0. There are too few corpora")
+    expect(pair).not_to_contain_text("No significant")
 
 
 def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, url):
     panel, standing = tab(page, "Compare"), page.locator("#standing")
-    upload(panel, "x" * 70_000, f"{MARKUP}.png")
+    upload(panel, "x" * 3_000_000, f"{MARKUP}.csv")
+    refusal = panel.locator(".size-guarded [role=alert]")
+    expect(refusal).to_contain_text(f"{MARKUP}.csv has 3,000,000 bytes, but this page takes 64,000")
+    upload(panel, "x", f"{MARKUP}.png")
+    expect(refusal).to_be_hidden()
+    expect(page.get_by_text("HTTP 413")).to_have_count(0)
     expect(standing).to_contain_text("window.ran=1.png is not a CSV or TSV file")
     upload(panel, f"method,dataset,accuracy\nmine,rest14,{MARKUP}")
     expect(standing).to_contain_text(f"mine.csv, row 2, column 'accuracy': '{MARKUP}' is not a")
@@ -180,6 +243,21 @@ def test_a_review_is_classified_side_by_side_and_stays_text(page, checkpoint):
     expect(cards.last.locator(".attention")).to_have_count(0)
 
 
+def test_every_occurrence_is_judged_and_a_long_paste_is_refused_aloud(page):
+    panel, card = tab(page, "Try it"), page.locator("#findings .card").first
+    panel.get_by_label("Review").fill("The wine list was great but the wine was sour.")
+    panel.get_by_label("Aspects").fill("wine list, wine")
+    panel.get_by_role("button", name="Classify").click()
+    expect(card.locator("mark")).to_have_text(["wine list", "wine"])
+    expect(card.locator(".context")).to_have_text(
+        ["The wine list was great …", "… great but the wine was sour."]
+    )
+    panel.get_by_label("Review").clear()
+    page.keyboard.insert_text("Sour wine. " * 100)
+    panel.get_by_role("button", name="Classify").click()
+    expect(page.locator("#findings [role=alert]")).to_contain_text("over 1,000 characters")
+
+
 def test_an_example_runs_on_a_click_and_the_tagger_finds_aspects(page, models):
     panel, cards = tab(page, "Try it"), page.locator("#findings .card")
     panel.get_by_role("button", name="I love the screen").click()
@@ -203,7 +281,27 @@ def test_opinions_and_methods(page):
     expect(words).to_contain_text(["<", "img", "src", "onerror", ">"])
     card = tab(page, "Methods").locator(".card", has=page.get_by_role("heading", name="asgcn"))
     expect(card).to_contain_text("Needs word vectors and a dependency parser")
-    expect(card.locator("cite")).to_contain_text("2019")
+    expect(card.locator("cite")).to_contain_text("Graph Convolutional Networks")
+    search, names = page.get_by_label("Search the methods"), page.locator("#methods h3:visible")
+    search.fill("XIA rotatory")
+    expect(names).to_contain_text(["lcr-rot"])
+    expect(names).to_have_count(1)
+    link = page.locator("#methods a:visible")
+    expect(link).to_have_attribute("href", "https://arxiv.org/abs/1802.00892")
+    search.fill("zzz")
+    expect(page.locator("#methods [role=status]")).to_have_text("No methods match.")
+    search.clear()
+
+
+def test_a_phone_is_taken_to_the_answer(page):
+    page.set_viewport_size({"width": 390, "height": 500})
+    for name, example, answer in [
+        ("Try it", "Not a bad view", "#findings mark:text-is('view')"),
+        ("Opinions", "We loved", "#opinions .word:text-is('loved')"),
+    ]:
+        tab(page, name).get_by_role("button", name=example).click()
+        expect(page.locator(answer).first).to_be_in_viewport()
+    page.set_viewport_size({"width": 1280, "height": 720})
 
 
 def test_arcs_end_over_the_middles_of_their_spans(page):
@@ -218,8 +316,8 @@ def test_arcs_end_over_the_middles_of_their_spans(page):
     expect(page.locator(".arc").first).to_have_css("border-top-width", "2px")
 
     def edges(selector):
-        box = page.locator(selector).bounding_box()
-        return box["x"], box["x"] + box["width"]
+        boxes = [piece.bounding_box() for piece in page.locator(selector).all()]
+        return min(box["x"] for box in boxes), max(box["x"] + box["width"] for box in boxes)
 
     we, adored, the, long, _, pool = (edges(f".word >> nth={index}") for index in range(6))
     assert edges(".span[data-tone=target]") == pytest.approx((the[0], pool[1]), abs=3)
@@ -227,12 +325,33 @@ def test_arcs_end_over_the_middles_of_their_spans(page):
     assert edges(".arc.leftward") == pytest.approx((sum(we) / 2, sum(adored) / 2), abs=3)
     assert edges(".arc[data-tone=target]") == pytest.approx((sum(adored) / 2, long[1]), abs=3)
 
+    page.set_viewport_size({"width": 300, "height": 800})
+    assert 0 < edges(".word, .arc, .span")[0] < edges(".word, .arc, .span")[1] < 300
+    first, last = (page.locator(".word").nth(index).bounding_box() for index in (0, -1))
+    assert last["y"] > first["y"] + first["height"]
+    assert edges(".span.closes[data-tone=target]") == pytest.approx(edges(".word >> nth=5"), abs=3)
+
 
 def test_every_tab_fits_a_phone(page):
     page.set_viewport_size({"width": 390, "height": 800})
     for name in ("Leaderboard", "Compare", "Try it", "Opinions", "Analyze", "Methods"):
         expect(tab(page, name)).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_hints_have_enough_contrast(page, theme):
+    def luminance(colour):  # as WCAG 2 defines it
+        parts = [int(part) / 255 for part in re.findall(r"\d+", colour)[:3]]
+        r, g, b = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in parts)
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05
+
+    page.evaluate("dark => document.body.classList.toggle('dark', dark)", theme == "dark")
+    hint = tab(page, "Try it").get_by_text("With commas between them")
+    ink = hint.evaluate("e => getComputedStyle(e).color")
+    ground = hint.evaluate("e => getComputedStyle(e.closest('.block')).backgroundColor")
+    low, high = sorted(map(luminance, (ink, ground)))
+    assert high / low >= 4.5
 
 
 def test_the_servers_limits(url, checkpoint):

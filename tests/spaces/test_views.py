@@ -14,7 +14,8 @@ from absahub.errors import AbsahubError
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.spaces import offered_models
 from absahub.spaces.boards import BOTH, OURS, PAPERS, Boards, read_upload
-from absahub.spaces.compare_tab import comparison, standing
+from absahub.spaces.compare_tab import standing
+from absahub.spaces.head_to_head import comparison
 from absahub.spaces.highlights import Mark, diagrams, runs
 from absahub.spaces.leaderboard_tab import view
 from absahub.spaces.model_tabs import classify, find_opinions
@@ -114,7 +115,7 @@ def offered(models):
     [
         (" ", "tea", [LSTM], "Type a text"),
         ("tea " * 251, "tea", [LSTM], "over 1,000 characters"),
-        ("tea", "a,b,c,d,e,f,g,h,i", [LSTM], "at most 8 aspects"),
+        ("tea", ",".join(map(str, range(21))), [LSTM], "at most 20 aspects"),
         ("tea", "tea", [], "from 1 to 3"),
         ("tea", "tea", list("abcd"), "from 1 to 3"),
         ("tea", " , ", [LSTM], "no tagger"),
@@ -124,6 +125,12 @@ def offered(models):
 )
 def test_a_visitors_input_is_bounded(offered, text, aspects, chosen, message):
     assert message in classify(offered, text, aspects, chosen, None)
+
+
+def test_aspects_over_the_limit_are_named_in_a_warning(offered):
+    page = classify(offered, "tea " * 20 + "and cake", "cake, tea", [LSTM], None)
+    assert page.count('class="finding"') == 20
+    assert re.search(r'role="alert">[^<]*left out the last 1: cake\.', page)
 
 
 def test_a_visitor_cannot_name_a_checkpoint(offered, checkpoint, models):

@@ -1,0 +1,113 @@
+"""What the Leaderboard and Compare tabs claim, on small tables that can be checked by hand."""
+
+import base64
+import csv
+import html
+import re
+
+import pytest
+
+from absahub.catalogue import describe_methods
+from absahub.ranking import load_scores
+from absahub.spaces import papers
+from absahub.spaces.boards import BOTH, OURS, Boards, read_upload
+from absahub.spaces.compare_tab import standing
+from absahub.spaces.head_to_head import comparison
+from absahub.spaces.leaderboard_tab import view
+
+ALL, TIME = frozenset(), "seconds_per_epoch"
+
+
+def words_of(page):
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", page)).split())
+
+
+@pytest.fixture
+def boards(tmp_path):
+    def of(*rows, header="method,dataset,macro_f1,time,hardware"):
+        (tmp_path / "board.csv").write_text("\n".join([header, *rows]))
+        return Boards([tmp_path / "board.csv"], {})
+
+    return of
+
+
+def board(boards, metric, source=OURS, task="aspect", beside=False):
+    return view(boards, source, task, metric, ALL, ALL, beside)[0]
+
+
+def test_a_test_across_corpora_does_not_depend_on_the_metric_on_show(boards):
+    rows = [f"a,d{n},0.7{n},1,cpu\nb,d{n},0.5,2,{'cpu' if n else 'gpu'}" for n in range(7)]
+    cells = boards(*rows).cells(OURS, "aspect")
+    for metric in ("macro_f1", TIME):
+        page = words_of(comparison(cells, "a", "b", metric))
+        # Seven wins of seven have the chance 2 / 128, and six of six 2 / 64.
+        assert "Macro-F1 (%) +23.00 7 0 0 0.0156 a" in page
+        assert "Time per epoch (s) -1.00 6 0 0 0.0312 a" in page
+        assert "Times on d0 are left out" in page
+
+
+def test_time_is_ranked_without_a_method_from_another_machine(boards):
+    rows = [f"a,{d},0.7,3,cpu\nb,{d},0.6,2,cpu\nc,{d},0.9,1,gpu" for d in "xy"]
+    page = words_of(board(boards(*rows), TIME))
+    assert "as they were not timed on cpu: c." in page
+    assert re.search(r"Time per epoch \(s\).* b . 2.00 2.00 .* a . 3.00 3.00", page)
+    assert page.startswith("Too few corpora for a winner")
+
+
+def test_a_method_that_leads_wherever_it_ran_is_named_and_shown(boards):
+    rows = [f"a,{d},0.7,,\nb,{d},0.6,," for d in "wxyz"]
+    page = words_of(board(boards(*rows, "strong,x,0.9,,", "strong,y,0.8,,"), "macro_f1"))
+    assert "strong ran on too few data sets to be ranked, but on macro-F1 it leads" in page
+    assert "Not ranked Method x y strong 90.00 80.00 The best ranked score 70.00 70.00" in page
+
+
+def test_sentihoods_macro_f1_never_meets_the_papers(boards):
+    mine = boards("lstm,lap14,0.61,,", "lstm,rest14,0.62,,", "lstm,sentihood,0.91,,")
+    both, beside = board(mine, "macro_f1", BOTH), board(mine, "macro_f1", beside=True)
+    pair = comparison(mine.cells(BOTH, "aspect"), "lstm (board.csv)", "gat-bert", "macro_f1")
+    assert all("another scale" in page for page in (both, beside, pair))
+    assert "91.00" not in words_of(both + pair)
+    assert re.search(r"61.00 paper \S+ 62.00 paper \S+ 91.00 71.33", words_of(beside))
+
+    sheet = base64.b64decode(re.search(r'text/csv;base64,([^"]*)', beside)[1]).decode()
+    (row,) = csv.DictReader(sheet.splitlines())
+    assert (bool(row["lap14 (paper)"]), row["sentihood (paper)"]) == (True, "")
+
+
+def test_the_downloaded_table_is_read_back_as_its_metric(boards, tmp_path):
+    page = board(boards("=a,x,0.7,,", "=a,y,0.5,,", "b,x,0.6,,", "b,y,0.4,,"), "macro_f1")
+    sheet = base64.b64decode(re.search(r'text/csv;base64,([^"]*)', page)[1]).decode()
+    assert sheet.splitlines()[1].startswith("'=a,70.00,50.00,60.00")
+    (tmp_path / "again.csv").write_text(sheet)
+    values = [score.values for score in load_scores([tmp_path / "again.csv"])]
+    assert values == [{"macro_f1": value} for value in (0.7, 0.5, 0.6, 0.4)]
+
+
+def test_a_task_with_one_method(boards):
+    alone = boards("slots,x,0.6", "slots,y,0.5", header="method,dataset,triplet_f1")
+    page = words_of(board(alone, "triplet_f1", task="triplet"))
+    assert page.startswith("Scores of slots 1 method on 2 data sets")
+    assert "Method x y Mean slots 60.00 50.00 55.00" in page
+    cells = alone.cells(OURS, "triplet")
+    assert "slots is the only method" in comparison(cells, "slots", "slots", "triplet_f1")
+
+
+def test_an_upload_with_an_unknown_corpus(boards, tmp_path):
+    ours = boards("a,rest14,0.7,,", "a,lap14,0.6,,", "b,rest14,0.5,,", "b,lap14,0.4,,")
+
+    def page(*rows, metric="macro_f1"):
+        (tmp_path / "mine.csv").write_text("\n".join(rows))
+        cells = ours.with_uploaded(OURS, "aspect", read_upload(tmp_path / "mine.csv"))
+        return words_of(standing(cells, metric))
+
+    hint = "Unknown corpus 'Restaurant14'. Did you mean 'rest14'?"
+    alone = page("macro_f1,Restaurant14", "mine,0.9")
+    assert alone == f"{hint} The corpora here are lap14 and rest14."
+    partly = page("macro_f1,Restaurant14,lap14", "mine,0.9,0.8")
+    assert (hint in partly, "mine 80.00" in partly) == (True, True)
+    assert "Your table has no macro-F1" in page("accuracy,lap14", "mine,0.8")
+
+
+def test_each_title_belongs_to_a_cited_paper():
+    cited = {papers.paper_title(method["paper"]) for method in describe_methods()}
+    assert set(papers.TITLES.values()) <= cited
