@@ -9,12 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from absahub.errors import AbsahubError
 from absahub.hub.layout import PLUGIN_FILE
 from absahub.storage import fingerprint
 
 # For a setting added after a release: the value that does what runs did before it existed.
 # None needs no entry. Never change one, since stored results that lack the setting rely on it.
 AS_BEFORE: dict[str, Any] = {}
+LONGEST_NAME = 50
 
 
 def plugin_settings(source: str) -> dict[str, str]:
@@ -67,6 +69,17 @@ def comparable(recorded: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
             form["plugin"] = codes.get(str(form["plugin"]), form["plugin"])
         forms.append(form)
     return forms
+
+
+def check_name(name: str | None) -> str | None:
+    if name is None:
+        return None
+    if not (name.isprintable() and any(map(str.isalnum, name)) and len(name) <= LONGEST_NAME):
+        raise AbsahubError(
+            f"--name {name!r} cannot head a table's row. Give one line of up to {LONGEST_NAME} "
+            "characters, with a letter or a digit."
+        )
+    return " ".join(name.split())
 
 
 def identity(

@@ -15,7 +15,7 @@ Predictions = Annotated[
     Path | None,
     Option(help="Score this file of answers, in the test set's order.", rich_help_panel=_RIVALS),
 ]
-Name = Annotated[str | None, Option(help="What a ranking calls it.", rich_help_panel=_RIVALS)]
+Name = Annotated[str | None, Option(help="What a ranking calls it.")]
 Seed = Annotated[int | None, Option(help="Which of its runs this is.", rich_help_panel=_RIVALS)]
 Label = Annotated[
     list[str] | None,

@@ -12,6 +12,7 @@ from accelerate import Accelerator
 from absahub.dataset_scripts.names import Names
 from absahub.errors import AbsahubError
 from absahub.hub.layout import model_files
+from absahub.identity import check_name
 from absahub.modeling import load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
@@ -105,11 +106,12 @@ def evaluate(
 ) -> RunResult:
     """Score a checkpoint on a corpus's test split, or on all of a file that has no splits.
 
-    It may also be any sequence classifier that transformers loads, for which alone the last four
-    options are. `name` and `seed` are what a ranking knows it by. `labels` maps its labels to the
-    data's, or to "" for one that it may not answer. It `reads` the "pair" of a sentence and an
-    aspect, unless told to read only the "sentence".
+    `name` is what a ranking calls it. It may also be any sequence classifier that transformers
+    loads, for which alone the last three options are. `seed` tells its runs apart. `labels` maps
+    its labels to the data's, or to "" for one that it may not answer. It `reads` the "pair" of a
+    sentence and an aspect, unless told to read only the "sentence".
     """
+    name = check_name(name)
     outputs = result_files(output_dir, model_files(checkpoint), overwrite)
     accelerator = make_accelerator(device)
 
@@ -118,10 +120,10 @@ def evaluate(
         check_not_read(outputs, data.files)
         return data
 
-    rival: dict[str, Any] = {"name": name, "seed": seed, "labels": labels or None, "reads": reads}
+    rival: dict[str, Any] = {"seed": seed, "labels": labels or None, "reads": reads}
     if is_foreign(checkpoint):
         data = load_data(["aspect"])
-        result = score_foreign(accelerator, checkpoint, data, trust_remote_code, **rival)
+        result = score_foreign(accelerator, checkpoint, data, trust_remote_code, name=name, **rival)
     elif given := [option for option, value in rival.items() if value is not None]:
         raise AbsahubError(
             f"--{given[0].replace('labels', 'label')} is for other people's systems, and "
@@ -133,7 +135,7 @@ def evaluate(
         recall_training(model, checkpoint, dataset, columns, encoding)
         model.to(accelerator.device)
         examples = encode_for_scoring(model, data.splits["test"])
-        training = _training_of(checkpoint, model)
+        training = _training_of(checkpoint, model) | ({"name": name} if name else {})
         result = result_on_test(accelerator, model, data, examples, **training)
     for file in outputs:
         on_main_process(accelerator, partial(write_result, result, file.parent))

@@ -59,7 +59,7 @@ def score_foreign(
     return rival_result(
         data,
         by_sentence(data, [int((scores[segments] @ meanings).argmax()) for segments in inputs]),
-        portable_name(source) if name is None else name,
+        name or portable_name(source),
         {"checkpoint": portable_name(source), "labels": renamed},
         seed=seed,
         settings={"system": "classifier", "reads": reads},

@@ -11,9 +11,9 @@ from absahub.dataset_scripts.names import Names
 from absahub.dataset_scripts.user.formats import JSON_SUFFIXES
 from absahub.dataset_scripts.user.scored_files import read_opinions
 from absahub.errors import AbsahubError
+from absahub.identity import check_name
 from absahub.ranking.sources.order import check_order, subjects_of
 from absahub.ranking.sources.predictions import class_indices, label_key, read_labels
-from absahub.ranking.sources.scores import one_line
 from absahub.results import RESULT_FILE, Hardware, RunResult, write_result
 from absahub.storage import check_not_read, file_sha256
 from absahub.tables import open_table
@@ -56,7 +56,7 @@ def evaluate_predictions(
     result = rival_result(
         data,
         read(path, data, renamed, encoding),
-        name,
+        str(check_name(name)),
         {"file": f"{path.name}@{file_sha256(path)[:8]}", "labels": renamed},
         seed=seed,
         settings={"system": "predictions"},
@@ -161,9 +161,7 @@ def rival_result(
     data: Data, decoded: Sequence[list[Any]], name: str, origin: Mapping[str, Any], **run: Any
 ) -> RunResult:
     """`origin` is no setting, since it may differ between the data sets of one system."""
-    if not one_line(name):
-        raise AbsahubError("--name is empty. Give what a ranking should call this system.")
     config = SimpleNamespace(label_names=data.labels, num_labels=len(data.labels), features=[])
     scored = data.task.score(data.splits["test"], decoded, config)
     scored.details["origin"] = origin
-    return RunResult(method=one_line(name), **data.described(), **run | vars(scored))
+    return RunResult(method=name, **data.described(), **run | vars(scored))

@@ -15,7 +15,7 @@ from accelerate.utils import set_seed
 
 from absahub.errors import AbsahubError
 from absahub.hub.layout import model_files
-from absahub.identity import identity
+from absahub.identity import check_name, identity
 from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
@@ -34,8 +34,6 @@ from absahub.training.settings import SOURCES, Settings, resolve_settings
 from absahub.training.settings_files import settings_by_method
 from absahub.training.shots import Shots, sample_sizes, sampled
 from absahub.training.trainer import Trainer
-
-LONGEST_NAME = 50
 
 logger = logging.getLogger(__name__)
 
@@ -93,17 +91,6 @@ def check_seed(seed: int) -> int:
     if not 0 <= seed < 2**32:
         raise AbsahubError(f"The seed {seed} is out of range. Use one from 0 to {2**32 - 1}.")
     return seed
-
-
-def check_name(name: str | None) -> str | None:
-    if name is None:
-        return None
-    if not (name.isprintable() and any(map(str.isalnum, name)) and len(name) <= LONGEST_NAME):
-        raise AbsahubError(
-            f"--name {name!r} cannot head a table's row. Give one line of up to {LONGEST_NAME} "
-            "characters, with a letter or a digit."
-        )
-    return " ".join(name.split())
 
 
 def given_settings(
@@ -277,7 +264,9 @@ class Run:
         model = self.start or self.settings.new_model(self.data.labels, splits["train"], self.seed)
         texts = TrainingTexts.of(sentence["text"] for sentence in splits["train"])
         model.training_texts = texts | model.training_texts if self.start else texts
-        examples = {name: encode(model, split) for name, split in splits.items()}
+        examples = {"train": encode(model, splits["train"])}
+        for name in ("validation", "test"):
+            examples[name] = encode_for_scoring(model, splits[name])
 
         def validate() -> dict[str, float]:
             sentences, encoded = splits["validation"], examples["validation"]

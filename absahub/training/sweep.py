@@ -11,13 +11,14 @@ from typing import Any
 from absahub.dataset_scripts import CORPORA, corpus_name
 from absahub.dataset_scripts.corpora.declared import BENCHMARK_CORPORA
 from absahub.errors import AbsahubError, unknown_name
+from absahub.identity import check_name
 from absahub.modeling import Method, get_method, list_methods
 from absahub.results import RESULT_FILE, RunResult, read_result
 from absahub.storage import check_not_read
 from absahub.tasks import DEFAULT_TASK, task_for
 from absahub.training.data import Data
 from absahub.training.jobs import FAILURE_FILE, attempt_all
-from absahub.training.run import Run, check_name, check_seed
+from absahub.training.run import Run, check_seed
 from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings, setting_types
 from absahub.training.settings_files import settings_by_method

@@ -150,6 +150,8 @@ def test_rivals_rank_and_compare_with_a_run(cli, checkpoint, classifier, answers
     assert accuracy["llm"] == pytest.approx(1 - sum(misses) / 2 / len(rows))
     assert accuracy["theirs"] == pytest.approx(sum(r[2] == "positive" for r in rows) / len(rows))
     assert compare(runs / "llm-1", checkpoint, resamples=100).metrics["accuracy"].difference > 0
+    slices = json.loads(cli("errors", runs / "llm-1", "--json")[1])["slices"]
+    assert slices["neutral"]["accuracy"] == 1
     assert rows[0][0] not in (runs / "llm-1/result.json").read_text()
 
 
@@ -228,6 +230,11 @@ def test_predicted_opinions(tmp_path):
         absahub.evaluate_predictions(file, CAFES, name="x")
 
 
+def test_a_checkpoint_of_ours_can_be_named(checkpoint, tmp_path):
+    absahub.evaluate(checkpoint, CAFES, tmp_path, name="ours")
+    assert rank([tmp_path]).methods == ["ours"]
+
+
 def test_mistaken_commands(cli, checkpoint, answers, rows, tmp_path):
     file = answers("text aspect label", [(*rows[0][:2], "unsure"), *rows[1:]])
     (tmp_path / "result.json").write_text("mine")
@@ -236,7 +243,10 @@ def test_mistaken_commands(cli, checkpoint, answers, rows, tmp_path):
         ([checkpoint, "--predictions", file], "Give one thing"),
         (["--predictions", file], "needs --name"),
         (["--predictions", file, "--name", "x"], "--label THEIRS=OURS"),
-        (["--predictions", file, "--name", " ", "--label", "unsure=neutral"], "--name is empty"),
+        (
+            ["--predictions", file, "--name", " ", "--label", "unsure=neutral"],
+            "cannot head a table",
+        ),
         (["--predictions", file, "--name", "x", "--reads", "pair"], "runs none"),
         (["--predictions", file, "--name", "x", "--output-dir", tmp_path], "holds a result"),
         ([checkpoint, "--label", "neutral=positive"], "other people's systems"),

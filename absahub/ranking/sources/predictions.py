@@ -1,6 +1,7 @@
 """Predictions to compare: a stored run's, or a plain file of labels from another tool."""
 
 import logging
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, groupby, pairwise
@@ -146,7 +147,7 @@ def read_labels(path: Path, name: str, encoding: str | None) -> Predictions:
 def label_key(value: object) -> str:
     """One spelling for 1 and 1.0, and for positive and "Positive."."""
     label = one_line("" if value is None else value).strip('"').casefold()
-    return label.removesuffix(".0").removesuffix(".")
+    return unicodedata.normalize("NFKC", label).removesuffix(".0").removesuffix(".")
 
 
 def _label(value: object, path: Path, row: int) -> str:
