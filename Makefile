@@ -6,7 +6,7 @@ QUICK := tests/data tests/ranking tests/structured/test_graphs.py tests/structur
 	tests/test_inputs_are_kept.py tests/test_sentences.py tests/test_tasks.py tests/test_words.py \
 	--ignore tests/ranking/test_report.py
 
-.PHONY: run quick test lint install
+.PHONY: docs run quick test lint install
 
 # What some sample reviews say, by the ready model; then a few methods trained and ranked.
 run: $(VENV)/.installed
@@ -28,6 +28,10 @@ lint: $(VENV)/.developing
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+# The API reference, from the docstrings. A test fails while it is out of date.
+docs: $(VENV)/.installed
+	$(BIN)/python docs/api.py
 
 install: $(VENV)/.installed
 

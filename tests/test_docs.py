@@ -1,10 +1,14 @@
 """The docs, against the code that they describe."""
 
+import json
 import re
+import runpy
 
 import pytest
+import yaml
 from processes import ROOT, python
 
+import absahub
 from absahub.catalogue import describe_methods
 from absahub.training.settings import Recipe
 
@@ -60,3 +64,24 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_api_reference_is_that_of_the_docstrings():
+    assert runpy.run_path(str(ROOT / "docs/api.py"))["page"]() == read("api.md"), "Run `make docs`."
+
+
+def test_the_citation_is_of_this_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_bytes())["version"] == absahub.__version__
+
+
+def test_the_notebook_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for cell in json.loads((ROOT / "examples/quick-start.ipynb").read_bytes())["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    found = [(o["target"][0]["text"], o["polarity"]) for o in names["opinions"]]
+    assert found == [("soup", "negative"), ("staff", "positive")]
+    assert set(names["ranking"].methods) == {"context-avg", "td-lstm"}
+    assert (tmp_path / "runs/quick-start/findings/report.html").exists()
+    assert (tmp_path / "runs/quick-start/report/report.html").exists()
