@@ -49,9 +49,9 @@ def train(
     `dataset` may be a `DatasetDict`. Several names, in a list or joined by commas, are pooled.
     `name` is what a ranking calls the run, and `shots` how many sentences it trains on.
     `settings` holds what `--set` would, such as `epochs`, `encoder` or `dropout`, and changes
-    those of `settings_files`, such as a search's best.json. `model` may be
-    None with `from_checkpoint`. `trackers` are Accelerate's, by name or as objects. `push_to_hub`
-    names a repository for the finished checkpoint. `device` is by default a GPU if there is one.
+    those of `settings_files`, such as a search's best.json. `model` may be None with
+    `from_checkpoint`. `trackers` are Accelerate's, by name or as objects. `push_to_hub` names a
+    repository for the finished checkpoint. `device` is by default a GPU if there is one.
     """
     choose_device(device)  # a wrong one is refused before anything is downloaded
     check_destination(push_to_hub, "model", private=private)

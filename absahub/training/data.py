@@ -23,6 +23,10 @@ DataSource: TypeAlias = "Names | DatasetDict | Dataset"
 IN_MEMORY = "in-memory"  # what results call data that has no name
 
 
+def is_in_memory(dataset: object) -> bool:
+    return isinstance(dataset, Mapping) or hasattr(dataset, "to_parquet")
+
+
 def _relabelled(sentence: Sentence, new_label: Sequence[Any]) -> Any:
     if "aspects" not in sentence:
         return sentence
@@ -52,7 +56,7 @@ class Data:
         test_only: bool = False,
     ) -> "Data":
         """For the first of the data's tasks that this kind of model does."""
-        if isinstance(dataset, Mapping) or hasattr(dataset, "to_parquet"):
+        if is_in_memory(dataset):
             return cls._from_memory(dataset, model, columns, test_only)
         task, corpus, files = load_for_model(dataset, model, columns, encoding, test_only=test_only)
         splits = {name: split.to_list() for name, split in corpus.items()}

@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from absahub.dataset_scripts import CORPORA, corpus_name
-from absahub.dataset_scripts.names import Names
 from absahub.errors import AbsahubError
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.loading import checkpoint_file
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.records import Sentence
 from absahub.results import RESULT_FILE, read_result
-from absahub.training.data import Data
+from absahub.training.data import IN_MEMORY, Data, DataSource, is_in_memory
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +20,7 @@ logger = logging.getLogger(__name__)
 def recall_training(
     model: AbsaModel,
     checkpoint: str | Path,
-    dataset: Names,
+    dataset: DataSource,
     columns: Mapping[str, str] | None,
     encoding: str | None,
 ) -> None:
@@ -33,7 +32,7 @@ def recall_training(
         return
     try:
         result = read_result(file)
-        at_hand = result.dataset == corpus_name(dataset)
+        at_hand = result.dataset == (IN_MEMORY if is_in_memory(dataset) else corpus_name(dataset))
         if not (at_hand or result.dataset in CORPORA):
             return
         data = Data.load(dataset if at_hand else result.dataset, model.task, columns, encoding)

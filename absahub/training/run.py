@@ -160,7 +160,7 @@ class Run:
         stopped = folder if resume and folder.state_file.exists() else None
         precision = self._precision(device, preset, stopped)
         with self._accelerator(device, precision, trackers, output_dir / "logs") as accelerator:
-            once = partial(on_main_process, accelerator)
+            once: Callable[..., Any] = partial(on_main_process, accelerator)
             try:
                 processes = accelerator.num_processes
                 finished = once(partial(folder.claim, run, processes, resume, overwrite))

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -98,7 +99,7 @@ def search(
     def best_of(finished: Sequence[FrozenTrial]) -> Best | None:
         if not (complete := [t for t in finished if t.state == TrialState.COMPLETE]):
             return None
-        top = max(complete, key=lambda trial: trial.values[0])  # the earliest wins a tie
+        top = max(complete, key=lambda trial: trial.value or 0)  # the earliest wins a tie
         usual, named = default_settings(method), {*given, *space}
         chosen = run_with(top.params).settings.values()
         chosen = {k: v for k, v in chosen.items() if k in named or v != usual[k]}
@@ -108,8 +109,10 @@ def search(
     varied = {name: str(dimension) for name, dimension in space.items()}
     plan = identity(method.id, seed, data.fingerprint(), base.recorded() | varied)
     options: dict[str, Any] = {"trackers": trackers, "device": device, "preset": preset}
+    # The first epochs show how fast a trial learns, and say little of how well.
+    prune_from = max(min(untuned.recipe.patience, untuned.recipe.epochs // 2), 1) if prune else None
     with quiet_optuna():
-        study = SharedStudy(folder, plan, space, seed, prune)
+        study = SharedStudy(folder, plan, space, seed, prune_from)
         while True:
             with study.next_trial(trials, untuned.values()) as claimed:
                 if claimed:
@@ -122,8 +125,10 @@ def search(
                 write_text(folder / TRIALS_FILE, _table(finished, list(space), base.metric))
                 if best := best_of(finished):
                     write_text(folder / BEST_FILE, best.to_json())
-            if not claimed:
-                return _conclude(best, study.trials())
+                if not claimed and (best or not study.running()):
+                    return _conclude(best, study)
+            if not claimed:  # the others have every trial, and none has a score yet
+                time.sleep(1)
 
 
 def _check_folder(folder: Path, files_read: Sequence[Path]) -> None:
@@ -185,18 +190,21 @@ def _table(trials: Sequence[FrozenTrial], names: Sequence[str], metric: str) -> 
     writer.writerow(["trial", "state", f"validation_{metric}", "epochs_run", *names, "error"])
     for trial in trials:
         scores = list(trial.intermediate_values.values())
-        row = [trial.number, _STATES[trial.state], max(scores, default=None), len(scores)]
+        row: list[Any] = [
+            trial.number,
+            _STATES[trial.state],
+            max(scores, default=None),
+            len(scores),
+        ]
         row += [*(trial.params[name] for name in names), trial.user_attrs.get("error")]
         writer.writerow(map(spreadsheet_safe, row))
     return text.getvalue()
 
 
-def _conclude(best: Best | None, trials: Sequence[FrozenTrial]) -> Best:
-    running = sum(trial.state == TrialState.RUNNING for trial in trials)
-    elsewhere = f"Trials still running in other processes: {running}. They will update {BEST_FILE}."
+def _conclude(best: Best | None, study: SharedStudy) -> Best:
     if best is None:
-        cause = elsewhere if running else f"The last failed: {trials[-1].user_attrs['error']}"
-        raise AbsahubError(f"No trial is complete. {cause}")
-    if running:
-        logger.info(elsewhere)
+        cause = study.trials()[-1].user_attrs["error"]
+        raise AbsahubError(f"No trial is complete. The last failed: {cause}")
+    if running := len(study.running()):
+        logger.info(f"Trials that other processes will finish, and add to {BEST_FILE}: {running}.")
     return best

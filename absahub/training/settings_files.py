@@ -23,7 +23,7 @@ class _SettingsFile(NamedTuple):
 def settings_by_method(
     paths: Sequence[str | Path], methods: Collection[str]
 ) -> dict[str, dict[str, Any]]:
-    """What the files give each of the methods. One that names a method is for it alone."""
+    """What the files give each of the methods. One that names a method wins, for it alone."""
     files = [_read(path) for path in paths]
     for file in files:
         if file.method and file.method not in methods:
@@ -33,7 +33,8 @@ def settings_by_method(
             )
         if file.method and len(methods) > 1:
             logger.info(f"{file.path} applies to {file.method} alone.")
-    return {id: _merged([f for f in files if f.method in (None, id)]) for id in methods}
+    shared = _merged([file for file in files if file.method is None])
+    return {id: shared | _merged([file for file in files if file.method == id]) for id in methods}
 
 
 def _merged(files: Sequence[_SettingsFile]) -> dict[str, Any]:

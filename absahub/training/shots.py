@@ -17,15 +17,15 @@ logger = logging.getLogger(__name__)
 
 def sample_sizes(data: Data, shots: Sequence[Shots]) -> list[int | None]:
     """Each size once, with None for all the training sentences."""
-    available, sizes = len(data.splits["train"]), []
-    for size in shots:
-        if size != "all" and not (isinstance(size, int) and size > 0):
+    available, sizes = len(data.splits["train"]), list[int | None]()
+    for size in (available if size == "all" else size for size in shots):
+        if not isinstance(size, int) or size < 1:
             raise AbsahubError(f"--shots has {size!r}. Give numbers of sentences from 1, or all.")
-        if size != "all" and size > available:
+        if size > available:
             logger.warning(
                 f"{data.name} has {available:,} training sentences, so {size:,} shots means all."
             )
-        sizes.append(size if size != "all" and size < available else None)
+        sizes.append(size if size < available else None)
     return list(dict.fromkeys(sizes))
 
 

@@ -50,13 +50,16 @@ class SharedStudy:
     """
 
     def __init__(
-        self, folder: Path, plan: Mapping[str, Any], space: Space, seed: int, prune: bool
+        self, folder: Path, plan: Mapping[str, Any], space: Space, seed: int, prune_from: int | None
     ) -> None:
-        """`plan` is all that makes scores comparable, which those who share must agree on."""
+        """`plan` is all that makes scores comparable, which those who share must agree on.
+
+        `prune_from` is the first epoch after which a trial may be pruned, if any may.
+        """
         self.folder, self.space, self.seed = folder, space, seed
         self.pruner = (
-            optuna.pruners.MedianPruner(n_startup_trials=3, n_warmup_steps=2)
-            if prune
+            optuna.pruners.MedianPruner(n_warmup_steps=prune_from)
+            if prune_from
             else optuna.pruners.NopPruner()
         )
         (folder / WORK).mkdir(parents=True, exist_ok=True)
@@ -97,6 +100,9 @@ class SharedStudy:
     def trials(self) -> list[FrozenTrial]:
         return self.study.get_trials()
 
+    def running(self) -> list[FrozenTrial]:
+        return self.study.get_trials(states=[TrialState.RUNNING])
+
     @contextmanager
     def next_trial(
         self, budget: int, defaults: Mapping[str, Any]
@@ -117,7 +123,7 @@ class SharedStudy:
 
     def _abandoned(self) -> tuple[Trial, FileLock] | None:
         study_id = self.storage.get_study_id_from_name(_NAME)
-        for stored in self.study.get_trials(states=[TrialState.RUNNING]):
+        for stored in self.running():
             try:
                 lock = self._hold(stored.number)
             except Timeout:

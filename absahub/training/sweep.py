@@ -16,7 +16,7 @@ from absahub.modeling import Method, get_method, list_methods
 from absahub.results import RESULT_FILE, RunResult, read_result
 from absahub.storage import check_not_read
 from absahub.tasks import DEFAULT_TASK, task_for
-from absahub.training.data import Data
+from absahub.training.data import Data, is_in_memory
 from absahub.training.jobs import FAILURE_FILE, attempt_all
 from absahub.training.run import Run, check_seed
 from absahub.training.run_folder import RunFolder
@@ -55,6 +55,11 @@ def plan_sweep(
     """The runs that the arguments of `absahub.benchmark` ask for, by their folders."""
     if not 1 <= shard[0] <= shard[1]:
         raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
+    if any(map(is_in_memory, [datasets, test_on, *(datasets or ()), *test_on])):
+        raise AbsahubError(
+            "A sweep's data sets need names. Write each split into one folder with to_parquet, "
+            "as train.parquet and so on, and give that folder."
+        )
     name = check_name(name)
     everything = [
         method for method in list_methods() if task_for(method.model.task, [DEFAULT_TASK])

@@ -8,6 +8,7 @@ from absahub.errors import AbsahubError
 from absahub.ranking import rank, write_report
 from absahub.ranking.report.setup_figures import learning_curve_figure, transfer_figure
 from absahub.ranking.report.setups import setup_tables
+from absahub.ranking.statistics.wording import headline
 
 
 def cells(folder, **options):
@@ -75,6 +76,7 @@ def test_transfer_is_a_matrix_of_sources_by_targets(run, tmp_path):
         ["y", "a", "40.00!", "75.00", "–"],
         ["y", "b", "20.00", "85.00!", "–"],
     ]
+    assert headline(ranking) == "2 methods on 3 data sets, in 5 setups"
     assert any("5 columns share 3 test sets" in warning for warning in ranking.warnings)
     panel = transfer_figure(ranking, "accuracy").axes[0].child_axes[1]
     drawn = {tuple(map(int, text.get_position())): text.get_text() for text in panel.texts}

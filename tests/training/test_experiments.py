@@ -56,7 +56,7 @@ def test_a_sweep_can_show_only_validation_scores(sweep, tmp_path):
 def test_a_searchs_settings_are_for_its_method_and_options_change_them(sweep, tmp_path):
     own = {"format_version": 1, "method": "lstm", "settings": {"hidden_size": 6, "epochs": 9}}
     (tmp_path / "best.json").write_text(json.dumps(own))
-    (tmp_path / "all.json").write_text('{"dropout": 0.25}', encoding="utf-16")
+    (tmp_path / "all.json").write_text('{"dropout": 0.25, "hidden_size": 4}', encoding="utf-16")
     files = ["--settings", tmp_path / "best.json", "--settings", tmp_path / "all.json"]
     assert sweep(*files, models="lstm,gru")[0] == 0
     lstm, gru = (
@@ -64,7 +64,7 @@ def test_a_searchs_settings_are_for_its_method_and_options_change_them(sweep, tm
         for method in ("lstm", "gru")
     )
     assert (lstm["hidden_size"], lstm["epochs"], lstm["dropout"]) == (6, 1, 0.25)
-    assert (gru["hidden_size"], gru["dropout"]) == (150, 0.25)
+    assert (gru["hidden_size"], gru["dropout"]) == (4, 0.25)
 
 
 @pytest.mark.parametrize(
@@ -142,6 +142,17 @@ def test_transfer_scores_what_evaluate_would_and_can_be_added_later(
     assert f"from-{CAFES}/seed-1 holds a finished run that differs" in other.failures[own]
 
 
+@pytest.mark.parametrize("method", ["aspect-tagger", "opinion-slots"])
+def test_models_that_find_spans_transfer_from_a_few_shots(tiny_encoder, tmp_path, method):
+    options = {"shots": [8], "test_on": [HOTELS], "keep_checkpoints": True}
+    settings = {"encoder": tiny_encoder, "epochs": 1}
+    done = absahub.benchmark([method], [CAFES], tmp_path, settings=settings, **options)
+    [own], [moved] = done.results, done.transfers.values()
+    alone = absahub.evaluate(own, HOTELS)
+    assert (moved.predictions, moved.f1_counts) == (alone.predictions, alone.f1_counts)
+    assert rank([tmp_path]).datasets == [f"{CAFES} (8 shots)", f"{CAFES} → {HOTELS} (8 shots)"]
+
+
 def test_samples_are_nested_follow_the_seed_and_miss_no_label():
     data = Data.load(CAFES, "aspect", None)
 
@@ -189,6 +200,8 @@ def test_a_dataset_dict_trains_as_its_corpus_does(tiny_settings, checkpoint, tmp
         include=same
     )
     assert found.dataset == "in-memory"
+    with pytest.raises(AbsahubError, match="need names"):
+        absahub.benchmark(["lstm"], [load_corpus(CAFES)], tmp_path)
 
 
 @pytest.mark.parametrize("kind", ["structured", "tagging"])

@@ -1,8 +1,10 @@
 import csv
 import json
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import pytest
+from processes import python
 
 import absahub
 from absahub import AbsahubError
@@ -91,7 +93,7 @@ def test_a_search_that_was_stopped_ends_as_an_unbroken_one(search, tmp_path, mon
 
 def test_those_who_share_a_study_take_only_a_trial_that_nobody_holds(tmp_path):
     space = read_space(get_method("lstm"), {"dropout": [0.1, 0.2, 0.3]})
-    first, second = (SharedStudy(tmp_path, {}, space, 1, True) for _ in range(2))
+    first, second = (SharedStudy(tmp_path, {}, space, 1, None) for _ in range(2))
     ask = {"budget": 2, "defaults": {"dropout": 0.2}}
     with first.next_trial(**ask) as (held, _):
         with second.next_trial(**ask) as (other, _):
@@ -103,9 +105,23 @@ def test_those_who_share_a_study_take_only_a_trial_that_nobody_holds(tmp_path):
         assert (abandoned.number, abandoned.params) == (0, held.params)
 
 
+def test_two_processes_do_each_trial_once(tiny_encoder, tmp_path):
+    command = ["-m", "absahub", "search", "--model", "context-avg", "--dataset", "sample-cafes"]
+    command += ["--vectors", tiny_encoder, "--epochs", 1, "--output-dir", tmp_path, "--vary"]
+    rates = [f"0.0{n}" for n in range(1, 9)]
+    with ThreadPoolExecutor(2) as threads:
+        done = list(
+            threads.map(lambda _: python(*command, f"learning_rate={','.join(rates)}"), "ab")
+        )
+    assert sum(process.stderr.count("is complete: ") for process in done) == 8
+    assert sorted(row["learning_rate"] for row in trials(tmp_path)) == rates
+    assert json.loads((tmp_path / "best.json").read_text())["trials"] == 8
+
+
 @pytest.mark.parametrize("prune", [True, False])
 def test_a_trial_is_pruned_only_behind_the_median(search, tmp_path, monkeypatch, prune):
-    curves = iter([[5, 6, 7], [4, 5, 9], [3, 4, 5], [1, 4.9, 10], [5.5, 1, 1]])
+    first_five = [[5, 6, 7], [4, 5, 9], [3, 4, 5], [5, 7, 7], [1, 1, 1]]  # medians: 4, 5, 7
+    curves = iter([*first_five, [1, 4.9, 10], [1, 5.1, 1]])
 
     def follow_a_curve(self, watch, **options):
         epochs = [
@@ -116,11 +132,11 @@ def test_a_trial_is_pruned_only_behind_the_median(search, tmp_path, monkeypatch,
         return epochs
 
     monkeypatch.setattr(running.Run, "validate_only", follow_a_curve)
-    best = search(RATES, trials=5, prune=prune)
+    best = search(RATES, trials=7, prune=prune, settings={"epochs": 4})
     states = [(row["state"], row["epochs_run"]) for row in trials(tmp_path / "search")]
     late_starter = ("pruned", "2") if prune else ("complete", "3")
-    assert states == [*[("complete", "3")] * 3, late_starter, ("complete", "3")]
-    assert best.trial == (1 if prune else 3)
+    assert states == [*[("complete", "3")] * 5, late_starter, ("complete", "3")]
+    assert best.trial == (1 if prune else 5)
 
 
 def test_a_failed_trial_ends_only_itself_and_is_tried_again(search, tmp_path, monkeypatch):
@@ -139,13 +155,13 @@ def test_a_failed_trial_ends_only_itself_and_is_tried_again(search, tmp_path, mo
 
 def test_a_range_keeps_its_settings_type_and_a_wide_one_is_logarithmic(tmp_path):
     vary = {"hidden_size": "4..16", "learning_rate": "1e-5..1e-1", "dropout": "0...5"}
-    study = SharedStudy(tmp_path, {}, read_space(get_method("lstm"), vary), 1, True)
+    study = SharedStudy(tmp_path, {}, read_space(get_method("lstm"), vary), 1, None)
     with study.next_trial(1, dict.fromkeys(vary)) as (trial, _):
         found = {k: (d.low, d.high, d.log) for k, d in trial.distributions.items()}
         assert type(trial.params["hidden_size"]) is int
     assert found == {
         "hidden_size": (4, 16, False),
-        "learning_rate": (1e-5, 0.1, True),
+        "learning_rate": (1e-5, 0.1, None),
         "dropout": (0, 0.5, False),
     }
 

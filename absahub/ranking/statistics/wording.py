@@ -48,7 +48,9 @@ def headline(ranking: Ranking, metric: str | None = None) -> str:
     """What was ranked, on `metric` if one is given: times may be ranked on fewer data sets."""
     datasets = ranking.columns(metric) if metric else ranking.datasets
     kind = "data set" if ranking.cells[0].split == "test" else "validation set"
-    return f"{counted(len(ranking.methods), 'method')} on {counted(len(datasets), kind)}"
+    tests = {c.setup.target or c.dataset for c in ranking.cells if c.dataset in datasets}
+    setups = f", in {len(datasets)} setups" * (len(tests) < len(datasets))
+    return f"{counted(len(ranking.methods), 'method')} on {counted(len(tests), kind)}{setups}"
 
 
 def timed_on(ranking: Ranking) -> str:
