@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -28,6 +28,7 @@ HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "s
 Count = Annotated[int, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Weight = Annotated[float, Field(ge=0)]
+Decode = Callable[[Any, Sequence[Example]], list[Any]]  # a batch's output to its predictions
 
 
 class AbsaConfig(NeverCopied, PreTrainedConfig):
@@ -101,6 +102,14 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
         """The settings that differ when training starts from this very model."""
         return {}
 
+    @property
+    def thresholds(self) -> Sequence[float]:
+        """Those among which training chooses on validation data. The earlier wins a tie."""
+        return ()
+
+    def set_threshold(self, threshold: float) -> None:
+        self.config.threshold = self.processor.threshold = threshold
+
     def extended_for(self, sentences: Sequence[Sentence]) -> Self:
         """This model, or a copy with room for whatever new `sentences` have to teach."""
         return self
@@ -141,18 +150,23 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
 
     @torch.no_grad()
     def predict(
-        self, examples: Sequence[Example], batch_size: int | None = None, **options: Any
+        self,
+        examples: Sequence[Example],
+        batch_size: int | None = None,
+        *,
+        decode: Decode | None = None,
+        **options: Any,
     ) -> list:
         """The decoded output for each of the processor's examples, in their order."""
         # A few rows keep a CPU busy with an encoder, and small batches need less padding.
         batch_size = batch_size or (16 if self.device.type == "cpu" and self.has_encoder else 64)
-        was_training = self.training
+        decode, was_training = decode or self.processor.decode, self.training
         self.eval()
         predictions: list[Any] = [None] * len(examples)
         for indices in prediction_batches(examples, batch_size, self.fits_in_batch):
             batch = [examples[index] for index in indices]
             output = self(**self.processor.collate(batch).to(self.device), **options)
-            for index, decoded in zip(indices, self.processor.decode(output, batch), strict=True):
+            for index, decoded in zip(indices, decode(output, batch), strict=True):
                 predictions[index] = decoded
         self.train(was_training)
         return predictions

@@ -18,7 +18,7 @@ from accelerate.utils import broadcast_object_list, gather_object, parse_flag_fr
 
 import absahub
 from absahub.errors import AbsahubError
-from absahub.modeling.base import AbsaModel
+from absahub.modeling.base import AbsaModel, Decode
 from absahub.modeling.batching import Example
 from absahub.results import Hardware
 from absahub.runtime.devices import CPU, Device, choose_device, is_automatic
@@ -101,11 +101,16 @@ def on_main_process(accelerator: Accelerator, work: Callable[[], T]) -> T:
 
 
 def predict_once_each(
-    accelerator: Accelerator, model: AbsaModel, examples: Sequence[Example]
+    accelerator: Accelerator,
+    model: AbsaModel,
+    examples: Sequence[Example],
+    decode: Decode | None = None,
 ) -> list[Any]:
     """Share the examples among the processes. A prepared loader would repeat some to even out."""
     count = accelerator.num_processes
-    shares = gather_object([model.predict(examples[accelerator.process_index :: count])])
+    own = examples[accelerator.process_index :: count]
+    # A plugin's own `predict` may not take `decode`.
+    shares = gather_object([model.predict(own, decode=decode) if decode else model.predict(own)])
     return [shares[index % count][index // count] for index in range(len(examples))]
 
 

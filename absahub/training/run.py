@@ -33,6 +33,7 @@ from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings
 from absahub.training.settings_files import settings_by_method
 from absahub.training.shots import Shots, sample_sizes, sampled
+from absahub.training.thresholds import choose_threshold
 from absahub.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
@@ -268,14 +269,19 @@ class Run:
         for name in ("validation", "test"):
             examples[name] = encode_for_scoring(model, splits[name])
 
+        metric = recipe.select_on or task.select_on
+
         def validate() -> dict[str, float]:
             sentences, encoded = splits["validation"], examples["validation"]
+            if model.thresholds:
+                return choose_threshold(accelerator, model, task, metric, sentences, encoded)
             return score(accelerator, model, task, sentences, encoded).metrics
 
-        metric = recipe.select_on or task.select_on
         with low_rank(model, recipe.lora_rank, self.seed):
             trainer = Trainer(accelerator, model, recipe, self.seed, metric)
             trainer.fit(examples["train"], validate, state_file)
+            if model.thresholds:
+                validate()  # the last epoch's choice may not be the kept one's
         # Scoring happens in full precision, as it will for whoever loads the checkpoint.
         accelerator.unwrap_model(trainer.prepared, keep_fp32_wrapper=False)
         return model, result_on_test(

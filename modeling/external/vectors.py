@@ -58,12 +58,12 @@ class WordEmbedding(nn.Module):
         return means.unflatten(0, ids.shape[:-1])
 
 
-def word_pieces(tokenizer: Any, words: Iterable[str]) -> dict[str, list[int]]:
+def word_pieces(tokenizer: Any, words: Iterable[str], gap: str = " ") -> dict[str, list[int]]:
     """The table's rows for each distinct word."""
     distinct = list(set(words))
     if not distinct:
         return {}
-    spaced = [" " + word for word in distinct]  # byte-level tokenizers mark a word's start thus
+    spaced = [gap + word for word in distinct]  # byte-level tokenizers mark a word's start thus
     encoded = tokenizer(spaced, add_special_tokens=False, return_attention_mask=False)["input_ids"]
     return {w: ids or [tokenizer.unk_token_id] for w, ids in zip(distinct, encoded, strict=True)}
 

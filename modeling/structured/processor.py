@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -58,13 +59,21 @@ class StructuredProcessor(AbsaProcessor):
         """The sentence, with a full stop added if the model needs one to find its opinions."""
         return sentence
 
+    def spell(self, words: Sequence[Word]) -> list[str]:
+        """What the encoder reads for each word, and then anything that belongs to no word."""
+        return [f" {word.form}" for word in words]
+
     def add_inputs(self, examples: list[StructuredExample]) -> None:
         """Add to the arrays whatever else the model reads."""
 
     def encode(self, sentences: Sequence[Sentence]) -> list[StructuredExample]:
         texts = [words_of(sentence) for sentence in sentences]
-        pieces = word_pieces(self.tokenizer, (word.form for words in texts for word in words))
-        examples = [_example(words, pieces) for words in texts]
+        spelt = [self.spell(words) for words in texts]
+        pieces = word_pieces(self.tokenizer, chain.from_iterable(spelt), gap="")
+        examples = [
+            _example(words, [pieces[form][:MAX_WORD_PIECES] for form in forms])
+            for words, forms in zip(texts, spelt, strict=True)
+        ]
         self.add_inputs(examples)
         for sentence, example in zip(sentences, examples, strict=True):
             self.add_labels(sentence, example)
@@ -118,10 +127,9 @@ def words_of(sentence: Sentence) -> list[Word]:
     return words
 
 
-def _example(words: list[Word], pieces: Mapping[str, list[int]]) -> StructuredExample:
-    ids = [pieces[word.form][:MAX_WORD_PIECES] for word in words]
+def _example(words: list[Word], ids: list[list[int]]) -> StructuredExample:
     arrays = {
         "input_ids": np.array([piece for word in ids for piece in word], np.int64),
-        "piece_counts": np.array([len(word) for word in ids], np.int64),
+        "piece_counts": np.array([len(word) for word in ids[: len(words)]], np.int64),
     }
     return StructuredExample(1, len(arrays["input_ids"]), words, arrays)

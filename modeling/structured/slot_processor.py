@@ -11,10 +11,12 @@ from absahub.modeling.structured.pairs.decoding import find_pairs
 from absahub.modeling.structured.pairs.head import PairScores
 from absahub.modeling.structured.pairs.labels import label_arrays, places
 from absahub.modeling.structured.processor import StructuredExample, reading_order
+from absahub.modeling.structured.prose import STOP, spellings
 from absahub.modeling.structured.ranked_slots import RankedProcessor
 from absahub.ready import MULTILINGUAL
 from absahub.records import Sentence, Span
 from absahub.text.languages import foreign_languages
+from absahub.text.words import Word
 
 SUREST = 0.9999
 _FEW_WORDS = 5
@@ -41,13 +43,16 @@ class SlotProcessor(RankedProcessor):
         slots: int = 16,
         threshold: float = 0.5,
         pairs: Mapping[str, Any] | None = None,
+        as_prose: bool | None = None,
     ) -> None:
         super().__init__(tokenizer, polarities, slots, threshold)
         self.pairs = pairs and dict(pairs)
+        self.as_prose = as_prose
 
     def to_dict(self) -> dict[str, Any]:
-        """A ranked layout is saved as before `pairs` existed, since a card holds its checksum."""
-        return {k: v for k, v in super().to_dict().items() if (k, v) != ("pairs", None)}
+        """What is unused is saved as before it existed, since a card holds the file's checksum."""
+        unused = ("pairs", None), ("as_prose", None)
+        return dict(item for item in super().to_dict().items() if item not in unused)
 
     def check_language(self, texts: Sequence[str]) -> None:
         if self._has_warned or not (self.pairs and self.pairs.get("english_only")):
@@ -64,6 +69,12 @@ class SlotProcessor(RankedProcessor):
         """Over RoBERTa, a bare "good" or "dirty food" is misread, and with a stop it is not."""
         needed = self.pairs and self.pairs.get("needs_stop") and sentence[-1:].isalnum()
         return f"{sentence}." if needed and len(sentence.split()) <= _FEW_WORDS else sentence
+
+    def spell(self, words: Sequence[Word]) -> list[str]:
+        if not self.as_prose:
+            return super().spell(words)
+        is_open = words and words[-1].form != STOP
+        return [*spellings(words), STOP] if is_open else spellings(words)
 
     @property
     def calibration(self) -> Sequence[float]:

@@ -23,6 +23,8 @@ from absahub.records import Sentence
 
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
 _MEASURED = 32  # sentences
+_USUAL_THRESHOLD = 0.4
+_THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
 # For a ready model, which should learn a user's few labels and keep what it knows.
 _GENTLE = {"lora_rank": 16, "learning_rate": 2e-4, "head_learning_rate": 3e-4, "epochs": 4}
 
@@ -38,7 +40,9 @@ class SlotConfig(StructuredConfig):
     slots: Count = 16
     slot_size: Count = 192
     key_size: Count = 64
-    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.4
+    threshold: Annotated[float, Field(gt=0, lt=1)] = _USUAL_THRESHOLD
+    choose_threshold: bool | None = None  # for this and the next, None is yes if paired
+    as_prose: bool | None = None
     dropout: Share = 0.3
     word_dropout: Share = 0.1
     categories: list[str] | None = None
@@ -79,7 +83,7 @@ class OpinionSlots(RankedLayers):
         if config.pairings is None:
             self.add_ranked_layers(config, width)
         else:
-            sizes = width, config.slot_size, config.key_size, config.num_labels
+            sizes = width, self.width, config.slot_size, config.key_size, config.num_labels
             self.pairs = PairHead(*sizes, config.categories or (), config.pairings)
         self.post_init()
 
@@ -94,6 +98,10 @@ class OpinionSlots(RankedLayers):
     @property
     def adapting_recipe(self) -> Mapping[str, Any]:
         return _GENTLE if self.reads_sentences else {}
+
+    @property
+    def thresholds(self) -> Sequence[float]:
+        return _THRESHOLDS if self.config.choose_threshold else ()
 
     def extended_for(self, sentences: Sequence[Sentence]) -> Self:
         if self.config.pairings is None:
@@ -126,8 +134,13 @@ class OpinionSlots(RankedLayers):
             marked = (s for s in sentences if "holder" not in (s.get("unlabelled") or ()))
             holders = any(o["holder"] for s in marked for o in s.get("opinions") or ())
             pairs = {"categories": config.categories, "holders": holders}
+            config.as_prose = config.as_prose is not False
+            if config.choose_threshold is None:
+                config.choose_threshold = config.threshold == _USUAL_THRESHOLD
         model = cls(config)
-        model.processor = SlotProcessor(tokenizer, (), config.slots, config.threshold, pairs)
+        model.processor = SlotProcessor(
+            tokenizer, (), config.slots, config.threshold, pairs, config.as_prose
+        )
         return model
 
     @classmethod
@@ -160,10 +173,11 @@ class OpinionSlots(RankedLayers):
     ) -> StructuredOutput:
         mask = piece_counts > 0
         words = (self.read_words(input_ids, piece_counts) - self.centre) / self.spread
-        states = self.lstm(self.dropout(words), mask)
+        words = self.dropout(words)
+        states = self.lstm(words, mask)
         if self.config.pairings is None:
             return self.fill_ranked(states, mask, labels)
-        scores, tags = self.pairs(states, mask)
+        scores, tags = self.pairs(states, words, mask)
         loss = None if labels is None else pair_loss(scores, tags, mask, labels, aspects, known)
         logits, span_logits = scores.packed()
         return StructuredOutput(loss=loss, logits=logits, span_logits=span_logits)

@@ -125,3 +125,14 @@ def test_rival_guesses_add_up_and_others_stay_apart():
         scores._replace(filled=filled.logit()), LABELS, 0.4, False
     )
     assert (opinion, probability) == ((set(), set(), {5}, "negative"), pytest.approx(0.65))
+
+
+def test_doubt_about_the_category_lowers_the_probability():
+    filled, polarity = torch.tensor([[1e-4, 1e-4], [1e-4, 0.8]]), torch.tensor([30.0, 0])
+    category = torch.zeros(2, 2, 2)
+    category[1, 1] = torch.tensor([0.25, 0.75]).log()
+    ends = torch.eye(2)[..., None].repeat(1, 1, 3)
+    scores = PairScores(filled.logit(), polarity.expand(2, 2, 2), filled, ends, None, category)
+    [(_, category, probability)] = find_pairs(scores, LABELS, 0.5, holders=False)
+    assert (category, probability) == (1, pytest.approx(0.6))
+    assert not list(find_pairs(scores, LABELS, 0.7, holders=False))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from absahub.modeling.structured.pairs.head import PairScores
 from absahub.modeling.structured.pairs.labels import EXPRESSION, HOLDER, IMPLICIT, TARGET
@@ -21,7 +22,7 @@ class Guess:
     expression: frozenset[int]
     filled: float  # grows as rivals that share its target are pooled
     polarity: NDArray  # probabilities, which grow as any rival is pooled
-    category: int | None
+    categories: NDArray  # logits
 
     def repeats(self, surer: "Guess") -> bool:
         """Whether this is only another guess at the same opinion.
@@ -38,7 +39,10 @@ class Guess:
 def find_pairs(
     scores: PairScores, polarities: Sequence[str], threshold: float, holders: bool
 ) -> Iterator[tuple[TokenOpinion, int | None, float]]:
-    """Each opinion with its category and probability. Doubt about its words does not lower that."""
+    """Each opinion with its category and probability.
+
+    Doubt about its category lowers that, and doubt about its words does not.
+    """
     kept: list[Guess] = []
     for guess in _guesses(scores, min(_NEGLIGIBLE, threshold), holders):
         if surer := next((surer for surer in kept if guess.repeats(surer)), None):
@@ -48,13 +52,16 @@ def find_pairs(
             kept.append(guess)
     for guess in kept:
         probability = float(guess.polarity.max() / max(guess.polarity.sum(), 1))
+        category = int(guess.categories.argmax()) if guess.categories.size else None
+        if category is not None:
+            probability *= float(softmax(guess.categories)[category])
         if probability > threshold:
             name = polarities[int(guess.polarity.argmax())]
             # Guesses that leave the target implicit vouch for the opinion, but not for a target.
             doubtful = guess.expression and guess.filled < min(threshold, 0.5)
             target: frozenset[int] = frozenset() if doubtful else guess.target
             opinion = TokenOpinion(guess.holder, target, guess.expression, name)
-            yield opinion, guess.category, probability
+            yield opinion, category, probability
 
 
 def _guesses(scores: PairScores, least: float, holders: bool) -> Iterator[Guess]:
@@ -74,5 +81,5 @@ def _guesses(scores: PairScores, least: float, holders: bool) -> Iterator[Guess]
             words(row, EXPRESSION),
             float(filled[row, column]),
             filled[row, column] * polarity[row, column],
-            int((category[row, 0] + category[column, 1]).argmax()) if category.size else None,
+            category[row, 0] + category[column, 1],
         )

@@ -17,6 +17,7 @@ IMPOSSIBLE = -1e4
 FIRST, INSIDE, LAST = _TAGS = range(3)
 _FARTHEST = 20  # greater distances share a vector
 _BARRIERS = 8
+_TOPIC_SCALE = 0.25  # brings standardised features to about the size of an LSTM's
 
 
 class PairScores(NamedTuple):
@@ -55,6 +56,7 @@ class PairHead(nn.Module):
     def __init__(
         self,
         width: int,
+        encoder_width: int,
         size: int,
         key_size: int,
         polarities: int,
@@ -78,11 +80,14 @@ class PairHead(nn.Module):
         )
         if categories:
             self.of_expression, self.of_target = (
-                nn.Linear(2 * width, len(self.parts[0])) for _ in range(2)
+                nn.Linear(2 * width + encoder_width, len(self.parts[0])) for _ in range(2)
             )
 
-    def forward(self, words: Tensor, is_word: Tensor) -> tuple[PairScores, Tensor]:
-        """Also, whether each place begins, is in and ends a span of each role: (B, N, roles, 3)."""
+    def forward(self, words: Tensor, encoded: Tensor, is_word: Tensor) -> tuple[PairScores, Tensor]:
+        """Also, whether each place begins, is in and ends a span of each role: (B, N, roles, 3).
+
+        `words` are the LSTM's states, and `encoded` the encoder's.
+        """
         whole = torch.cat([masked_mean(words, is_word), masked_max(words, is_word)], -1)
         states = torch.cat([self.implicit(whole).tanh()[:, None].to(words), words], 1)
         real = pad(is_word, (1, 0), value=True)
@@ -91,7 +96,9 @@ class PairHead(nn.Module):
 
         tags = self.tagger(states).unflatten(-1, (len(ROLES), -1)).float()
         ends, holder = self._pointers(states, tags, offset, real)
-        expression, target = (_spans(states, ends[..., role]) for role in (EXPRESSION, TARGET))
+        shares = [_span_shares(ends[..., role]) for role in (EXPRESSION, TARGET)]
+        # Each place's state, beside the mean state of the span that would start there.
+        expression, target = (torch.cat([states, _mean(s, states)], -1) for s in shares)
         pairs = self._pairs(states, expression, target, offset)  # (B, N, N, size)
         filled, polarity = self.classifier(pairs).float().tensor_split([1], -1)
         starts = (tags[..., FIRST] - 2) * (place > 0)[:, None]
@@ -104,7 +111,7 @@ class PairHead(nn.Module):
         weights = filled.masked_fill(~real[..., None], -torch.inf).softmax(1)
         said = torch.einsum("bij,bijd->bjd", weights.to(pairs), pairs)
         aspect = self.aspect(torch.cat([states, said.to(states)], -1)).float()
-        category = self._categories(expression, target)
+        category = self._categories(expression, target, shares, encoded, is_word)
         return PairScores(filled, polarity, holder, ends, aspect, category), tags
 
     def _pointers(
@@ -133,15 +140,31 @@ class PairHead(nn.Module):
         between = self.parted(parted.to(row)) + 5 * embedding(kind, self.offsets).to(row)
         return gelu((row + column).addcmul(row_factor, column_factor) + between)
 
-    def _categories(self, expression: Tensor, target: Tensor) -> Tensor:
+    def _categories(
+        self,
+        expression: Tensor,
+        target: Tensor,
+        shares: list[Tensor],
+        encoded: Tensor,
+        is_word: Tensor,
+    ) -> Tensor:
+        """These read the encoder too: it knows what a word is about, and the LSTM must learn it."""
         if not self.parts:
             return target.new_zeros(*target.shape[:2], 2, 0)
+        topics = _TOPIC_SCALE * torch.cat([masked_mean(encoded, is_word)[:, None], encoded], 1)
+        expression, target = (
+            torch.cat([span, _mean(share, topics).to(span)], -1)
+            for span, share in zip((expression, target), shares, strict=True)
+        )
         parts = torch.stack([self.of_expression(expression), self.of_target(target)], 2)
         return (parts @ parts.new_tensor(self.parts).T).float()
 
 
-def _spans(states: Tensor, ends: Tensor) -> Tensor:
-    """Each place's state, beside the mean state of the span that would start there: (B, N, 2D)"""
+def _span_shares(ends: Tensor) -> Tensor:
+    """Each column's share of the span that would start at the row's place: (B, N, N)"""
     reaches = ends.detach().softmax(-1).flip(-1).cumsum(-1).flip(-1).triu()
-    weights = reaches / reaches.sum(-1, keepdim=True).clamp(min=1e-6)
-    return torch.cat([states, (weights.to(states) @ states).to(states)], -1)
+    return reaches / reaches.sum(-1, keepdim=True).clamp(min=1e-6)
+
+
+def _mean(shares: Tensor, states: Tensor) -> Tensor:
+    return (shares.to(states) @ states).to(states)

@@ -1,0 +1,37 @@
+"""However a corpus spaces its words, the encoder gets the pieces of ordinary prose."""
+
+import pytest
+
+from absahub.modeling.checkpoint.ready import fetch_encoder
+from absahub.modeling.external.pretrained import load_tokenizer
+from absahub.modeling.structured.slot_processor import SlotProcessor
+from absahub.ready import READY_MODELS
+from absahub.text.words import split_words
+
+
+@pytest.fixture(scope="module")
+def roberta():
+    return load_tokenizer(str(fetch_encoder(READY_MODELS["ready"])))
+
+
+@pytest.mark.parametrize(
+    ("typed", "prose"),
+    [
+        ("I would n't go ( too dear ) at $ 30 .", "I wouldn't go (too dear) at $30."),
+        ("I wouldn't go, it's dear.", "I wouldn't go, it's dear."),
+        ("well-made, ca n't fault it", "well-made, can't fault it."),
+        ("rude driver", "rude driver."),
+        ("n't", "n't."),
+    ],
+)
+def test_the_pieces_are_the_tokenizers_own_for_the_prose(roberta, typed, prose):
+    [example] = SlotProcessor(roberta, as_prose=True).encode([{"text": typed}])
+    ids, counts = example.arrays["input_ids"].tolist(), example.arrays["piece_counts"]
+    assert ids == roberta(f" {prose}", add_special_tokens=False)["input_ids"]
+    assert len(counts) == len(split_words(typed)) and counts.all()
+    assert len(ids) - counts.sum() == (not typed.endswith("."))  # an added stop is no word's
+
+
+def test_an_empty_text_gets_no_stop(roberta):
+    [example] = SlotProcessor(roberta, as_prose=True).encode([{"text": " "}])
+    assert not example.arrays["input_ids"].size
