@@ -10,6 +10,7 @@ import json
 import os
 import sys
 import unicodedata
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -36,26 +37,40 @@ class OpinionReader:
     def __call__(self, text: str) -> list[dict[str, Any]]:
         if not (words := list(self.word.finditer(text))):
             return []
-        forms = [unicodedata.normalize("NFC", word[0]).translate(STRAIGHT_QUOTES) for word in words]
-        if self.settings["needs_stop"] and forms[-1][-1].isalnum() and len(text.split()) <= 5:
-            forms.append(".")
 
         def spans(places: set[int]) -> list[dict[str, Any]]:
-            if not (held := [words[place - 1] for place in sorted(places) if place <= len(words)]):
+            if not places:
                 return []
-            start, end = held[0].start(), held[-1].end()
+            start, end = words[min(places) - 1].start(), words[max(places) - 1].end()
             return [{"start": start, "end": end, "text": text[start:end]}]
 
-        return [o | {role: spans(o[role]) for role in ROLES} for o in self.decode(self.run(forms))]
+        return [o | {role: spans(o[role]) for role in ROLES} for o in self.decode(self.run(words))]
 
-    def run(self, forms: list[str]) -> dict[str, np.ndarray]:
+    def spell(self, words: list[Any]) -> list[str]:
+        """What the encoder reads for each word, and perhaps a full stop that is no word's."""
+        forms = [unicodedata.normalize("NFC", word[0]).translate(STRAIGHT_QUOTES) for word in words]
+        spelt = [f" {form}" for form in forms]
+        if not (rules := self.settings["prose"]):
+            return spelt
+        for i, (before, form) in enumerate(pairwise(forms), 1):
+            closes = regex.fullmatch(rules["closes"], form)
+            if form.lower() == "n't":
+                spelt[i - 1 : i + 1] = spelt[i - 1] + form[0], form[1:]
+            elif before == "'" and form in rules["after_apostrophe"]:
+                spelt[i - 1 : i + 1] = before, form
+            elif closes or before in rules["opens"] or words[i].start() == words[i - 1].end():
+                spelt[i] = form
+        return spelt if forms[-1] == "." else [*spelt, "."]
+
+    def run(self, words: list[Any]) -> dict[str, np.ndarray]:
         settings = self.settings
-        encoded = self.tokenizer.encode_batch([f" {f}" for f in forms], add_special_tokens=False)
+        encoded = self.tokenizer.encode_batch(self.spell(words), add_special_tokens=False)
         pieces = [e.ids[: settings["max_word_pieces"]] or [settings["unknown_id"]] for e in encoded]
         ids = [settings["first_id"], *(id for word in pieces for id in word), settings["last_id"]]
         if len(ids) > settings["max_pieces"]:
-            raise ValueError(f"A text of {len(forms)} words is too long. Split it into sentences.")
-        inputs = {"input_ids": np.array(ids), "piece_counts": np.array(list(map(len, pieces)))}
+            raise ValueError(f"A text of {len(words)} words is too long. Split it into sentences.")
+        counts = [len(word) for word in pieces[: len(words)]]
+        inputs = {"input_ids": np.array(ids), "piece_counts": np.array(counts)}
         names = [output.name for output in self.session.get_outputs()]
         return dict(zip(names, self.session.run(names, inputs), strict=True))
 
@@ -64,15 +79,17 @@ class OpinionReader:
         slope, shift, _ = settings["calibration"]
         for guess in self.pooled(scores):
             shares = guess["shares"]
-            if (chance := min(shares.max() / max(shares.sum(), 1), 0.9999)) > settings["threshold"]:
-                opinion = {role: guess[role] for role in ROLES}
+            chance = shares.max() / max(shares.sum(), 1)
+            opinion = {role: guess[role] for role in ROLES}
+            if settings["categories"]:
+                row, column = guess["pair"]
+                logits = scores["category"][row, 0] + scores["category"][column, 1]
+                opinion["category"] = settings["categories"][logits.argmax()]
+                chance /= np.exp(logits - logits.max()).sum()
+            if (chance := min(chance, 0.9999)) > settings["threshold"]:
                 if guess["expression"] and guess["filled"] < min(settings["threshold"], 0.5):
                     opinion["target"] = set()
                 opinion["polarity"] = settings["polarities"][shares.argmax()]
-                if settings["categories"]:
-                    row, column = guess["pair"]
-                    logits = scores["category"][row, 0] + scores["category"][column, 1]
-                    opinion["category"] = settings["categories"][logits.argmax()]
                 odds = (chance / (1 - chance)) ** slope * np.exp(shift)
                 opinions.append(opinion | {"score": float(odds / (1 + odds))})
         return opinions

@@ -14,6 +14,7 @@ from absahub.errors import AbsahubError
 from absahub.hub.layout import ONNX_FILES
 from absahub.modeling.encoder import BERT_LIKE
 from absahub.modeling.structured.processor import MAX_WORD_PIECES
+from absahub.modeling.structured.prose import PROSE_RULES
 from absahub.text.words import WORD_PATTERN
 
 ONNX_VERSION = 1
@@ -46,10 +47,10 @@ class _Sentence(nn.Module):
             mixed = mixed * model.layer_shares.softmax(0)
         counts, position = piece_counts[:, None], torch.arange(mixed.shape[1])
         inside = (counts.cumsum(0) - counts <= position) & (position < counts.cumsum(0))
-        states = ((inside.float() / counts) @ mixed.sum(-1) - model.centre) / model.spread
+        states = words = ((inside.float() / counts) @ mixed.sum(-1) - model.centre) / model.spread
         for ahead, back in (lstm.layers[0] for lstm in model.lstm.layers):
             states = torch.cat([ahead.rnn(states)[0], back.rnn(states.flip(1))[0].flip(1)], -1)
-        scores, _ = model.pairs(states, piece_counts[None] > 0)
+        scores, _ = model.pairs(states, words, piece_counts[None] > 0)
         return (
             scores.filled[0].sigmoid(),
             scores.polarity[0].softmax(-1),
@@ -85,7 +86,8 @@ def write_onnx(model: Any, folder: Path) -> dict[str, bytes | Path]:
         "unknown_id": processor.tokenizer.unk_token_id,
         **{name: getattr(config, name) for name in ("first_id", "last_id", "max_pieces")},
         **{name: getattr(processor, name) for name in ("polarities", "threshold", "calibration")},
-        **{name: processor.pairs.get(name) for name in ("categories", "holders", "needs_stop")},
+        **{name: processor.pairs.get(name) for name in ("categories", "holders")},
+        "prose": processor.as_prose and PROSE_RULES,
     }
     tokenizer = Tokenizer.from_str(processor.tokenizer.backend_tokenizer.to_str())
     tokenizer.no_padding()

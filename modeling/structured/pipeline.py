@@ -59,7 +59,7 @@ class StructuredPipeline(AbsaPipeline):
     ) -> list[list[Finding]]:
         parts = [(_whole if pretokenized else split_sentences)(text) for text in texts]
         sentences = [
-            self.processor.closed(text[part["start"] : part["end"]])
+            text[part["start"] : part["end"]]
             for text, spans in zip(texts, parts, strict=True)
             for part in spans
         ]
@@ -112,14 +112,10 @@ def _whole(text: str) -> list[Span]:
 
 
 def _moved(opinion: Finding, part: Span) -> Finding:
-    """No span reaches into an added stop. An opinion with no span is placed by its `sentence`."""
-    by, last = part["start"], part["end"]
+    """An opinion with no span is placed by its `sentence`."""
+    by = part["start"]
     roles = {
-        role: [
-            {"start": span["start"] + by, "end": min(span["end"] + by, last)}
-            for span in opinion[role]
-            if span["start"] + by < last
-        ]
+        role: [{"start": span["start"] + by, "end": span["end"] + by} for span in opinion[role]]
         for role in ROLES
     }
     return opinion | roles | ({} if any(roles.values()) else {"sentence": dict(part)})

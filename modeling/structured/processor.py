@@ -55,10 +55,6 @@ class StructuredProcessor(AbsaProcessor):
     def check_language(self, texts: Sequence[str]) -> None:
         """Warn if the model is known not to read these texts' language."""
 
-    def closed(self, sentence: str) -> str:
-        """The sentence, with a full stop added if the model needs one to find its opinions."""
-        return sentence
-
     def spell(self, words: Sequence[Word]) -> list[str]:
         """What the encoder reads for each word, and then anything that belongs to no word."""
         return [f" {word.form}" for word in words]

@@ -14,6 +14,11 @@ STOP = "."
 _CLOSES = regex.compile(r"(?i)[.,;:!?%)\]]|\.+|n't|'(?:s|m|d|re|ve|ll)")
 _OPENS = frozenset("([$")
 _AFTER_APOSTROPHE = frozenset(("t", "s", "m", "d", "re", "ve", "ll"))
+PROSE_RULES = {  # for an exported model
+    "closes": _CLOSES.pattern,
+    "opens": sorted(_OPENS),
+    "after_apostrophe": sorted(_AFTER_APOSTROPHE),
+}
 
 
 def spellings(words: Sequence[Word]) -> list[str]:

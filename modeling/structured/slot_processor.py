@@ -19,7 +19,6 @@ from absahub.text.languages import foreign_languages
 from absahub.text.words import Word
 
 SUREST = 0.9999
-_FEW_WORDS = 5
 _LANGUAGE_SAMPLE = 64  # texts of a call whose language is checked
 _STRAY_SHARE = 0.05  # of them may seem foreign without a warning, as names and slang do
 
@@ -30,8 +29,7 @@ class SlotProcessor(RankedProcessor):
     """`pairs` is None in the ranked layout. Else it has `categories`, and if `holders` occur.
 
     In a ready model, and in what is made from one, it also has `ready` (the name), `english_only`,
-    `needs_stop`, and the `calibration`: a slope and a shift of the opinions' log-odds, and the
-    aspects' slope.
+    and the `calibration`: a slope and a shift of the opinions' log-odds, and the aspects' slope.
     """
 
     _has_warned = False
@@ -64,11 +62,6 @@ class SlotProcessor(RankedProcessor):
                 f"Some text seems to be in the language {mode(foreign)!r}, but this model knows "
                 f"only English. Use the model {MULTILINGUAL}."
             )
-
-    def closed(self, sentence: str) -> str:
-        """Over RoBERTa, a bare "good" or "dirty food" is misread, and with a stop it is not."""
-        needed = self.pairs and self.pairs.get("needs_stop") and sentence[-1:].isalnum()
-        return f"{sentence}." if needed and len(sentence.split()) <= _FEW_WORDS else sentence
 
     def spell(self, words: Sequence[Word]) -> list[str]:
         if not self.as_prose:

@@ -57,7 +57,6 @@ def test_onnx_keeps_holders_and_categories(tmp_path):
         for s in subject.task.SENTENCES
     ]
     model = subject.new_model(sentences=sentences)
-    model.processor.pairs["needs_stop"] = True
     next(step for step in subject.steps(model, sentences) if step == 40)
     model.save_pretrained(tmp_path / "model")
     check_onnx(tmp_path / "model", [s["text"] for s in sentences], tmp_path / "onnx")
