@@ -21,12 +21,12 @@ def rank_on(cells: Sequence[Cell], metric: str) -> Ranking:
     if metric in ranking.metrics:
         return ranking
     fit = [cell for cell in cells if metric in cell.means]
-    cause = "they lack it"
+    cause = "it is missing"
     if metric == TIME and fit:
         machines = Counter(cell.hardware for cell in fit if PAPER not in cell.sources)
         machine = max(machines, key=machines.__getitem__, default=fit[0].hardware)
         fit = [cell for cell in fit if cell.hardware == machine]
-        cause = f"they were not timed on {' and '.join(machine)}"
+        cause = f"not timed on {' and '.join(machine)}"
     part = rank_cells(fit, complete_only=True) if fit else ranking
     if metric not in part.metrics:
         raise AbsahubError(
@@ -34,8 +34,8 @@ def rank_on(cells: Sequence[Cell], metric: str) -> Ranking:
             "Choose another metric."
         )
     if absent := sorted({cell.variant for cell in cells} - {cell.variant for cell in fit}):
-        warning = f"Left out of the ranking on {TITLES[metric]}, as {cause}: {listed(absent)}."
-        return replace(part, warnings=[warning, *part.warnings])
+        scope = f"To rank {TITLES[metric]}, all that follows is without {listed(absent)}: {cause}."
+        return replace(part, verdict=[scope, *part.verdict])
     return part
 
 

@@ -49,7 +49,7 @@ def test_a_test_across_corpora_does_not_depend_on_the_metric_on_show(boards):
 def test_time_is_ranked_without_a_method_from_another_machine(boards):
     rows = [f"a,{d},0.7,3,cpu\nb,{d},0.6,2,cpu\nc,{d},0.9,1,gpu" for d in "xy"]
     page = words_of(board(boards(*rows), TIME))
-    assert "as they were not timed on cpu: c." in page
+    assert "all that follows is without c: not timed on cpu." in page
     assert re.search(r"Time per epoch \(s\).* b . 2.00 2.00 .* a . 3.00 3.00", page)
     assert page.startswith("Too few corpora for a winner")
 
