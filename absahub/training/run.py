@@ -18,6 +18,7 @@ from absahub.hub.layout import model_files
 from absahub.identity import check_name, identity
 from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
+from absahub.modeling.batching import Example
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.results import RESULT_FILE, Epoch, RunResult
 from absahub.runtime.devices import Device, repeatable
@@ -221,11 +222,19 @@ class Run:
             model = self.settings.new_model(self.data.labels, splits["train"], self.seed)
             train = encode(model, splits["train"])
             held_out = encode_for_scoring(model, splits["validation"])
-            scored = partial(score, accelerator, model, self.data.task, splits["validation"])
+            validate = partial(self._validate, accelerator, model, held_out)
             with low_rank(model, recipe.lora_rank, self.seed):
                 trainer = Trainer(accelerator, model, recipe, self.seed, self.metric)
-                trainer.fit(train, lambda: scored(held_out).metrics, state_file, watch)
+                trainer.fit(train, validate, state_file, watch)
             return trainer.history
+
+    def _validate(
+        self, accelerator: Accelerator, model: AbsaModel, encoded: Sequence[Example]
+    ) -> dict[str, float]:
+        task, sentences = self.data.task, self.data.splits["validation"]
+        if model.thresholds:
+            return choose_threshold(accelerator, model, task, self.metric, sentences, encoded)
+        return score(accelerator, model, task, sentences, encoded).metrics
 
     @contextmanager
     def _accelerator(

@@ -67,4 +67,4 @@ def _read(path: str | Path) -> _SettingsFile:
         method, content = content.get("method"), content.get("settings")
     if not isinstance(content, dict):
         raise AbsahubError(f"{path} holds no object of settings. {example}")
-    return _SettingsFile(path, None if method is None else str(method), content)
+    return _SettingsFile(path, str(method) if method else None, content)

@@ -2,6 +2,7 @@ import csv
 import json
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
+from statistics import median
 
 import pytest
 from processes import python
@@ -137,6 +138,18 @@ def test_a_trial_is_pruned_only_behind_the_median(search, tmp_path, monkeypatch,
     late_starter = ("pruned", "2") if prune else ("complete", "3")
     assert states == [*[("complete", "3")] * 5, late_starter, ("complete", "3")]
     assert best.trial == (1 if prune else 5)
+
+
+def test_later_trials_close_in_on_the_best_value(search, tmp_path, monkeypatch):
+    def peak_at_0_7(self, watch, **options):
+        score = 1 - abs(self.settings.model["dropout"] - 0.7)
+        return [running.Epoch(loss=0, seconds=0, validation={"accuracy": score})]
+
+    monkeypatch.setattr(running.Run, "validate_only", peak_at_0_7)
+    best = search({"dropout": "0..0.9"}, trials=25)
+    misses = [abs(float(row["dropout"]) - 0.7) for row in trials(tmp_path / "search")]
+    assert median(misses[10:]) < median(misses[:10]) / 2
+    assert best.settings["dropout"] == pytest.approx(0.7, abs=0.03)
 
 
 def test_a_failed_trial_ends_only_itself_and_is_tried_again(search, tmp_path, monkeypatch):
