@@ -36,13 +36,14 @@ def search(tiny_settings, tmp_path):
 def test_lists_are_tried_once_each_and_training_repeats_the_best(
     cli, tiny_encoder, tmp_path, monkeypatch
 ):
-    encoded, encode = set(), running.encode
+    processor = get_method("lstm").model.processor_class
+    encoded, encode = set(), processor.encode
 
-    def spy(model, sentences):
+    def spy(self, sentences):
         encoded.update(sentence["id"] for sentence in sentences)
-        return encode(model, sentences)
+        return encode(self, sentences)
 
-    monkeypatch.setattr(running, "encode", spy)
+    monkeypatch.setattr(processor, "encode", spy)
     task = ["--model", "lstm", "--dataset", "sample-cafes"]
     fixed = ["--vectors", tiny_encoder, "--epochs", 2, "--preset", "paper"]
     vary = ["--vary", "learning_rate=0.001, 0.05,1e-3", "--vary", "hidden_size=4,8"]
@@ -64,6 +65,15 @@ def test_lists_are_tried_once_each_and_training_repeats_the_best(
     result = absahub.read_result(tmp_path / "run")
     assert (status, result.validation_metrics) == (0, best["validation_metrics"])
     assert (result.settings["batch_size"], result.settings["initializer"]) == (64, "uniform")
+
+
+def test_a_trial_chooses_a_threshold_as_training_does(tiny_encoder, tmp_path, monkeypatch):
+    chosen, choose = [], running.choose_threshold
+    monkeypatch.setattr(running, "choose_threshold", lambda *a: chosen.append(1) or choose(*a))
+    monkeypatch.setattr(get_method("opinion-slots").model, "thresholds", (0.5, 0.1))
+    task, settings = ("opinion-slots", "sample-cafes"), {"encoder": tiny_encoder, "epochs": 1}
+    absahub.search(*task, {"dropout": [0.1]}, tmp_path, settings=settings)
+    assert chosen == [1]
 
 
 def test_a_search_that_was_stopped_ends_as_an_unbroken_one(search, tmp_path, monkeypatch):
