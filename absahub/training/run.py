@@ -270,24 +270,16 @@ class Run:
     def _train(
         self, accelerator: Accelerator, state_file: Path, recorded: dict[str, Any]
     ) -> tuple[AbsaModel, RunResult]:
-        recipe, task, splits = self.settings.recipe, self.data.task, self.data.splits
+        recipe, splits = self.settings.recipe, self.data.splits
         model = self.start or self.settings.new_model(self.data.labels, splits["train"], self.seed)
         texts = TrainingTexts.of(sentence["text"] for sentence in splits["train"])
         model.training_texts = texts | model.training_texts if self.start else texts
         examples = {"train": encode(model, splits["train"])}
         for name in ("validation", "test"):
             examples[name] = encode_for_scoring(model, splits[name])
-
-        metric = recipe.select_on or task.select_on
-
-        def validate() -> dict[str, float]:
-            sentences, encoded = splits["validation"], examples["validation"]
-            if model.thresholds:
-                return choose_threshold(accelerator, model, task, metric, sentences, encoded)
-            return score(accelerator, model, task, sentences, encoded).metrics
-
+        validate = partial(self._validate, accelerator, model, examples["validation"])
         with low_rank(model, recipe.lora_rank, self.seed):
-            trainer = Trainer(accelerator, model, recipe, self.seed, metric)
+            trainer = Trainer(accelerator, model, recipe, self.seed, self.metric)
             trainer.fit(examples["train"], validate, state_file)
             if model.thresholds:
                 validate()  # the last epoch's choice may not be the kept one's
