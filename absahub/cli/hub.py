@@ -45,9 +45,7 @@ def push(
     checkpoint: Checkpoints = None,
     hardware: Annotated[
         Literal["cpu", "zerogpu"] | None,
-        Option(
-            help="What the Space runs on. A new one gets cpu if that is allowed, else zerogpu."
-        ),
+        Option(help="What the Space runs on. A new one gets cpu if that is allowed, else zerogpu."),
     ] = None,
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
