@@ -23,6 +23,9 @@ SPACY = "spacy:en_core_web_lg"
 ROBERTA = "FacebookAI/roberta-base"
 CORPORA = "rest15,rest14,lap14,rest16,sentihood,mitchell,twitter,mams"
 GRAPH_PARSERS = "biaffine,sfa,sfa2o"
+EARLIER_RECIPE = (  # of the graph parsers, with which the shipped runs were made
+    "--set beta2=0.9 --set loss_divisor=batch --set label_share=0.1 --set choose_threshold=none"
+)
 UNGATED = {
     "no-first-order-gates": "--models sfa,sfa2o --set first_order_gates=false",
     "no-second-order-gates": "--models sfa2o --set second_order_gates=false",
@@ -47,7 +50,8 @@ class Sweep(NamedTuple):
 
 
 def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
-    on_eu = "--datasets multibooked_eu"
+    graphs = EARLIER_RECIPE if preset == "cpu" else "--parser stanza:auto"
+    on_eu = f"{graphs} --datasets multibooked_eu"
     if stage is Stage.classifiers:
         methods = ",".join(sorted({score.method for score in load_scores([PAPER])}))
         stand_ins = f" --vectors {SPACY} --parser {SPACY}" if preset == "cpu" else ""
@@ -62,7 +66,8 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
     corpora += ["norec", "mpqa"] if preset == "paper" else []
     # A sweep for each corpus, so that the want of a licensed one stops no other.
     return [
-        *(Sweep(f"--models {GRAPH_PARSERS},racl,opinion-slots --datasets {c}") for c in corpora),
+        *(Sweep(f"--models {GRAPH_PARSERS} {graphs} --datasets {c}") for c in corpora),
+        *(Sweep(f"--models racl,opinion-slots --datasets {c}") for c in corpora),
         Sweep(f"--models {GRAPH_PARSERS} {on_eu} --seeds 2,3"),
     ]
 

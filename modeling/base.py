@@ -53,7 +53,8 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
     """A model that carries its processor, and saves and loads it along with the weights.
 
     `recipe` holds the settings in which a method departs from the defaults, and `presets` those
-    of each preset. Both add to what the base classes declare.
+    of each preset. Both add to what the base classes declare. `earlier_recipe` holds the
+    defaults that a release had and `recipe` has changed, so that its runs can still be resumed.
     """
 
     config: AbsaConfig
@@ -64,6 +65,7 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
     pipeline_class: ClassVar[type[AbsaPipeline]]
     needs_expressions: ClassVar[bool] = False  # if so, it refuses a corpus of aspects
     recipe: ClassVar[Mapping[str, Any]] = {}
+    earlier_recipe: ClassVar[Mapping[str, Any]] = {}
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}, "cpu": {}}
 
     processor: Any = None

@@ -31,23 +31,28 @@ def pad(arrays: Sequence[ArrayLike], fill: int = 0) -> torch.Tensor:
     return torch.from_numpy(stacked)
 
 
+def _by_length(examples: Sequence[Example], indices: Iterable[int]) -> list[int]:
+    return sorted(indices, key=lambda index: examples[index].length)
+
+
 def _pack(
     examples: Sequence[Example], indices: Iterable[int], batch_size: int, fits: Fits
 ) -> list[list[int]]:
     batches: list[list[int]] = []
-    size = 0
-    for index in sorted(indices, key=lambda index: examples[index].length):
+    size = longest = 0
+    for index in indices:
         example = examples[index]
-        if not batches or size >= batch_size or not fits(size + example.size, example.length):
+        longest = max(longest, example.length)
+        if not batches or size >= batch_size or not fits(size + example.size, longest):
             batches.append([])
-            size = 0
+            size, longest = 0, example.length
         batches[-1].append(index)
         size += example.size
     return batches
 
 
 def prediction_batches(examples: Sequence[Example], batch_size: int, fits: Fits) -> list[list[int]]:
-    return _pack(examples, range(len(examples)), batch_size, fits)
+    return _pack(examples, _by_length(examples, range(len(examples))), batch_size, fits)
 
 
 def training_batches(
@@ -58,11 +63,13 @@ def training_batches(
     A sentence's aspects stay together, so a batch may run over `batch_size` by part of a sentence.
     """
     order = rng.sample(range(len(examples)), len(examples))
+    if bucket == 1:  # sorting would leave each bucket's longest sentences in a batch of their own
+        return _pack(examples, order, batch_size, fits)
     buckets = max(sum(example.size for example in examples) // (batch_size * bucket), 1)
     batches = [
         batch
         for first in range(buckets)
-        for batch in _pack(examples, order[first::buckets], batch_size, fits)
+        for batch in _pack(examples, _by_length(examples, order[first::buckets]), batch_size, fits)
     ]
     rng.shuffle(batches)
     return batches

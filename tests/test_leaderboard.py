@@ -93,10 +93,14 @@ def test_the_classifiers_ran_with_the_recipes_that_they_have_today(runs):
         assert differences(run.settings, today) == "", run.method
 
 
-def test_the_parsers_ran_with_the_recipes_that_they_have_today(runs):
+def test_the_parsers_ran_with_todays_recipes_or_the_earlier_one_that_the_script_names(runs):
+    code = "from benchmarks.leaderboard import *; print(EARLIER_RECIPE)"
+    earlier = dict(pair.split("=") for pair in python("-c", code, cwd=ROOT).stdout.split()[1::2])
     for run in parsers(runs):
         ablated = {name: False for name, on in run.settings.items() if "gates" in name and not on}
-        today = resolve_settings(get_method(run.method), "cpu", ablated).recorded()
+        method = get_method(run.method)
+        given = ablated | earlier if method.family == "graph" else ablated
+        today = resolve_settings(method, "cpu", given).recorded()
         assert differences(run.settings, today) == ""
 
 

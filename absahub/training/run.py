@@ -4,7 +4,7 @@ import inspect
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -13,6 +13,7 @@ from typing import Any
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 
+from absahub.dataset_scripts import CORPORA
 from absahub.errors import AbsahubError
 from absahub.hub.layout import model_files
 from absahub.identity import check_name, identity
@@ -20,6 +21,7 @@ from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
+from absahub.modeling.external.parsing import STANZA_AUTO
 from absahub.results import RESULT_FILE, Epoch, RunResult
 from absahub.runtime.devices import Device, repeatable
 from absahub.runtime.precision import choose_precision
@@ -156,8 +158,14 @@ class Run:
     ) -> RunResult:
         """`save` writes the checkpoint into the folder that it is given."""
         method, seed = self.settings.method, check_seed(self.seed)
+        folder, earlier = RunFolder(output_dir, self.files_read()), method.model.earlier_recipe
+        if earlier and resume and not overwrite and folder.predates(earlier):
+            logger.warning(
+                f"{output_dir} keeps the earlier recipe of {method.id}, with which it was begun. "
+                "Pass --overwrite to train it with today's."
+            )
+            self.settings = self.settings.with_earlier_recipe()
         run = identity(method.id, seed, self.data.fingerprint(), self.recorded(), self.name)
-        folder = RunFolder(output_dir, self.files_read())
         check_not_read([target / RESULT_FILE for target in self.targets], folder.files_read)
         stopped = folder if resume and folder.state_file.exists() else None
         precision = self._precision(device, preset, stopped)
@@ -219,7 +227,7 @@ class Run:
             repeatable(accelerator.device),
         ):
             self._start_tracking(accelerator)
-            model = self.settings.new_model(self.data.labels, splits["train"], self.seed)
+            model = self._new_model()
             train = encode(model, splits["train"])
             held_out = encode_for_scoring(model, splits["validation"])
             validate = partial(self._validate, accelerator, model, held_out)
@@ -227,6 +235,14 @@ class Run:
                 trainer = Trainer(accelerator, model, recipe, self.seed, self.metric)
                 trainer.fit(train, validate, state_file, watch)
             return trainer.history
+
+    def _new_model(self) -> AbsaModel:
+        settings, corpus = self.settings, CORPORA.get(self.data.name)
+        # The recorded setting stays the same in every language, so a ranking sees one method.
+        if corpus and settings.model.get("parser") == STANZA_AUTO:
+            own = settings.model | {"parser": f"stanza:{corpus.language}"}
+            settings = replace(settings, model=own)
+        return settings.new_model(self.data.labels, self.data.splits["train"], self.seed)
 
     def _validate(
         self, accelerator: Accelerator, model: AbsaModel, encoded: Sequence[Example]
@@ -271,12 +287,13 @@ class Run:
         self, accelerator: Accelerator, state_file: Path, recorded: dict[str, Any]
     ) -> tuple[AbsaModel, RunResult]:
         recipe, splits = self.settings.recipe, self.data.splits
-        model = self.start or self.settings.new_model(self.data.labels, splits["train"], self.seed)
+        model = self.start or self._new_model()
         texts = TrainingTexts.of(sentence["text"] for sentence in splits["train"])
         model.training_texts = texts | model.training_texts if self.start else texts
         examples = {"train": encode(model, splits["train"])}
         for name in ("validation", "test"):
             examples[name] = encode_for_scoring(model, splits[name])
+
         validate = partial(self._validate, accelerator, model, examples["validation"])
         with low_rank(model, recipe.lora_rank, self.seed):
             trainer = Trainer(accelerator, model, recipe, self.seed, self.metric)

@@ -87,6 +87,16 @@ class RunFolder:
         check_format_version(str(self._run_file), version, STATE_VERSION)
         return stopped
 
+    def predates(self, settings: Collection[str]) -> bool:
+        """Whether the run here, stopped or finished, began before one of these settings existed."""
+        if self.state_file.exists() and self._run_file.exists():
+            stored = self._stopped_plan()
+        elif (self.path / RESULT_FILE).exists():
+            stored = read_result(self.path).settings
+        else:
+            return False
+        return any(name not in stored for name in settings)
+
     def record_precision(self, precision: str) -> None:
         write_text(self._precision_file, precision)
 

@@ -1,8 +1,8 @@
 """A run's settings: the defaults, then the method's recipe, then a preset, then the user's own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any, Literal, Self
 
 from accelerate.utils import set_seed
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -49,6 +49,14 @@ class Settings:
     method: Method
     recipe: Recipe
     model: dict[str, Any]  # keywords for the method's config
+    given: frozenset[str] = frozenset()  # the names of those that the user chose
+
+    def with_earlier_recipe(self) -> Self:
+        """As a release with the method's earlier defaults resolved the same options."""
+        earlier = self.method.model.earlier_recipe
+        values = self.values() | {k: v for k, v in earlier.items() if k not in self.given}
+        recipe = Recipe(**{name: values.pop(name) for name in Recipe.model_fields})
+        return replace(self, recipe=recipe, model=values)
 
     def values(self) -> dict[str, Any]:
         return self.recipe.model_dump() | self.model
@@ -113,7 +121,7 @@ def resolve_settings(
         width = load_encoder_config(values["encoder"]).hidden_size
         values["learning_rate"] = usual_rate(width, values["lora_rank"])
     recipe = Recipe(**{name: values.pop(name) for name in Recipe.model_fields})
-    return Settings(method, recipe, values)
+    return Settings(method, recipe, values, frozenset(overrides or ()))
 
 
 def checked_setting(name: str, value: Any, kind: Any) -> Any:

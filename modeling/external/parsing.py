@@ -16,6 +16,7 @@ from absahub.storage import fingerprint
 
 _BATCH = 256
 MAX_CACHED = 200_000  # sentences; the oldest make way
+STANZA_AUTO = "stanza:auto"  # training puts its corpus's language in the place of "auto"
 
 
 class Parse(NamedTuple):
@@ -115,6 +116,11 @@ def add_parser(parser: Parser) -> None:
 
 def load_parser(name: str) -> Parser:
     """`stanza` (English), `stanza:LANGUAGE` or `spacy:PIPELINE`. Each is loaded once."""
+    if name == STANZA_AUTO:
+        raise AbsahubError(
+            f"{name} knows the language only in training on one corpus of `absahub list datasets`. "
+            "Name the language, as in --parser stanza:en."
+        )
     name = "stanza:en" if name == "stanza" else name
     if name not in _loaded:
         library, _, model = name.partition(":")

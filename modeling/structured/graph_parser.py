@@ -1,9 +1,10 @@
 """The encoder, loss and recipe that Biaffine, SFA and SFA2o share."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from absahub.errors import AbsahubError
@@ -19,7 +20,6 @@ from absahub.modeling.structured.base import (
     binary_loss,
     class_loss,
     listed,
-    mean,
 )
 from absahub.modeling.structured.cells import to_cells
 from absahub.modeling.structured.graph_processor import FIRST_ID, UNKNOWN, GraphProcessor
@@ -30,14 +30,24 @@ from absahub.records import Sentence
 from absahub.text.opinion_graphs import Decoding, Encoding, edge_labels, encode_graph
 from absahub.text.opinion_tokens import by_overlap
 
-_LABEL_SHARE = 0.1  # of the loss
 _LEAST_EDGE_SHARE = 0.015  # of the cells; from far fewer, a parser learns to predict no edge
+_USUAL_BATCH = 32  # sentences
+_THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.8, 0.9, 0.95)  # w / (1 + w) undoes an edge weight of w
 
 
 class GraphConfig(StructuredConfig):
-    """A size of 0 leaves that feature out, as does `encoder=none`."""
+    """A size of 0 leaves that feature out, as does `encoder=none`.
 
-    derived: ClassVar[tuple[str, ...]] = ("table_rows", "vector_shape", "edge_weight")
+    A checkpoint that lacks a field gets its default here. New runs get `GraphParser.recipe`.
+    """
+
+    derived: ClassVar[tuple[str, ...]] = (
+        "table_rows",
+        "vector_shape",
+        "edge_weight",
+        "mean_cells",
+        "mean_edges",
+    )
 
     encoding: Encoding = "head-first"
     decoding: Decoding = "strict"
@@ -57,9 +67,15 @@ class GraphConfig(StructuredConfig):
     pair_size: Count = 150
     rounds: Count = 3
     dropout: Share = 0.33
+    loss_divisor: Literal["batch", "corpus"] = "batch"
+    label_share: Annotated[float, Field(gt=0, lt=1)] = 0.1  # of the loss
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None = None  # of an edge's probability
+    choose_threshold: bool | None = None  # None is no
     table_rows: dict[str, int] | None = None
     vector_shape: list[int] | None = None
     edge_weight: float = 1.0  # of a gold edge in the loss, against an empty cell
+    mean_cells: float = 1.0  # of a training sentence
+    mean_edges: float = 1.0
 
     @property
     def table_sizes(self) -> dict[str, int]:
@@ -103,9 +119,18 @@ class GraphParser(StructuredModel):
     recipe: ClassVar[dict[str, Any]] = {
         "epochs": 100,
         "patience": 20,
-        "beta2": 0.9,
+        "beta2": 0.99,  # a short memory would scale the long sentences' batches down again
         "weight_decay": 0.0,
         "step_decay": 0.75 ** (1 / 5000),
+        "loss_divisor": "corpus",
+        "label_share": 0.025,
+        "choose_threshold": True,
+    }
+    earlier_recipe = {
+        "beta2": 0.9,
+        "loss_divisor": "batch",
+        "label_share": 0.1,
+        "choose_threshold": None,
     }
     presets = {
         "paper": {"vectors": "glove-100"},
@@ -155,6 +180,10 @@ class GraphParser(StructuredModel):
     def pair_gates(self) -> MakeGate:
         return None
 
+    @property
+    def thresholds(self) -> Sequence[float]:
+        return _THRESHOLDS if self.config.choose_threshold else ()
+
     def frozen_parameters(self) -> list[nn.Parameter]:
         return super().frozen_parameters() + list(self.vectors.parameters() if self.vectors else [])
 
@@ -175,7 +204,7 @@ class GraphParser(StructuredModel):
             edges = self.mean_field(edges, states, mask)
         valid = valid_cells(mask)
         logits = torch.cat([edges[..., None], kinds], -1).masked_fill(~valid[..., None], 0)
-        loss = None if labels is None else _loss(logits, valid, labels, self.config.edge_weight)
+        loss = None if labels is None else _loss(logits, valid, labels, self.config)
         return StructuredOutput(loss=loss, logits=to_cells(logits).float())
 
     def _embed(self, name: str, ids: Tensor, mask: Tensor) -> Tensor:
@@ -199,6 +228,8 @@ class GraphParser(StructuredModel):
         if tokenizer is None:
             tokenizer = word_tokenizer(sorted({form.lower() for form in forms}))
         processor = GraphProcessor(tokenizer, encoding=config.encoding, decoding=config.decoding)
+        if config.threshold is not None:
+            processor.threshold, config.choose_threshold = config.threshold, False
         if config.parser:
             processor.use_parser(config.parser)
             config.parser = processor.parser
@@ -210,7 +241,11 @@ class GraphParser(StructuredModel):
             table = _add_vectors(config.vectors, processor.vocabularies["words"], forms)
             config.vectors, config.vector_shape = portable_name(config.vectors), list(table.shape)
 
-        config.edge_weight = _edge_weight(sentences, config.encoding)
+        cells, edges = _count_cells_and_edges(sentences, config.encoding)
+        if edges:
+            config.mean_cells, config.mean_edges = cells / len(sentences), edges / len(sentences)
+        # Rare edges count as if they filled the least share of the cells.
+        config.edge_weight = max(1.0, _LEAST_EDGE_SHARE * cells / edges) if edges else 1.0
 
         model = cls(config)
         model.processor = processor
@@ -221,25 +256,29 @@ class GraphParser(StructuredModel):
         return model
 
 
-def _edge_weight(sentences: Sequence[Sentence], encoding: Encoding) -> float:
-    """Rare edges count as if they filled the least share of the cells."""
+def _count_cells_and_edges(sentences: Sequence[Sentence], encoding: Encoding) -> tuple[int, int]:
     edges = cells = 0
     for sentence in sentences:
         words = words_of(sentence)
         opinions = (by_overlap(opinion, words) for opinion in sentence.get("opinions") or ())
         edges += len(encode_graph(opinions, encoding))
         cells += len(words) ** 2
-    return max(1.0, _LEAST_EDGE_SHARE * cells / edges) if edges else 1.0
+    return cells, edges
 
 
-def _loss(logits: Tensor, valid: Tensor, labels: Tensor, edge_weight: float) -> Tensor:
+def _loss(logits: Tensor, valid: Tensor, labels: Tensor, config: GraphConfig) -> Tensor:
     sentence, head, dependent, label = listed(labels)
     gold = torch.zeros_like(valid)
     gold[sentence, head, dependent] = True
-    weights = torch.where(gold, edge_weight, 1.0)
-    of_edges = mean((weights * binary_loss(logits[..., 0], gold))[valid])
-    of_labels = mean(class_loss(logits[sentence, head, dependent, 1:], label))
-    return (1 - _LABEL_SHARE) * of_edges + _LABEL_SHARE * of_labels
+    weights = torch.where(gold, config.edge_weight, 1.0)
+    of_cells = (weights * binary_loss(logits[..., 0], gold))[valid]
+    of_labels = class_loss(logits[sentence, head, dependent, 1:], label)
+    # Batches are sorted by length, so their own means favour the edges of short sentences.
+    cells, edges = _USUAL_BATCH * config.mean_cells, _USUAL_BATCH * config.mean_edges
+    if config.loss_divisor == "batch":
+        cells, edges = max(len(of_cells), 1), max(len(of_labels), 1)
+    share = config.label_share
+    return (1 - share) * (of_cells.sum() / cells) + share * (of_labels.sum() / edges)
 
 
 def _add_vectors(source: str, vocabulary: list[str], forms: list[str]) -> Tensor:

@@ -1,5 +1,6 @@
 """The graph parsers' inputs, with sentiment graphs as their labels."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -36,11 +37,13 @@ class GraphProcessor(StructuredProcessor):
         vocabularies: Mapping[str, list[str]] | None = None,
         parser: str | None = None,
         parser_version: str | None = None,
+        threshold: float = 0.5,
     ) -> None:
         super().__init__(tokenizer, polarities)
         self.encoding, self.decoding = encoding, decoding
         self.vocabularies = dict(vocabularies or {})
         self.parser, self.parser_version = parser, parser_version
+        self.threshold = threshold
 
     def fit(self, names: Iterable[str], sentences: list[list[str]]) -> None:
         """What occurs only once stays unknown, so that training meets the unknown too."""
@@ -84,7 +87,9 @@ class GraphProcessor(StructuredProcessor):
         """An opinion's probability is that of its labelled edge from the root."""
         names, table = edge_labels(self.polarities), to_table(scores["logits"], example.length)
         edges, (shares, labels) = table[..., 0], table[..., 1:].softmax(-1).max(-1)
-        cells, chosen = (edges > 0).nonzero().tolist(), labels[edges > 0].tolist()
+        # Below one half this takes in loops and edges into the root, which decoding ignores.
+        kept = edges > math.log(self.threshold / (1 - self.threshold))
+        cells, chosen = kept.nonzero().tolist(), labels[kept].tolist()
         graph = {(i, j): names[label] for (i, j), label in zip(cells, chosen, strict=True)}
         probabilities = (edges[ROOT].sigmoid() * shares[ROOT]).tolist()
         for node, opinion in decode_graph(graph, self.decoding):

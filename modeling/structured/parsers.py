@@ -27,6 +27,7 @@ class SfaConfig(GraphConfig):
     attention_heads: Count = 4
     window: Count = 3
     activation: scorers.Activation = "sigmoid"
+    gating: scorers.Gating = "logit"
     first_order_gates: bool = True
     second_order_gates: bool = True
 
@@ -43,8 +44,8 @@ class SfaParser(GraphParser):
     config: SfaConfig
 
     def make_scorer(self, classes: int) -> nn.Module:
-        gates = self._gates(self.config.first_order_gates)
-        return scorers.SparseFuzzyAttention(self.config.edge_size, classes, gates)
+        config, gates = self.config, self._gates(self.config.first_order_gates)
+        return scorers.SparseFuzzyAttention(config.edge_size, classes, gates, config.gating)
 
     def pair_gates(self) -> scorers.MakeGate:
         return self._gates(self.config.second_order_gates)

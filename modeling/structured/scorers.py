@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from absahub.modeling.layers import masked_softmax
 
 Activation = Literal["sigmoid", "softmax", "softmax-scaled"]
+Gating = Literal["logit", "odds"]
 
 
 class Biaffine(nn.Module):
@@ -58,29 +59,52 @@ MakeGate = Callable[[int], SparseFuzzyGate] | None  # from a size; None fixes ev
 
 
 class _Side(nn.Module):
-    """A head's or a dependent's vector for one class, times its gate."""
+    """A head's or a dependent's vector for one class (B, N, size), and its gate (B, N, 1)."""
 
     def __init__(self, size: int, make_gate: MakeGate) -> None:
         super().__init__()
         self.project = nn.Linear(size, size)
         self.gate = make_gate and make_gate(size)
 
-    def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, vectors: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         projected = self.project(vectors)
-        return projected if self.gate is None else projected * self.gate(projected, mask)
+        if self.gate is None:
+            return projected, torch.ones_like(projected[..., :1])
+        return projected, self.gate(projected, mask)
 
 
 class SparseFuzzyAttention(nn.Module):
-    """A dot product times the gates of its two ends: (B, N, size) twice -> (B, N, N, classes)"""
+    """A dot product, gated at its two ends: (B, N, size) twice -> (B, N, N, classes)
 
-    def __init__(self, size: int, classes: int, make_gate: MakeGate) -> None:
+    Where the gates multiply the logit, a closed one gives a probability of one half. Where they
+    multiply the odds, it gives 0, so that it can rule out all of a word's edges.
+    """
+
+    def __init__(
+        self, size: int, classes: int, make_gate: MakeGate, gating: Gating = "logit"
+    ) -> None:
         super().__init__()
+        self.gating = gating
         self.heads = nn.ModuleList(_Side(size, make_gate) for _ in range(classes))
         self.dependents = nn.ModuleList(_Side(size, make_gate) for _ in range(classes))
 
     def forward(self, heads: Tensor, dependents: Tensor, mask: Tensor) -> Tensor:
         sides = zip(self.heads, self.dependents, strict=True)
-        return torch.stack([h(heads, mask) @ d(dependents, mask).mT for h, d in sides], -1)
+        return torch.stack(
+            [self._score(*h(heads, mask), *d(dependents, mask)) for h, d in sides], -1
+        )
+
+    def _score(
+        self, heads: Tensor, head_gates: Tensor, dependents: Tensor, dependent_gates: Tensor
+    ) -> Tensor:
+        if self.gating == "logit":
+            return (heads * head_gates) @ (dependents * dependent_gates).mT
+        return heads @ dependents.mT + _log(head_gates) + _log(dependent_gates).mT
+
+
+def _log(gates: Tensor) -> Tensor:
+    """Finite even for padding, whose gates are 0."""
+    return gates.clamp(min=torch.finfo(gates.dtype).tiny).log()
 
 
 class _Factor(nn.Module):

@@ -1,6 +1,7 @@
 """The real Stanza and spaCy pipelines, each with a tiny model trained here on three trees."""
 
 import json
+from dataclasses import replace
 
 import pytest
 import spacy
@@ -9,7 +10,9 @@ from spacy.training import Example
 
 import absahub
 from absahub import AbsahubError
+from absahub.dataset_scripts import CORPORA
 from absahub.modeling.external import parsing
+from absahub.modeling.structured.graph_processor import FIRST_ID
 
 TREES = [  # words, heads from 0, relations, tags
     (
@@ -78,6 +81,18 @@ def test_stanza_parses_our_words_for_training_and_prediction(tiny_settings, tmp_
     assert classify.processor(request)["heads"].tolist() == [[EXPECTED[0][0]]]
     assert classify(request)[0]["status"] == "ok"
 
+    own = {"parser": "stanza:auto", "encoder": None, "lstm_size": 8, "edge_size": 8, "epochs": 1}
+    result = absahub.train("biaffine", "sample-cafes", tmp_path / "graph", settings=own)
+    assert result.settings["parser"] == "stanza:auto" and result.parser.startswith("stanza:en 1.")
+    assert result.details["features"] == ["words", "characters", "tags", "lemmas"]
+    processor = absahub.pipeline(tmp_path / "graph").processor
+    ids = processor({"text": "Staff ignored the queue"})["tags"][0, 1:, 0]
+    assert [processor.vocabularies["tags"][id - FIRST_ID] for id in ids] == TREES[2][3].split()
+    in_basque = {"sample-cafes": replace(CORPORA["sample-cafes"], language="eu")}
+    monkeypatch.setattr("absahub.training.run.CORPORA", in_basque)
+    with pytest.raises(AbsahubError, match=r"stanza\.download\('eu'\)"):
+        absahub.train("biaffine", "sample-cafes", tmp_path / "basque", settings=own)
+
     parsing._loaded.clear()
     monkeypatch.setenv("STANZA_RESOURCES_DIR", str(tmp_path / "empty"))
     with pytest.raises(AbsahubError, match=r"stanza\.download\('en'\)"):
@@ -120,7 +135,11 @@ def test_spacy_parses_our_words_and_each_sentence_only_once(tmp_path, monkeypatc
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("spacy:en_core_web_xx", "spacy download en_core_web_xx"), ("corenlp", "Unknown parser")],
+    [
+        ("spacy:en_core_web_xx", "spacy download en_core_web_xx"),
+        ("corenlp", "Unknown parser"),
+        ("stanza:auto", "Name the language"),
+    ],
 )
 def test_a_missing_parser_gives_the_remedy(name, message):
     with pytest.raises(AbsahubError, match=message):

@@ -1,17 +1,28 @@
 """The graph parsers' settings, loss and memory. The contract covers their defaults."""
 
+import json
+from functools import partial
+
 import pytest
 import torch
 from opinions import opinion, sentence
 from torch.testing import assert_close
 
+import absahub
 from absahub import AbsahubError
 from absahub.contract import shared
 from absahub.contract.stand_ins import make_vectors
 from absahub.contract.subject import Subject
-from absahub.modeling import get_method
+from absahub.modeling import get_method, load_model
 from absahub.modeling.batching import prediction_batches
-from absahub.modeling.structured.cells import to_table
+from absahub.modeling.structured.cells import to_cells, to_table
+from absahub.modeling.structured.scorers import valid_cells
+from absahub.text.opinion_graphs import edge_labels
+from absahub.training.data import Data
+from absahub.training.trainer import Trainer
+
+TINY = {"encoder": None, "lstm_layers": 1, "lstm_size": 16, "edge_size": 16, "word_size": 16}
+TINY |= {"character_size": 4, "dropout": 0, "learning_rate": 0.02, "batch_size": 4}
 
 
 @pytest.fixture
@@ -32,6 +43,7 @@ def parts(model, name):
         ("biaffine", {"second_order": True}, set(), True),
         ("sfa", {"activation": "softmax"}, {"edges", "labels"}, False),
         ("sfa", {"first_order_gates": False}, set(), False),
+        ("sfa2o", {"gating": "odds"}, {"edges", "labels", "mean_field"}, True),
         ("sfa2o", {"activation": "softmax-scaled"}, {"edges", "labels", "mean_field"}, True),
         ("sfa2o", {"first_order_gates": False}, {"mean_field"}, True),
         ("sfa2o", {"second_order_gates": False}, {"edges", "labels"}, True),
@@ -44,6 +56,23 @@ def test_ablations(subject, id, settings, gated, second_order):
     assert bool(parts(subject.model, "mean_field")) == second_order
     shared.ignores_padding(subject)
     shared.trains_every_parameter(subject)
+
+
+@pytest.mark.parametrize(("gating", "probability"), [("logit", 0.5), ("odds", 0.0)])
+def test_closed_gates_rule_out_edges_only_if_they_multiply_the_odds(subject, gating, probability):
+    model = subject("sfa", gating=gating).model
+    model.edges.score.heads[0].gate.attention.bias.data.fill_(-200)
+    output = model(**model.processor(sentence("cold soup", opinion([], [1], [0]))))
+    edges = to_table(output.logits[0], 3)[[0, 0, 1, 2], [1, 2, 2, 1], 0]
+    assert_close(edges.sigmoid(), torch.full([4], probability))
+    output.loss.backward()
+    assert all(p.grad.isfinite().all() for p in model.parameters())
+
+
+def test_a_parser_with_gated_odds_learns_and_is_saved_as_such(subject):
+    subject = subject("sfa", gating="odds")
+    shared.overfits(subject)
+    shared.survives_save_and_load(subject)
 
 
 def test_a_head_final_parser_learns_and_is_saved_as_such(subject):
@@ -68,9 +97,13 @@ def test_vectors_give_a_word_that_training_never_saw(subject, tmp_path):
 
 
 @pytest.mark.parametrize("weight", [1.0, 3.0])
-def test_the_loss(subject, weight):
-    model = subject("biaffine").model
-    model.config.edge_weight = weight
+@pytest.mark.parametrize(
+    ("settings", "share", "cells", "edges"),
+    [({}, 0.025, 32 * 7, 32 * 3), ({"loss_divisor": "batch", "label_share": 0.1}, 0.1, 5, 2)],
+)
+def test_the_loss(subject, weight, settings, share, cells, edges):
+    model = subject("biaffine", **settings).model
+    model.config.update({"edge_weight": weight, "mean_cells": 7.0, "mean_edges": 3.0})
     batch = [sentence("cold soup", opinion([], [1], [0], "negative")), sentence("table")]
     output = model(**model.processor(batch))
     first, second = to_table(output.logits[0], 3), to_table(output.logits[1], 2)
@@ -78,8 +111,77 @@ def test_the_loss(subject, weight):
     absent = [1 - cell[0].sigmoid() for cell in (first[0, 2], first[2, 1], second[0, 1])]
     labels = [first[0, 1, 1:].softmax(0)[2], first[1, 2, 1:].softmax(0)[1]]
     of_present, of_absent, of_labels = (-torch.stack(p).log() for p in (present, absent, labels))
-    of_edges = (weight * of_present.sum() + of_absent.sum()) / 5
-    assert_close(output.loss, 0.9 * of_edges + 0.1 * of_labels.mean())
+    of_edges = (weight * of_present.sum() + of_absent.sum()) / cells
+    assert_close(output.loss, (1 - share) * of_edges + share * of_labels.sum() / edges)
+
+
+def test_a_sentence_weighs_the_same_in_any_batch(subject):
+    model = subject("biaffine").model
+    short = sentence("cold soup", opinion([], [1], [0], "negative"))
+    long = sentence("the soup " * 15, opinion([], [0, 1], [4, 5, 6]))
+    losses = [model(**model.processor(batch)).loss for batch in ([short], [long], [short, long])]
+    assert_close(losses[0] + losses[1], losses[2])
+
+
+def test_the_divisors_of_the_loss_are_means_of_the_training_sentences(subject):
+    sentences = [sentence("a b c", opinion([], [1], [0, 2])), sentence("a")]
+    config = subject("biaffine").new_model(sentences=sentences).config
+    assert (config.mean_cells, config.mean_edges) == ((9 + 1) / 2, 3 / 2)
+
+
+@pytest.mark.parametrize(
+    ("threshold", "targets"), [(0.3, [[0, 9]]), (None, [[0, 4]]), (0.7, [[]]), (0.9, [])]
+)
+def test_an_edge_is_kept_above_the_threshold(subject, threshold, targets):
+    model = subject("biaffine", threshold=threshold).new_model()
+    assert bool(model.thresholds) == (threshold is None)
+    names = edge_labels(model.config.label_names)
+    table = torch.zeros(1, 4, 4, 1 + len(names))
+    table[..., 0] = -9.0 * valid_cells(torch.ones(1, 4, dtype=torch.bool))
+    edges = {(0, 3): (0.8, "exp-negative"), (3, 1): (0.6, "targ"), (1, 2): (0.4, "targ")}
+    for (head, dependent), (probability, label) in edges.items():
+        table[0, head, dependent, 0] = torch.tensor(probability).logit()
+        table[0, head, dependent, 1 + names.index(label)] = 9
+    examples = model.processor.encode([{"text": "leek soup cold"}])
+    [found] = model.processor.decode({"logits": to_cells(table)}, examples)
+    assert [[s[end] for s in o["target"] for end in ("start", "end")] for o in found] == targets
+
+
+def test_the_saved_threshold_is_the_best_for_the_kept_epoch(tmp_path):
+    result = absahub.train("biaffine", "sample-cafes", tmp_path, settings=TINY | {"epochs": 7})
+    model, data = load_model(tmp_path), Data.load("sample-cafes", "structured", None)
+    saved, sentences = model.processor.threshold, data.splits["validation"]
+    scores = {}
+    for threshold in model.thresholds:
+        model.set_threshold(threshold)
+        predicted = model.predict(model.processor.encode(sentences))
+        metrics = data.task.score(sentences, predicted, model.config).metrics
+        scores[threshold] = metrics["sf1"]
+    assert scores[saved] == max(scores.values()) == pytest.approx(result.validation_metrics["sf1"])
+    assert len(set(scores.values())) > 1
+    assert result.details["features"] == ["words", "characters"]  # so it needs no tagger
+
+
+def test_a_run_that_was_begun_with_the_earlier_recipe_keeps_it(tmp_path, monkeypatch):
+    train = partial(absahub.train, "biaffine", "sample-cafes", resume=True)
+    own, earlier = TINY | {"epochs": 2}, get_method("biaffine").model.earlier_recipe
+    unbroken = train(tmp_path / "unbroken", settings=own | earlier)
+    with pytest.raises(
+        AbsahubError, match="loss_divisor was batch, now corpus"
+    ):  # which was a choice
+        train(tmp_path / "unbroken", settings=own)
+
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Trainer, "_report", lambda *_: 1 / 0)
+        train(tmp_path / "old", settings=own | earlier)
+    file, new = tmp_path / "old/.training/run.json", {*earlier, "threshold"} - {"beta2"}
+    plan = json.loads(file.read_bytes())
+    file.write_text(json.dumps({name: plan[name] for name in plan.keys() - new}))
+    with pytest.raises(AbsahubError, match=r"\(beta2 was 0.9, now 0.99\)"):
+        train(tmp_path / "old", settings=own | {"beta2": 0.99})
+    resumed = train(tmp_path / "old", settings=own)
+    assert resumed.settings == unbroken.settings
+    assert [e.loss for e in resumed.history] == [e.loss for e in unbroken.history]
 
 
 @pytest.mark.parametrize(("rated", "unrated", "weight"), [(1, 0, 1), (1, 7, 6), (0, 1, 1)])

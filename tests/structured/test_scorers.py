@@ -51,16 +51,18 @@ def test_biaffine():
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "softmax", "softmax-scaled", None])
-def test_sparse_fuzzy_attention(activation):
+@pytest.mark.parametrize("gating", ["logit", "odds"])
+def test_sparse_fuzzy_attention(activation, gating):
     make_gate = activation and partial(GATE, activation=activation)
-    scorer = randomized(scorers.SparseFuzzyAttention(SIZE, 2, make_gate))
+    scorer = randomized(scorers.SparseFuzzyAttention(SIZE, 2, make_gate, gating))
     (heads, mask), (dependents, _) = padded(5, SIZE), padded(5, SIZE)
     scores = scorer(heads, dependents, mask)[0]
     for k, (head, dependent) in enumerate(zip(scorer.heads, scorer.dependents, strict=True)):
         h, d = head.project(heads[0, :5]), dependent.project(dependents[0, :5])
         h_gates, d_gates = gates(head.gate, h), gates(dependent.gate, d)
         for i, j in product(range(5), repeat=2):
-            assert_close(scores[i, j, k], h[i] @ d[j] * h_gates[i] * d_gates[j])
+            scale = torch.exp if gating == "odds" else torch.clone
+            assert_close(scale(scores[i, j, k]), scale(h[i] @ d[j]) * h_gates[i] * d_gates[j])
 
 
 def pair_scorer(field, states):

@@ -68,10 +68,18 @@ def test_the_average_is_only_lent():
     assert weight.item() == 8
 
 
+def test_a_bucket_of_one_batch_is_plain_shuffling():
+    examples, rng = [Example(1, length) for length in range(14)], random.Random(0)
+    epochs = [training_batches(examples, 4, lambda n, t: True, 1, rng) for _ in range(200)]
+    assert {tuple(map(len, batches)) for batches in epochs} == {(4, 4, 4, 2)}
+    assert {index for batches in epochs for index in batches[-1]} == set(range(14))
+
+
+@pytest.mark.parametrize("bucket", [1, 2])
 @given(st.lists(st.tuples(st.integers(1, 5), st.integers(1, 40)), min_size=1), st.integers(1, 9))
-def test_batches_hold_each_sentence_once_within_their_limits(shapes, batch_size):
-    examples = [Example(*shape) for shape in shapes]
-    batches = training_batches(examples, batch_size, lambda n, t: n * t <= 60, 2, random.Random(0))
+def test_batches_hold_each_sentence_once_within_their_limits(bucket, shapes, batch_size):
+    examples, rng = [Example(*shape) for shape in shapes], random.Random(0)
+    batches = training_batches(examples, batch_size, lambda n, t: n * t <= 60, bucket, rng)
     assert sorted(index for batch in batches for index in batch) == list(range(len(examples)))
     for batch in batches:
         sizes = [examples[index].size for index in batch]
