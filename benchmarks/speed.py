@@ -77,13 +77,13 @@ def _save_untrained(data: Data, id: str, folder: Path) -> None:
     _new_model(data, id, {})[0].save_pretrained(folder)
 
 
-def our_predictions(checkpoint: Path, rows: Path, int8: bool, repeats: int) -> list[float]:
+def our_predictions(checkpoint: Path, rows: Path, runtime: str, repeats: int) -> list[float]:
     """From a CSV to JSON Lines, the loading of the model included."""
     predict, output = absahub.predict, rows.with_suffix(".jsonl")
 
     def once() -> float:
         started = time.perf_counter()
-        predict(checkpoint, rows, output, int8=int8, overwrite=True)
+        predict(checkpoint, rows, output, runtime=runtime, overwrite=True)
         return time.perf_counter() - started
 
     return [once() for _ in range(repeats)]
@@ -118,11 +118,11 @@ def predictions(data: Data, repeats: int) -> Iterator[str]:
         with rows.open("w", encoding="utf-8", newline="") as file:
             pairs = (pair[:2] for pair in baselines.pairs(data.splits["train"]))
             csv.writer(file).writerows([("text", "aspect"), *pairs])
-        for id, modes in {"bert-spc": (False, True), "td-lstm": (False,)}.items():
+        for id, runtimes in {"bert-spc": ("torch", "int8"), "td-lstm": ("torch",)}.items():
             apart(_save_untrained, data, id, Path(scratch, id))
-            for int8 in modes:
-                ours = measure(our_predictions, Path(scratch, id), rows, int8, repeats)
-                work = f"`predict{' --int8' * int8}` with `{id}`"
+            for runtime in runtimes:
+                ours = measure(our_predictions, Path(scratch, id), rows, runtime, repeats)
+                work = f"`predict --runtime {runtime}` with `{id}`"
                 yield _row(work, stock.seconds, ours, f"{stock.megabytes:.0f}")
 
 

@@ -38,7 +38,8 @@ class CompiledEncoder:
     def __init__(self, precision: str) -> None:
         self.precision = precision
         self._lock = Lock()  # a request serves one thread at a time
-        self._compiled_for: object = None
+        self._stamps: list[tuple[int, int, float]] = []
+        self._kept = 0
         self._request: Any = None
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
@@ -47,13 +48,15 @@ class CompiledEncoder:
     def __call__(
         self, encoder: Any, ids: Tensor, mask: Tensor, types: Tensor | None, kept: int
     ) -> list[Tensor]:
-        wanted = kept, list(map(_stamp, encoder.encoder.parameters()))
+        stamps = list(map(_stamp, encoder.encoder.parameters()))
         with self._lock:
-            if wanted != self._compiled_for:
-                self._request, self._compiled_for = self._compile(encoder, kept), wanted
+            if stamps != self._stamps or kept > self._kept:
+                kept_now = max(kept, self._kept)  # a method may ask for few and many in turn
+                self._request = self._compile(encoder, kept_now)
+                self._stamps, self._kept = stamps, kept_now
             if self._request is None or not mask.any():
                 return torch_states(encoder, ids, mask, types, kept)
-            return _infer(self._request, encoder, ids, mask, types)
+            return _infer(self._request, encoder, ids, mask, types)[-kept:]
 
     def _compile(self, encoder: Any, kept: int) -> Any:
         """None unless it agrees with torch, which a plugin's changes to a layer could prevent."""

@@ -59,7 +59,7 @@ def test_every_encoder_method_keeps_its_scores(id, family, settings, tmp_path):
 
 def test_it_follows_the_weights_as_they_change():
     encoder, run = bert(), CompiledEncoder("f32")
-    assert gap(run, encoder, kept=3) < 1e-4
+    assert max(gap(run, encoder, kept) for kept in (1, 3, 2)) < 1e-4
     optimizer = torch.optim.AdamW(encoder.parameters(), lr=0.1, fused=True)
     encoder(IDS).last_hidden_state[..., 0].sum().backward()
     optimizer.step()

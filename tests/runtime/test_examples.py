@@ -70,7 +70,7 @@ def test_another_method_is_refused_as_onnx(cli, tmp_path):
 
 def test_datasets_map_adds_the_opinions():
     example = runpy.run_path(ROOT / "examples/datasets_map.py")
-    mapped = example["with_opinions"](Dataset.from_dict({"text": [None, *TEXTS]}), SMALL)
+    mapped = example["with_opinions"](Dataset.from_dict({"text": [None, *TEXTS]}), SMALL, 2)
     assert comparable(mapped["opinions"]) == comparable(example["load"](SMALL)(["", *TEXTS]))
 
 
