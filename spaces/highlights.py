@@ -41,7 +41,7 @@ def context_of(text: str, aspect: Found, aspects: Sequence[Found]) -> tuple[str,
     ):
         return None
     words, start, end = split_words(text), aspect["start"], aspect["end"]
-    own = covering_words(words, aspect)
+    own = covering_words(words, {"start": start, "end": end})
     first, stop = max(own.start - _CONTEXT_WORDS, 0), min(own.stop + _CONTEXT_WORDS, len(words))
     before = "… " * (first > 0) + text[words[first].start : start]
     return before, text[start:end], text[end : words[stop - 1].end] + " …" * (stop < len(words))

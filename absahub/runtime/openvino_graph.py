@@ -29,7 +29,7 @@ def import_openvino() -> Any:
         del modules[_TELEMETRY]
 
 
-def compile_layers(layers: nn.ModuleList, heads: int, kept: int, precision: str) -> Any:
+def compile_layers(layers: Any, heads: int, kept: int, precision: str) -> Any:
     """A request that gives the top `kept` states (N, width), from the inputs of `_Graph`."""
     openvino = import_openvino()
     graph = _Graph(heads, layers[0].output.dense.out_features)
@@ -44,6 +44,10 @@ def compile_layers(layers: nn.ModuleList, heads: int, kept: int, precision: str)
         "ENABLE_CPU_PINNING": False,  # several jobs would all take the first cores
     }
     return openvino.Core().compile_model(model, "CPU", options).create_infer_request()
+
+
+def _integers(*values: int) -> np.ndarray:
+    return np.array(values, np.int32)
 
 
 class _Graph:
@@ -63,21 +67,21 @@ class _Graph:
         return self._added(layer.output, inner, states)
 
     def _attend(self, attention: Any, states: Any) -> Any:
-        ops, by_head = self.ops, np.int32([0, 2, 1, 3])
+        ops, by_head = self.ops, _integers(0, 2, 1, 3)
 
         def padded(linear: nn.Linear) -> Any:
             rows = ops.gather(self._linear(linear, states), self.spread, 0)
-            shape = np.int32([0, 0, self.heads, self.width // self.heads])
+            shape = _integers(0, 0, self.heads, self.width // self.heads)
             return ops.transpose(ops.reshape(rows, shape, True), by_head)
 
         projected = map(padded, (attention.query, attention.key, attention.value))
         mixed = ops.transpose(ops.scaled_dot_product_attention(*projected, self.bias), by_head)
-        return ops.gather(ops.reshape(mixed, np.int32([-1, self.width]), False), self.real, 0)
+        return ops.gather(ops.reshape(mixed, _integers(-1, self.width), False), self.real, 0)
 
     def _added(self, block: Any, inputs: Any, residual: Any) -> Any:
         ops, norm = self.ops, block.LayerNorm
         total = ops.add(self._linear(block.dense, inputs), residual)
-        normal = ops.mvn(total, np.int32([1]), True, norm.eps, "inside_sqrt")
+        normal = ops.mvn(total, _integers(1), True, norm.eps, "inside_sqrt")
         return ops.add(ops.multiply(normal, self._rows(norm.weight)), self._rows(norm.bias))
 
     def _linear(self, linear: nn.Linear, inputs: Any) -> Any:

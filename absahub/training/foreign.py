@@ -54,7 +54,7 @@ def score_foreign(
     subjects = subjects_of(data.splits["test"])
     aspects = subjects.get("aspect") or list(map(plain_words, subjects["category"]))
     pairs = zip(subjects["text"], aspects, strict=True)
-    inputs = [pair if reads == "pair" else pair[:1] for pair in pairs]
+    inputs: list[tuple[str, ...]] = [pair if reads == "pair" else pair[:1] for pair in pairs]
     scores = _probabilities(model.to(accelerator.device), tokenizer, inputs)
     return rival_result(
         data,

@@ -48,7 +48,8 @@ def unranked_leaders(whole: Sequence[Cell], ranking: Ranking) -> list[str]:
 
 def unknown_datasets(cells: Sequence[Cell]) -> dict[str, str | None]:
     """The data sets that only one user's table has, each with the others' nearest name."""
-    sources, own = defaultdict(set), defaultdict(set)
+    sources: dict[str, set[str]] = defaultdict(set)
+    own: dict[str, set[str]] = defaultdict(set)
     for cell in cells:
         sources[cell.dataset].update(cell.sources)
         for source in cell.sources:
