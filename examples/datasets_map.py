@@ -6,8 +6,6 @@ from typing import Any
 
 from datasets import Dataset, Features, List, Value
 
-import absahub
-
 SPANS = List({"start": Value("int64"), "end": Value("int64"), "text": Value("string")})
 OPINION = {
     "target": SPANS,
@@ -16,7 +14,12 @@ OPINION = {
     "score": Value("float64"),
 }
 
-load = cache(absahub.pipeline)  # once in each process, so that `num_proc` sends no weights
+
+@cache  # once in each process, so that `num_proc` sends no weights
+def load(model: str) -> Any:
+    import absahub  # here, or `num_proc` would try to pickle the module
+
+    return absahub.pipeline(model)
 
 
 def find_opinions(texts: list[str | None], model: str) -> dict[str, Any]:

@@ -94,7 +94,7 @@ def test_pushed_results_rank_and_compare_by_id(hub, results, cli):
     assert there.cells[0].sources == ("owner/runs",)
     status, out, _ = cli("compare", *(f"owner/runs/{run}" for run in runs), "--json")
     assert (status, json.loads(out)["metrics"]["accuracy"]["difference"]) == (0, 0)
-    assert f"such as owner/runs/{runs[0]}," in cli("compare", "owner/runs", results)[2]
+    assert f"such as owner/runs/{runs[0]}." in cli("compare", "owner/runs", results)[2]
 
 
 def test_a_later_push_adds_to_the_results_and_is_seen(hub, results):

@@ -13,7 +13,7 @@ from absahub.text.opinion_graphs import ROLES
 
 CORPUS = [
     sentence("Cold soup .", opinion([], [1], [0], "negative"), id="a"),
-    sentence("I love the well-kept view !", opinion([0], [2, 3, 4], [1]), id="b"),
+    sentence("I love the well - kept view !", opinion([0], [2, 3, 4, 5, 6], [1]), id="b"),
     sentence("The soup let us down .", opinion([3], [0, 1], [2, 4], "negative"), id="c"),
     sentence("We sat at a table .", id="d"),
 ]
