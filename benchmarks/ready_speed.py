@@ -121,8 +121,9 @@ def count_changed(found: list[Any], other: list[Any]) -> int:
 
 
 def answers(model: str, runtimes: list[str]) -> None:
-    data = Data.load("aste_rest14", "structured", None)
-    sentences = data.splits["validation"]
+    corpora = [Data.load(f"aste_{name}", "structured", None) for name in ("rest14", "lap14")]
+    data = corpora[0]
+    sentences = [s for c in corpora for split in ("validation", "test") for s in c.splits[split]]
     texts, exact = [sentence["text"] for sentence in sentences], None
     print(
         f"| runtime | triplet F1 | of {len(texts)} sentences, unlike torch's | unlike when alone |"
@@ -142,7 +143,7 @@ def answers(model: str, runtimes: list[str]) -> None:
 def main(
     parts: Annotated[list[str] | None, typer.Argument(help="speed, answers")] = None,
     model: str = DEFAULT,
-    runtimes: str = "auto,torch,int8",
+    runtimes: str = "auto,openvino,torch,int8",
 ) -> None:
     """Print Markdown tables."""
     known = {"speed": speed, "answers": answers}

@@ -10,11 +10,11 @@ import torch
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.encoder import torch_states
-from absahub.ready import ready_model
+from absahub.ready import RANGES_FILE, ReadyModel, ready_model
 from absahub.runtime.compiled import CompiledEncoder, obstacle
 from absahub.runtime.devices import CPU, Device, choose_device, is_automatic
 from absahub.runtime.int8 import use_int8
-from absahub.runtime.precision import has_native_bf16
+from absahub.runtime.precision import has_native_bf16, has_native_int8
 
 AUTO = "auto"
 _LEAST_WIDTH = 256  # a narrower encoder takes longer to compile than it ever saves
@@ -77,14 +77,22 @@ def _require_encoder(model: AbsaModel, name: str) -> None:
         )
 
 
-def _use_fastest(model: AbsaModel, *, may_round: bool) -> None:
+def _use_fastest(model: AbsaModel, *, ready: ReadyModel | None) -> None:
     if not model.has_encoder:
         return
     if model.device.type != "cpu":
-        if may_round:
+        if ready:
             _use_half(model)
     elif not obstacle(model.encoder) and model.encoder.config.hidden_size >= _LEAST_WIDTH:
-        model.fast_encoder = CompiledEncoder("bf16" if may_round and has_native_bf16() else "f32")
+        model.fast_encoder = _compiled(ready)
+
+
+def _compiled(ready: ReadyModel | None) -> CompiledEncoder:
+    if ready and has_native_bf16():
+        return CompiledEncoder("bf16")
+    if ready and has_native_int8() and (ready.folder / RANGES_FILE).exists():
+        return CompiledEncoder("f32", ready.folder / RANGES_FILE)
+    return CompiledEncoder("f32")
 
 
 BACKENDS = {
@@ -99,11 +107,11 @@ BACKENDS = {
 
 
 def choose_backend(checkpoint: str | Path, runtime: str = AUTO, *, int8: bool = False) -> Backend:
-    """Unasked, only a ready model runs in 16 bits: a user's checkpoint keeps its answers."""
+    """Unasked, only a ready model runs in fewer bits: a user's checkpoint keeps its answers."""
     if runtime not in (AUTO, *BACKENDS):
         raise unknown_name("runtime", str(runtime), [AUTO, *BACKENDS])
     if int8 and runtime not in (AUTO, "int8"):
         raise AbsahubError(f"Both int8 and the runtime {runtime} were asked for. Leave one out.")
     if int8 or runtime != AUTO:
         return BACKENDS["int8" if int8 else runtime]
-    return Backend(AUTO, partial(_use_fastest, may_round=ready_model(checkpoint) is not None))
+    return Backend(AUTO, partial(_use_fastest, ready=ready_model(checkpoint)))

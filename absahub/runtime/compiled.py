@@ -2,16 +2,20 @@
 
 import logging
 from importlib.util import find_spec
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
+from torch.nn.functional import pad
 
 from absahub.modeling.encoder import BERT_LIKE, torch_states
 from absahub.runtime.openvino_graph import compile_layers
 
 _IGNORED = -1e9  # attention's score for padding
+_PADDED_TO = 16  # pieces; attention then rounds a sentence alike, however long its batch mates are
 _PROBE_PIECES = 8
 _LEAST_COSINE = 0.99
 
@@ -33,17 +37,20 @@ def obstacle(encoder: Any) -> str | None:
 
 
 class CompiledEncoder:
-    """A `fast_encoder`. It compiles at its first call, and again when the weights have changed."""
+    """A `fast_encoder`. It compiles at its first call, and again when the weights have changed.
 
-    def __init__(self, precision: str) -> None:
-        self.precision = precision
+    With a file of what `measure_inputs` found, it runs in 8-bit integers.
+    """
+
+    def __init__(self, precision: str, measured: Path | None = None) -> None:
+        self.precision, self.measured = precision, measured
         self._lock = Lock()  # a request serves one thread at a time
         self._stamps: list[tuple[int, int, float]] = []
         self._kept = 0
         self._request: Any = None
 
-    def __reduce__(self) -> tuple[type, tuple[str]]:
-        return type(self), (self.precision,)
+    def __reduce__(self) -> tuple[type, tuple[str, Path | None]]:
+        return type(self), (self.precision, self.measured)
 
     def __call__(
         self, encoder: Any, ids: Tensor, mask: Tensor, types: Tensor | None, kept: int
@@ -63,7 +70,8 @@ class CompiledEncoder:
         if obstacle(encoder):
             return None
         heads = encoder.config.num_attention_heads
-        request = compile_layers(encoder.encoder.layer, heads, kept, self.precision)
+        measured = load_file(self.measured) if self.measured else {}
+        request = compile_layers(encoder.encoder.layer, heads, kept, self.precision, measured)
         ids = torch.arange(2 * _PROBE_PIECES).view(2, -1) % encoder.config.vocab_size
         mask = torch.arange(_PROBE_PIECES) < torch.tensor([[_PROBE_PIECES], [_PROBE_PIECES // 2]])
         ours = _infer(request, encoder, ids, mask, None)[-1][mask]
@@ -83,9 +91,10 @@ def _infer(
     request: Any, encoder: Any, ids: Tensor, mask: Tensor, types: Tensor | None
 ) -> list[Tensor]:
     embedded = encoder.embeddings(input_ids=ids, token_type_ids=types)
-    spread = (mask.flatten().cumsum(0) - 1).clamp(min=0).view_as(mask)
-    real = mask.flatten().nonzero()[:, 0]
-    bias = torch.where(mask, 0, _IGNORED)[:, None, None]
+    padded = pad(mask, (0, -mask.shape[1] % _PADDED_TO))
+    spread = (padded.flatten().cumsum(0) - 1).clamp(min=0).view_as(padded)
+    real = padded.flatten().nonzero()[:, 0]
+    bias = torch.where(padded, 0, _IGNORED)[:, None, None]
     inputs = [tensor.numpy() for tensor in (embedded[mask], spread.int(), real.int(), bias)]
     outputs = request.infer(inputs, share_inputs=True, share_outputs=True).to_tuple()
     return [torch.zeros_like(embedded).index_put_((mask,), torch.from_numpy(o)) for o in outputs]

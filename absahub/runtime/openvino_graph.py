@@ -5,6 +5,7 @@ cache or to go stale. Only attention sees the padding, which a traced graph woul
 """
 
 import sys
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -12,6 +13,8 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+from absahub.runtime.static_int8 import INPUT_STEPS, Int8Map, to_int8
 
 _TELEMETRY = "openvino_telemetry"
 
@@ -29,10 +32,16 @@ def import_openvino() -> Any:
         del modules[_TELEMETRY]
 
 
-def compile_layers(layers: Any, heads: int, kept: int, precision: str) -> Any:
-    """A request that gives the top `kept` states (N, width), from the inputs of `_Graph`."""
+def compile_layers(
+    layers: Any, heads: int, kept: int, precision: str, measured: Mapping[str, Tensor]
+) -> Any:
+    """A request that gives the top `kept` states (N, width), from the inputs of `_Graph`.
+
+    The linear maps whose inputs were `measured` run in 8-bit integers.
+    """
     openvino = import_openvino()
-    graph = _Graph(heads, layers[0].output.dense.out_features)
+    by_map = {layers.get_submodule(name): inputs for name, inputs in measured.items()}
+    graph = _Graph(heads, layers[0].output.dense.out_features, by_map)
     states = [graph.embedded]
     for layer in layers:
         states.append(graph.layer(layer, states[-1]))
@@ -51,9 +60,9 @@ def _integers(*values: int) -> np.ndarray:
 
 
 class _Graph:
-    def __init__(self, heads: int, width: int) -> None:
+    def __init__(self, heads: int, width: int, measured: Mapping[nn.Linear, Tensor]) -> None:
         self.ops = ops = import_openvino().opset13
-        self.heads, self.width = heads, width
+        self.heads, self.width, self.measured = heads, width, measured
         self.embedded = ops.parameter([-1, width], np.float32)
         self.spread = ops.parameter([-1, -1], np.int32)  # (B, P): each place's row among the N
         self.real = ops.parameter([-1], np.int32)  # (N,): each row's place among the B * P
@@ -85,8 +94,19 @@ class _Graph:
         return ops.add(ops.multiply(normal, self._rows(norm.weight)), self._rows(norm.bias))
 
     def _linear(self, linear: nn.Linear, inputs: Any) -> Any:
+        if linear in self.measured and (rounded := to_int8(linear, self.measured[linear])):
+            return self._int8_linear(rounded, inputs)
         product = self.ops.matmul(inputs, self._rows(linear.weight), False, True)
         return self.ops.add(product, self._rows(linear.bias))
+
+    def _int8_linear(self, linear: Int8Map, inputs: Any) -> Any:
+        """In the pattern that OpenVINO turns into a product of integers."""
+        ops, high = self.ops, linear.low + INPUT_STEPS * linear.step
+        bounds = linear.low, high, torch.tensor(0.0), torch.tensor(float(INPUT_STEPS))
+        steps = ops.fake_quantize(inputs, *map(self._rows, bounds), INPUT_STEPS + 1)
+        weight = ops.convert(self._rows(linear.weight), np.float32)
+        product = ops.matmul(steps, ops.multiply(weight, self._rows(linear.scale)), False, True)
+        return ops.add(product, self._rows(linear.bias))
 
     def _rows(self, weight: Tensor) -> Any:
         shared = torch.atleast_2d(weight.detach()).contiguous().numpy()

@@ -108,6 +108,23 @@ def test_auto_rounds_only_a_ready_model(checkpoint, device, bf16, width, expecte
     assert getattr(model.fast_encoder, "precision", model.fast_encoder) == expected
 
 
+@pytest.mark.parametrize(
+    ("checkpoint", "vnni", "in_integers"),
+    [
+        ("ready", True, True),
+        ("ready", False, False),
+        ("ready-multilingual", True, False),
+        ("runs/mine", True, False),
+    ],
+)
+def test_auto_takes_integers_only_with_vnni_and_ranges(checkpoint, vnni, in_integers, monkeypatch):
+    monkeypatch.setattr(backends, "has_native_bf16", lambda: False)
+    monkeypatch.setattr(backends, "has_native_int8", lambda: vnni)
+    model = SimpleNamespace(encoder=bert(256), has_encoder=True, device=CPU)
+    choose_backend(checkpoint).install(model)
+    assert bool(model.fast_encoder.measured) == in_integers
+
+
 def test_a_ready_model_finds_the_same_by_default_and_in_any_batch():
     def unscored(found):
         return [[{**opinion, "score": None} for opinion in opinions] for opinions in found]
