@@ -184,7 +184,7 @@ def test_a_range_keeps_its_settings_type_and_a_wide_one_is_logarithmic(tmp_path)
         assert type(trial.params["hidden_size"]) is int
     assert found == {
         "hidden_size": (4, 16, False),
-        "learning_rate": (1e-5, 0.1, None),
+        "learning_rate": (1e-5, 0.1, True),
         "dropout": (0, 0.5, False),
     }
 
