@@ -15,6 +15,7 @@ from absahub.text.sentences import split_sentences
 from benchmarks.ready.preparing import NEUTRAL, add_neutral_mentions, as_typed
 
 MESSAGES = Path(__file__).parent / "messages"
+REVIEWS = MESSAGES.with_name("reviews")
 # Whole domains that no model trains on. So are books, which is why memd_books is not used.
 VALIDATION_MESSAGES = ("insurers", "trains")
 TEST_MESSAGES = ("gyms", "landlords")
@@ -23,9 +24,9 @@ TESTS = ("rest14", "lap14", "arts_rest14", "arts_lap14", "dmaste_book", *OTHER_L
 _LONGEST = 60  # words; the few longer sentences would take a large share of the time
 
 
-def messages(domains: Iterable[str]) -> list[Sentence]:
+def messages(domains: Iterable[str], folder: Path = MESSAGES) -> list[Sentence]:
     """A marked target with no expression is a neutral aspect, and no opinion."""
-    records = [record for name in domains for record in read_marked(MESSAGES / f"{name}.txt")]
+    records = [record for name in domains for record in read_marked(folder / f"{name}.txt")]
     for record in records:
         mentions = (o["target"][0] for o in record["opinions"] if not o["expression"])
         record["aspects"] = [{**span, "label": NEUTRAL} for span in mentions]
@@ -38,13 +39,16 @@ def split(corpus: str, name: str) -> list[Sentence]:
     return (load_test_set(corpus) if name == "test" else load_corpus(corpus)[name]).to_list()
 
 
-def training_sentences(shares: Mapping[str, float]) -> tuple[list[Sentence], dict[str, int]]:
-    """Less every test and validation text, and with the count from each corpus.
+def training_sentences(
+    shares: Mapping[str, float], *, again: bool = False
+) -> dict[str, list[Sentence]]:
+    """By corpus, less every test and validation text.
 
     Reviews are mostly praise, so `shares` thins out only the sentences that have nothing else.
+    `again` takes plain shares from the other end, which a first pass left out.
     """
     held = {text_key(text) for text in _held_out_texts()}
-    pool, counts = [], {}
+    pool = {}
     for corpus, share in shares.items():
         sentences = [
             sentence
@@ -53,10 +57,9 @@ def training_sentences(shares: Mapping[str, float]) -> tuple[list[Sentence], dic
         ]
         random.Random(corpus).shuffle(sentences)
         cut = round(share * len(sentences))
-        taken = [*sentences[:cut], *filter(_is_rare, sentences[cut:])]
-        counts[corpus] = len(taken)
-        pool += taken
-    return pool, counts
+        first = [*sentences[:cut], *filter(_is_rare, sentences[cut:])]
+        pool[corpus] = sentences[::-1][:cut] if again else first
+    return pool
 
 
 def _is_rare(sentence: Sentence) -> bool:
@@ -67,6 +70,8 @@ def _sentences(corpus: str, held: set[str]) -> list[Any]:
     if corpus == "messages":
         domains = {file.stem for file in MESSAGES.glob("*.txt")}
         records = messages(sorted(domains - {*VALIDATION_MESSAGES, *TEST_MESSAGES}))
+    elif corpus == "reviews":
+        records = messages(sorted(file.stem for file in REVIEWS.glob("*.txt")), REVIEWS)
     else:
         records = [r for r in split(corpus, "train") if text_key(r["text"]) not in held]
     typed: list[Any] = [record | {"text": as_typed(record["text"])} for record in records]

@@ -19,7 +19,7 @@ from benchmarks.ready.measures import (
 
 def measure(ready: ReadyModel, starred: Path | None) -> Iterator[tuple[str, float]]:
     """Each score with its name. `starred` is a CSV file with the columns Review and Rating."""
-    read = absahub.pipeline(ready.name)
+    read = absahub.pipeline(ready.name, runtime="torch")  # in fp32 on any machine
     reviews, written = split("dmaste_book", "test"), messages(TEST_MESSAGES)
     in_reviews, in_written = (read([r["text"] for r in records]) for records in (reviews, written))
     yield "book_target_f1", target_f1(reviews, in_reviews)

@@ -1,19 +1,25 @@
 """Training a ready model's adapter and heads."""
 
 import json
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
 from safetensors.torch import save_file
 
 from absahub.modeling import get_method
+from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.ready import fetch_encoder
 from absahub.ready import ReadyModel
+from absahub.records import Sentence
 from absahub.runtime.precision import choose_precision
 from absahub.runtime.processes import join_processes, make_accelerator
 from absahub.storage import write_text
 from absahub.training.lora import low_rank
-from absahub.training.settings import resolve_settings
+from absahub.training.settings import Recipe, resolve_settings
 from absahub.training.trainer import Trainer
 from benchmarks.ready.data import split, training_sentences
 from benchmarks.ready.preparing import LABELS
@@ -25,38 +31,54 @@ TRAINED = "trained.safetensors"
 
 def train(ready: ReadyModel, work: Path) -> None:
     """Leave in `work` the config, the processor, what was trained, and the texts that it saw."""
-    recipe = RECIPES[ready.name]
-    sentences, counts = training_sentences(recipe.shares)
+    recipe, method = RECIPES[ready.name], get_method("opinion-slots")
     overrides = {"encoder": fetch_encoder(ready), **recipe.settings}
-    settings = resolve_settings(get_method("opinion-slots"), None, overrides)
-    model = settings.new_model(LABELS, sentences, SEED)
+    settings = resolve_settings(method, None, overrides)
+    pools = [training_sentences(recipe.shares)]
+    model = settings.new_model(LABELS, _joined(pools[0]), SEED)
     model.config.encoder = ready.encoder
-    aspects = split("mams", "validation")
-
-    def validate() -> dict[str, float]:
-        predicted = model.predict(model.processor.encode(aspects))
-        pairs = zip(aspects, predicted, strict=True)
-        right = [
-            g["label"] == p["label"]
-            for s, ps in pairs
-            for g, p in zip(s["aspects"], ps, strict=True)
-        ]
-        return {"accuracy": sum(right) / len(right)}
-
     precision = choose_precision(None, join_processes().device, fastest=True)
     accelerator = make_accelerator(precision=precision)
+
+    def fit(training: Recipe, state: str) -> None:
+        trainer = Trainer(accelerator, model, training, SEED, "accuracy")
+        trainer.fit(
+            model.processor.encode(_joined(pools[-1])), partial(_validate, model), work / state
+        )
+
     with low_rank(model, settings.recipe.lora_rank, SEED):
-        trainer = Trainer(accelerator, model, settings.recipe, SEED, "accuracy")
-        trainer.fit(model.processor.encode(sentences), validate, work / "state.pt")
+        fit(settings.recipe, "state.pt")
+        if recipe.then:
+            later = resolve_settings(method, None, overrides | recipe.then.settings)
+            model.config.as_prose = model.processor.as_prose = later.model["as_prose"]
+            pools.append(training_sentences(recipe.then.shares, again=True))
+            fit(later.recipe, "second-state.pt")
         weights = model.state_dict().items()
         own = {n: w for n, w in weights if "lora_" in n or not n.startswith("encoder.")}
     model.config.save_pretrained(work)
     model.processor.save_pretrained(work)
-    run: dict[str, Any] = {"settings": settings.recorded() | {"encoder": ready.encoder}}
-    run |= {
-        "sentences": counts,
+    texts: dict[str, set[str]] = defaultdict(set)
+    for corpus, sentences in chain.from_iterable(pool.items() for pool in pools):
+        texts[corpus] |= {sentence["text"] for sentence in sentences}
+    run = {
+        "settings": settings.recorded() | {"encoder": ready.encoder},
+        "then": recipe.then and recipe.then.settings,
+        "sentences": {corpus: len(distinct) for corpus, distinct in texts.items()},
         "precision": precision,
-        "texts": [sentence["text"] for sentence in sentences],
+        "texts": sorted(chain.from_iterable(texts.values())),
     }
     write_text(work / "run.json", json.dumps(run))
     save_file(own, work / TRAINED)  # last, since it marks the training as done
+
+
+def _joined(pool: Mapping[str, list[Sentence]]) -> list[Sentence]:
+    return list(chain.from_iterable(pool.values()))
+
+
+def _validate(model: AbsaModel) -> dict[str, float]:
+    aspects = split("mams", "validation")
+    pairs = zip(aspects, model.predict(model.processor.encode(aspects)), strict=True)
+    right = (
+        g["label"] == p["label"] for s, ps in pairs for g, p in zip(s["aspects"], ps, strict=True)
+    )
+    return {"accuracy": fmean(right)}

@@ -1,6 +1,7 @@
 """What `ready` must get right, in the manner of CheckList (Ribeiro et al. 2020).
 
-Each template is filled in every way, and nine in ten of its sentences must pass.
+Each template is filled in every way, and nine in ten of its sentences must pass. Some
+training sentences were written to mend failures here, so these guard against relapse and are no score.
 """
 
 from itertools import permutations, product
@@ -12,7 +13,6 @@ import absahub
 THINGS = ["breakfast", "keyboard", "soundtrack", "mattress", "interface"]
 GOOD = ["excellent", "good", "wonderful"]
 BAD = ["awful", "poor", "disappointing"]
-KNOWN_WEAKNESS = pytest.mark.xfail(reason="its card names this", strict=True)
 PAIRS = list(permutations(THINGS, 2))
 
 
@@ -46,7 +46,7 @@ def check_both_jobs(read, cases):
         ("The {} was {}.", BAD, "negative"),
         ("The {} was not {}.", GOOD, "negative"),
         ("the {} isn't {} at all", GOOD, "negative"),
-        pytest.param("I wouldn't call the {} {}.", GOOD, "negative", marks=KNOWN_WEAKNESS),
+        ("I wouldn't call the {} {}.", GOOD, "negative"),
         ("The {} was never {}.", BAD, "positive"),
     ],
 )
@@ -99,7 +99,7 @@ def test_questions_and_plain_statements_hold_no_opinion(read):
     [
         ("good|Nice|great|awesome|loved it|very helpful|fast service", "positive"),
         ("bad|Awful|useless|terrible|never again", "negative"),
-        pytest.param("rude driver|filthy room", "negative", marks=KNOWN_WEAKNESS),
+        ("rude driver|filthy room", "negative"),
     ],
 )
 def test_a_word_or_two_with_no_stop(read, texts, polarity):
