@@ -88,11 +88,11 @@ def _use_fastest(model: AbsaModel, *, ready: ReadyModel | None) -> None:
 
 
 def _compiled(ready: ReadyModel | None) -> CompiledEncoder:
-    if ready and has_native_bf16():
-        return CompiledEncoder("bf16")
-    if ready and has_native_int8() and (ready.folder / RANGES_FILE).exists():
-        return CompiledEncoder("f32", ready.folder / RANGES_FILE)
-    return CompiledEncoder("f32")
+    if ready is None:
+        return CompiledEncoder("f32")
+    ranges = ready.folder / RANGES_FILE
+    in_integers = has_native_int8() and ranges.exists()
+    return CompiledEncoder("bf16" if has_native_bf16() else "f32", ranges if in_integers else None)
 
 
 BACKENDS = {

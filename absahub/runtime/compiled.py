@@ -39,7 +39,8 @@ def obstacle(encoder: Any) -> str | None:
 class CompiledEncoder:
     """A `fast_encoder`. It compiles at its first call, and again when the weights have changed.
 
-    With a file of what `measure_inputs` found, it runs in 8-bit integers.
+    With a file of what `measure_inputs` found, it runs what it can in 8-bit integers, and the rest
+    in `precision`.
     """
 
     def __init__(self, precision: str, measured: Path | None = None) -> None:

@@ -11,7 +11,7 @@ import absahub
 from absahub.modeling import get_method
 from absahub.modeling.checkpoint.ready import load_ready
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
-from absahub.ready import ADAPTER_FILE, RANGES_FILE, ReadyModel
+from absahub.ready import ADAPTER_FILE, DEFAULT, RANGES_FILE, ReadyModel
 from absahub.runtime.static_int8 import measure_inputs
 from absahub.storage import write_text
 from absahub.training.lora import SCALE
@@ -47,7 +47,7 @@ def pack(ready: ReadyModel, work: Path) -> None:
     write_text(folder / PROCESSOR_FILE, json.dumps(processor | {"threshold": threshold}, indent=2))
     config = json.loads((folder / "config.json").read_bytes()) | {"threshold": threshold}
     write_text(folder / "config.json", json.dumps(config, indent=2))
-    if ready.english_only:  # the samples would not show how far other scripts reach
+    if ready.name == DEFAULT:  # a narrower encoder loses too much in integers
         save_ranges(ready, texts)
 
 

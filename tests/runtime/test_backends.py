@@ -113,12 +113,11 @@ def test_auto_rounds_only_a_ready_model(checkpoint, device, bf16, width, expecte
     [
         ("ready", True, True),
         ("ready", False, False),
-        ("ready-multilingual", True, False),
+        ("ready-small", True, False),
         ("runs/mine", True, False),
     ],
 )
 def test_auto_takes_integers_only_with_vnni_and_ranges(checkpoint, vnni, in_integers, monkeypatch):
-    monkeypatch.setattr(backends, "has_native_bf16", lambda: False)
     monkeypatch.setattr(backends, "has_native_int8", lambda: vnni)
     model = SimpleNamespace(encoder=bert(256), has_encoder=True, device=CPU)
     choose_backend(checkpoint).install(model)

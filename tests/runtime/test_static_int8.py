@@ -6,7 +6,7 @@ from torch import nn
 
 import absahub
 from absahub.runtime import backends, compiled
-from absahub.runtime.precision import has_native_int8
+from absahub.runtime.precision import has_native_bf16, has_native_int8
 from absahub.runtime.static_int8 import measure_inputs, to_int8
 from absahub.training.data import Data
 
@@ -38,12 +38,12 @@ def test_a_map_with_an_outlying_input_stays_in_floats():
 @pytest.mark.skipif(
     not (has_native_int8() and compiled.find_spec("openvino")), reason="it needs VNNI"
 )
-@pytest.mark.parametrize("name", ["ready", "ready-small"])
-def test_it_keeps_nearly_all_opinions_and_its_scores_ignore_the_batch(name, monkeypatch):
-    monkeypatch.setattr(backends, "has_native_bf16", lambda: False)
+@pytest.mark.parametrize("bf16", sorted({False, has_native_bf16()}))
+def test_it_keeps_nearly_all_opinions_and_its_scores_ignore_the_batch(bf16, monkeypatch):
+    monkeypatch.setattr(backends, "has_native_bf16", lambda: bf16)
     texts = [s["text"] for s in Data.load("sample-hotels", "aspect", None).splits["test"]][:40]
     texts.append(", and ".join(text.rstrip(".") for text in texts[:6]))
-    fast, plain = absahub.pipeline(name, device="cpu"), absahub.pipeline(name, runtime="torch")
+    fast, plain = absahub.pipeline(device="cpu"), absahub.pipeline(runtime="torch")
     found, exact = fast(texts), plain(texts)
 
     def words(opinions):
