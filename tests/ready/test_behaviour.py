@@ -1,7 +1,7 @@
 """What `ready` must get right, in the manner of CheckList (Ribeiro et al. 2020).
 
-Each template is filled in every way, and nine in ten of its sentences must pass. Some
-training sentences were written to mend failures here, so these guard against relapse and are no score.
+Each template is filled in every way, and nine in ten of its sentences must pass. Some training
+sentences were written to mend failures here, so these guard against relapse, and are no score.
 """
 
 from itertools import permutations, product
