@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from math import nan
 from pathlib import Path
 from statistics import fmean, stdev
+from typing import Any
 
 from scipy.stats import spearmanr
 
@@ -26,6 +27,16 @@ _PARSER_SCORES = {
     **{f"{name}_f1": name for name in ("holder", "target", "expression", "targeted")},
     "uf1": "UF1",
     "lf1": "LF1",
+}
+_PUBLISHED: dict[str, dict[str, Any]] = {
+    "triplet": {
+        "corpora": ["aste_rest14", "aste_lap14", "aste_rest15", "aste_rest16"],
+        "scores": {"Span-ASTE": [71.9, 59.4, 63.3, 70.3], "MvP": [74.1, 63.3, 65.9, 73.5]},
+    },
+    "quad": {
+        "corpora": ["asqp_rest15", "asqp_rest16", "acos_rest", "acos_laptop"],
+        "scores": {"Paraphrase": [46.9, 57.9, 61.2, 43.5], "MvP": [51.0, 60.4, 61.5, 43.9]},
+    },
 }
 _WORDS = ("method", "methods", "sees", "corpus")  # the columns that are not of numbers
 
@@ -125,6 +136,21 @@ def parser_table() -> str:
     return markdown([*header, "s per epoch"], map(row, sorted(seeds)))
 
 
+def opinion_table(task: str) -> str:
+    """Of the triplet or the quad corpora, beside the published scores."""
+    runs = map(read_result, locate(LEADERBOARD).rglob(RESULT_FILE))
+    by_corpus, metric = {run.dataset: run for run in runs if run.task == task}, f"{task}_f1"
+    corpora = _PUBLISHED[task]["corpora"]
+    ours = [by_corpus[corpus] for corpus in corpora]
+    rows = {
+        "`opinion-slots`": [100 * run.metrics[metric] for run in ours],
+        **_PUBLISHED[task]["scores"],
+        "`opinion-slots` in validation": [100 * run.validation_metrics[metric] for run in ours],
+    }
+    shown = ([name, *(f"{x:.1f}" for x in (*row, fmean(row)))] for name, row in rows.items())
+    return markdown(["method", *corpora, "mean"], shown)
+
+
 def with_tables(page: str, ours: Ranking, paper: Ranking) -> str:
     """Each table follows a comment that names its function."""
     for name, table in {
@@ -133,6 +159,8 @@ def with_tables(page: str, ours: Ranking, paper: Ranking) -> str:
         "correlation_table": correlation_table(ours, paper),
         "later_table": later_table(ours),
         "parser_table": parser_table(),
+        "triplet_table": opinion_table("triplet"),
+        "quad_table": opinion_table("quad"),
     }.items():
         mark = f"<!-- {name} -->\n"
         page, found = re.subn(rf"{mark}(\|.*\n)*", mark + table, page)

@@ -31,6 +31,18 @@ UNGATED = {
     "no-second-order-gates": "--models sfa2o --set second_order_gates=false",
     "no-gates": "--models sfa2o --set first_order_gates=false --set second_order_gates=false",
 }
+SLOT_RECIPE = (
+    "--batch-size 8 --set bucket=64 --set dropout=0.2 --set word_dropout=0.05"
+    " --set average_decay=0.99"
+)
+SLOT_TUNING = {  # by corpora: the triplets', then the quads'
+    "aste_rest15,aste_rest16,aste_lap14,aste_rest14": (
+        "--set epochs=8 --set tuned_layers=6 --set lora_rank=16 --set learning_rate=1e-3"
+    ),
+    "asqp_rest15,asqp_rest16,acos_rest,acos_laptop": (
+        "--set epochs=7 --set tuned_layers=none --set lora_rank=32 --set learning_rate=7e-4"
+    ),
+}
 # glibc then keeps freed memory, where it would map and zero it again for every large tensor.
 ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "2000000000"}
 
@@ -42,6 +54,7 @@ class Stage(StrEnum):
     parsers = "parsers"
     ablations = "ablations"
     roberta = "roberta"
+    opinions = "opinions"
 
 
 class Sweep(NamedTuple):
@@ -62,6 +75,14 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
         parser = f" --parser {SPACY}" if preset == "cpu" else ""
         options = f"--models rgat-bert,lsa --datasets rest14,lap14 --encoder {ROBERTA}"
         return [Sweep(options + parser)]
+    if stage is Stage.opinions:
+        options = f"--models opinion-slots --encoder {ROBERTA}"
+        if preset == "paper":
+            return [Sweep(f"{options} --datasets {','.join(SLOT_TUNING)}")]
+        return [
+            Sweep(f"{options} {SLOT_RECIPE} {tuning} --datasets {group}")
+            for group, tuning in SLOT_TUNING.items()
+        ]
     corpora = ["multibooked_eu", "multibooked_ca", "darmstadt_unis"]
     corpora += ["norec", "mpqa"] if preset == "paper" else []
     # A sweep for each corpus, so that the want of a licensed one stops no other.

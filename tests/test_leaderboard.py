@@ -40,6 +40,12 @@ def parsers(runs):
     return found
 
 
+def of_exact_match(runs):
+    found = [run for run in runs if run.task in ("triplet", "quad")]
+    assert found
+    return found
+
+
 def flat(lists):
     return list(itertools.chain.from_iterable(lists))
 
@@ -70,6 +76,18 @@ def test_the_parsers_scores_follow_from_their_offsets(runs, corpora):
         gold = list(Data.load(run.dataset, run.task, None).splits["test"])
         predicted = [s | {"opinions": o} for s, o in zip(gold, run.predictions, strict=True)]
         assert run.metrics == approx(absahub.score(gold, predicted, tokens=run.details["tokens"]))
+
+
+def test_the_triplets_and_quads_scores_follow_from_their_offsets(runs, corpora):
+    for run in of_exact_match(runs):
+        gold = Data.load(run.dataset, "structured", None).splits["test"]
+        predicted = [
+            {"id": s["id"], "text": s["text"], "opinions": opinions}
+            for s, opinions in zip(gold, run.predictions, strict=True)
+        ]
+        metric = f"{run.task}_f1"
+        assert run.metrics[metric] == approx(absahub.score(gold, predicted)[metric])
+        assert {key for o in flat(run.predictions) for key in o} <= {*ROLES, "polarity", "category"}
 
 
 def test_each_run_kept_its_best_validation_epoch_and_was_not_cut_short(runs):
@@ -104,9 +122,21 @@ def test_the_parsers_ran_with_todays_recipes_or_the_earlier_one_that_the_script_
         assert differences(run.settings, today) == ""
 
 
+def test_the_triplets_and_quads_ran_with_the_settings_that_the_script_names(runs):
+    plan = "[print(*sweep) for sweep in sweeps(Stage.opinions, 'cpu')]"
+    lines = python("-c", f"from benchmarks.leaderboard import *; {plan}", cwd=ROOT).stdout
+    for run in of_exact_match(runs):
+        (words,) = (line.split() for line in lines.splitlines() if run.dataset in line)
+        given = dict(word.split("=") for word in words if "=" in word)
+        given |= {"encoder": "FacebookAI/roberta-base", "batch_size": 8}
+        today = resolve_settings(get_method(run.method), "cpu", given).recorded()
+        assert differences(run.settings, today) == "", run.dataset
+
+
 def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpora):
     for dataset, task in {(run.dataset, run.task) for run in runs}:
-        data, group = Data.load(dataset, task, None), [r for r in runs if r.dataset == dataset]
+        data = Data.load(dataset, get_task(task).model.name, None)
+        group = [run for run in runs if run.dataset == dataset]
         assert {run.data_fingerprint for run in group} == {data.fingerprint()}
         if task == "aspect":
             counts = Counter(a["label"] for s in data.splits["validation"] for a in s["aspects"])
@@ -123,5 +153,6 @@ def test_it_holds_all_that_the_rerun_script_plans_and_nothing_else():
         options = {"--seeds": "1"} | dict(zip(words[::2], words[1::2], strict=True))
         axes = (options[flag].split(",") for flag in ("--datasets", "--models", "--seeds"))
         planned |= {Path(folder, d, m, f"seed-{s}") for d, m, s in itertools.product(*axes)}
-    assert len(planned) == 35 * 8 + 5 * 3 + 3 * 2 + 4 + 4  # with further seeds, ablations, roberta
+    # With further seeds, ablations, roberta, and triplets and quads.
+    assert len(planned) == 35 * 8 + 5 * 3 + 3 * 2 + 4 + 4 + 8
     assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == planned
