@@ -133,7 +133,7 @@ def _folder(
     source: str | None = None,
 ) -> Path:
     """DATASET/METHOD/seed-N. With all that may be added, METHOD+NAME+8-shots+from-SOURCE."""
-    name = name and re.sub(r"\W+", "-", name).strip("-")
+    name = None if name == method else name and re.sub(r"\W+", "-", name).strip("-")
     parts = [method, name, shots and f"{shots}-shots", source and f"from-{source}"]
     variant = "+".join(str(part) for part in parts if part)
     return Path(output_dir, dataset.replace("/", "--"), variant.replace("/", "--"), f"seed-{seed}")

@@ -27,6 +27,15 @@ def test_a_name_spans_data_sets_that_were_tuned_apart(run, tmp_path):
     assert cells(tmp_path) == [(name, data, 1) for name in ("a", "tuned") for data in "xy"]
 
 
+def test_a_methods_own_id_as_a_name_joins_its_row_unless_that_is_divided(run, tmp_path):
+    run("a", "x", settings={"epochs": 8})
+    run("a", "y", name="a", settings={"epochs": 3})
+    assert cells(tmp_path) == [("a", "x", 1), ("a", "y", 1)]
+    run("a", "z", settings={"epochs": 5})
+    with pytest.raises(AbsahubError, match=r"a \(epochs=3\) on x"):
+        cells(tmp_path)
+
+
 def test_a_name_never_averages_other_settings_nor_joins_other_code(run, tmp_path):
     for seed in (1, 2):
         run("a", "x", seed=seed, name="mine", settings={"hops": seed})

@@ -125,12 +125,13 @@ def _telling_settings(
 ) -> list[dict[str, Any]]:
     """A name joins runs that were tuned for each data set, unless a cell would average them."""
     forms = comparable([score.settings or {} for score in scores])
-    seen: dict[tuple[str, str], dict[str, Any]] = {}
-    parted = {
-        label
-        for score, label, dataset, form in zip(scores, labels, datasets, forms, strict=True)
-        if seen.setdefault((label, dataset), form) != form or not score.name
-    }
+    seen: dict[tuple[str, str | None], dict[str, Any]] = {}
+    parted = set(labels) - {label for s, label in zip(scores, labels, strict=True) if s.name}
+    for score, label, dataset, form in zip(scores, labels, datasets, forms, strict=True):
+        # Named by its method's id, a run joins the unnamed ones, if those agree everywhere.
+        for place in [dataset] if score.name else [dataset, None]:
+            if seen.setdefault((label, place), form) != form:
+                parted.add(label)
     return [
         form if label in parted else {key: form[key] for key in _NEVER_JOINED if key in form}
         for label, form in zip(labels, forms, strict=True)
