@@ -27,10 +27,17 @@ class _Pass(nn.Module):
         lengths, seen = mask.sum(1, keepdim=True), mask.cumsum(1)
         step = (lengths - seen if self.backward else seen - 1).masked_fill(~mask, mask.shape[1])
         order = step.argsort(dim=1, stable=True)[:, : max(int(lengths.max()), 1)]
-        # A CPU gains nothing by bf16 here, and cuDNN would cast to fp16 whatever was asked for.
-        with torch.autocast(inputs.device.type, enabled=False):
-            states, _ = self.rnn(take(inputs, order).to(self.rnn.weight_ih_l0.dtype))
+        device = inputs.device.type
+        halved = self._may_autocast(device)
+        dtype = torch.get_autocast_dtype(device) if halved else self.rnn.weight_ih_l0.dtype
+        with torch.autocast(device, enabled=halved):
+            states, _ = self.rnn(take(inputs, order).to(dtype))
         return take(states, step) * mask[..., None]
+
+    def _may_autocast(self, device: str) -> bool:
+        """A CPU has a bf16 kernel for LSTMs alone, and cuDNN casts to fp16 whatever is asked."""
+        has_kernel = device == "cpu" and isinstance(self.rnn, nn.LSTM)
+        return self.training and has_kernel and torch.is_autocast_enabled(device)
 
 
 class Recurrent(nn.Module):

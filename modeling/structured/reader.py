@@ -113,7 +113,12 @@ class Reader(AbsaModel):
             return self._run_frozen(windows)
         count = self.mixed if self.frozen_depth == self.depth else 1
         layers = range(self.frozen_depth + 1)[-count:]
-        return cached_states(self._frozen_hash, layers, windows, self._run_frozen)
+        name = self._frozen_hash + "-bf16" * self._frozen_in_bf16()
+        return cached_states(name, layers, windows, self._run_frozen)
+
+    def _frozen_in_bf16(self) -> bool:
+        """Only while training in it on a CPU, where it halves a long wait."""
+        return self._has_trained and self.device.type == "cpu" and torch.is_autocast_enabled("cpu")
 
     @cached_property
     def _frozen_hash(self) -> str:
@@ -132,7 +137,7 @@ class Reader(AbsaModel):
             length = min(len(window) + -len(window) % _LENGTH_STEP, self.config.max_pieces)
             by_length.setdefault(length, []).append(index)
         states: dict[int, Tensor] = {}
-        with torch.autocast(self.device.type, enabled=False):
+        with torch.autocast(self.device.type, enabled=self._frozen_in_bf16()):
             for length, group in by_length.items():
                 waiting = iter(group)
                 while batch := list(islice(waiting, 1 + _PIECES_AT_ONCE // length)):

@@ -5,6 +5,7 @@ import torch
 
 import absahub
 from absahub import AbsahubError
+from absahub.modeling.layers import Recurrent
 from absahub.runtime import precision
 
 
@@ -45,6 +46,21 @@ def test_the_cpu_preset_takes_native_bf16_and_it_is_the_same_run(train, native_b
     assert train("full", resume=True) == full
     train("last in bf16")
     assert absahub.evaluate(tmp_path / "half", "sample-cafes").hardware.precision == "fp32"
+
+
+@pytest.mark.parametrize(
+    ("cell", "training", "rounded"),
+    [("lstm", True, True), ("lstm", False, False), ("gru", True, False)],
+)
+def test_of_recurrent_layers_only_a_training_lstm_runs_in_bf16(cell, training, rounded):
+    torch.manual_seed(0)
+    layer = Recurrent(6, 4, cell).train(training)
+    inputs, mask = torch.randn(2, 5, 6), torch.arange(5) < torch.tensor([[5], [3]])
+    with torch.autocast("cpu"):
+        states = layer(inputs, mask)
+    states.sum().backward()
+    gap = (states - layer(inputs, mask)).abs().max()
+    assert bool(gap) == rounded and gap < 0.02
 
 
 def test_only_that_preset_and_only_an_encoder(train, native_bf16, tiny_settings, tmp_path):

@@ -62,6 +62,18 @@ def test_frozen_states_are_computed_once_for_each_encoder(subject, monkeypatch):
     assert len(computed) == 4
 
 
+def test_states_of_training_in_bf16_never_reach_a_score_in_fp32(subject):
+    subject = subject(tuned_layers=0)
+    model, untrained = subject.new_model(), subject.new_model().eval()
+    ids = model.processor(SENTENCES)["input_ids"]
+    model.train()
+    with torch.autocast("cpu"):
+        rounded = model.read_pieces(ids)
+    model.eval()
+    assert torch.equal(model.read_pieces(ids), untrained.read_pieces(ids))
+    assert 0 < (rounded - model.read_pieces(ids)).abs().max() < 0.1
+
+
 def test_prediction_leaves_no_trace_of_the_text(subject, tmp_path):
     read(subject(tuned_layers=0).new_model().eval(), SENTENCES)
     assert not list(tmp_path.glob("cache/states/*"))
