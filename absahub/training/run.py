@@ -21,7 +21,7 @@ from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
-from absahub.modeling.external.parsing import STANZA_AUTO
+from absahub.modeling.external.parsing import BY_LANGUAGE, parser_for
 from absahub.results import RESULT_FILE, Epoch, RunResult
 from absahub.runtime.devices import Device, repeatable
 from absahub.runtime.precision import choose_precision
@@ -239,9 +239,14 @@ class Run:
     def _new_model(self) -> AbsaModel:
         settings, corpus = self.settings, CORPORA.get(self.data.name)
         # The recorded setting stays the same in every language, so a ranking sees one method.
-        if corpus and settings.model.get("parser") == STANZA_AUTO:
-            own = settings.model | {"parser": f"stanza:{corpus.language}"}
-            settings = replace(settings, model=own)
+        if corpus and (asked := settings.model.get("parser")) in BY_LANGUAGE:
+            parser = parser_for(asked, corpus.language)
+            if parser is None:
+                lack = f"spaCy has no pipeline for {corpus.language!r}"
+                if settings.method.model.config_class.parser:  # it has a default, so it needs one
+                    raise AbsahubError(f"{lack}. Use --parser stanza:auto.")
+                logger.warning(f"{lack}, so {settings.method.id} runs without tags and lemmas.")
+            settings = replace(settings, model=settings.model | {"parser": parser})
         return settings.new_model(self.data.labels, self.data.splits["train"], self.seed)
 
     def _validate(

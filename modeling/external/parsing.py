@@ -16,7 +16,8 @@ from absahub.storage import fingerprint
 
 _BATCH = 256
 MAX_CACHED = 200_000  # sentences; the oldest make way
-STANZA_AUTO = "stanza:auto"  # training puts its corpus's language in the place of "auto"
+BY_LANGUAGE = ("stanza:auto", "spacy:auto")  # training resolves these by its corpus's language
+_NOT_IN_SPACY = ("eu", "tr")  # of the corpora's languages
 
 
 class Parse(NamedTuple):
@@ -114,12 +115,22 @@ def add_parser(parser: Parser) -> None:
     _loaded[parser.name] = parser
 
 
+def parser_for(name: str, language: str) -> str | None:
+    """What one of `BY_LANGUAGE` stands for, or None if its library lacks the language."""
+    if name == "stanza:auto":
+        return f"stanza:{language}"
+    if language in _NOT_IN_SPACY:
+        return None
+    irregular = {"en": "en_core_web_md", "no": "nb_core_news_md"}
+    return "spacy:" + irregular.get(language, f"{language}_core_news_md")
+
+
 def load_parser(name: str) -> Parser:
     """`stanza` (English), `stanza:LANGUAGE` or `spacy:PIPELINE`. Each is loaded once."""
-    if name == STANZA_AUTO:
+    if name in BY_LANGUAGE:
         raise AbsahubError(
             f"{name} knows the language only in training on one corpus of `absahub list datasets`. "
-            "Name the language, as in --parser stanza:en."
+            "Name the language, as in --parser stanza:en or spacy:en_core_web_md."
         )
     name = "stanza:en" if name == "stanza" else name
     if name not in _loaded:

@@ -134,11 +134,34 @@ def test_spacy_parses_our_words_and_each_sentence_only_once(tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize(
+    ("language", "pipeline"),
+    [("en", "en_core_web_md"), ("no", "nb_core_news_md"), ("ca", "ca_core_news_md")],
+)
+def test_spacy_auto_is_the_medium_pipeline_of_the_language(language, pipeline):
+    assert parsing.parser_for("spacy:auto", language) == f"spacy:{pipeline}"
+
+
+def test_where_spacy_lacks_the_language_only_tags_can_be_done_without(
+    tiny_settings, tmp_path, monkeypatch, caplog
+):
+    in_basque = {"sample-cafes": replace(CORPORA["sample-cafes"], language="eu")}
+    monkeypatch.setattr("absahub.training.run.CORPORA", in_basque)
+    auto = {"parser": "spacy:auto"}
+    own = auto | {"encoder": None, "lstm_size": 8, "edge_size": 8, "epochs": 1}
+    result = absahub.train("biaffine", "sample-cafes", tmp_path / "graph", settings=own)
+    assert (result.parser, result.details["features"]) == (None, ["words", "characters"])
+    assert "no pipeline for 'eu', so biaffine runs without tags" in caplog.text
+    with pytest.raises(AbsahubError, match=r"no pipeline for 'eu'\. Use --parser stanza:auto"):
+        absahub.train("asgcn", "sample-cafes", tmp_path / "tree", settings=tiny_settings | auto)
+
+
+@pytest.mark.parametrize(
     ("name", "message"),
     [
         ("spacy:en_core_web_xx", "spacy download en_core_web_xx"),
         ("corenlp", "Unknown parser"),
         ("stanza:auto", "Name the language"),
+        ("spacy:auto", "Name the language"),
     ],
 )
 def test_a_missing_parser_gives_the_remedy(name, message):
