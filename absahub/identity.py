@@ -15,7 +15,12 @@ from absahub.storage import fingerprint
 
 # For a setting added after a release: the value that does what runs did before it existed.
 # None needs no entry. Never change one, since stored results that lack the setting rely on it.
-AS_BEFORE: dict[str, Any] = {"loss_divisor": "batch", "label_share": 0.1, "gating": "logit"}
+AS_BEFORE: dict[str, Any] = {
+    "loss_divisor": "batch",
+    "edge_share": 0.015,
+    "label_share": 0.1,
+    "gating": "logit",
+}
 LONGEST_NAME = 50
 
 

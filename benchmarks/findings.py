@@ -1,11 +1,10 @@
 """Redo the tables and figures of docs/leaderboard.md: python -m benchmarks.findings"""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from math import nan
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any
 
 from scipy.stats import spearmanr
@@ -17,17 +16,12 @@ from absahub.ranking.report import figures
 from absahub.ranking.sources.loading import locate
 from absahub.ranking.sources.scores import LEADERBOARD
 from absahub.results import RESULT_FILE, read_result
+from benchmarks import parser_findings
+from benchmarks.tables import markdown
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = DOCS / "leaderboard.md"
 F1, ACCURACY = SCORES = "macro_f1", "accuracy"
-_PARSER_SCORES = {
-    "sf1": "SF1",
-    "nsf1": "NSF1",
-    **{f"{name}_f1": name for name in ("holder", "target", "expression", "targeted")},
-    "uf1": "UF1",
-    "lf1": "LF1",
-}
 _PUBLISHED: dict[str, dict[str, Any]] = {
     "triplet": {
         "corpora": ["aste_rest14", "aste_lap14", "aste_rest15", "aste_rest16"],
@@ -38,12 +32,6 @@ _PUBLISHED: dict[str, dict[str, Any]] = {
         "scores": {"Paraphrase": [46.9, 57.9, 61.2, 43.5], "MvP": [51.0, 60.4, 61.5, 43.9]},
     },
 }
-_WORDS = ("method", "methods", "sees", "corpus")  # the columns that are not of numbers
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---" if name in _WORDS else "--:" for name in header], *rows]
-    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
 def rankings() -> tuple[Ranking, Ranking]:
@@ -116,26 +104,6 @@ def later_table(ours: Ranking) -> str:
     return markdown(["corpus", "method", "epoch", *scores], rows)
 
 
-def parser_table() -> str:
-    board, seeds = locate(LEADERBOARD), defaultdict(list)
-    for file in sorted(board.rglob(RESULT_FILE)):
-        if (run := read_result(file)).task == "structured":
-            ablation = file.relative_to(board).parts[1:-4]
-            seeds[run.dataset, " ".join([f"`{run.method}`", *ablation])].append(run)
-
-    def row(key: tuple[str, str]) -> list[object]:
-        runs = seeds[key]
-        validation = fmean(100 * run.validation_metrics["sf1"] for run in runs)
-        sf1, *others = ([100 * run.metrics[name] for run in runs] for name in _PARSER_SCORES)
-        spread = f" ± {stdev(sf1):.1f}" if runs[1:] else ""
-        rest = [*map(fmean, others), fmean(run.seconds_per_epoch or nan for run in runs)]
-        shown = [f"{validation:.1f}", f"{fmean(sf1):.1f}{spread}", *(f"{x:.1f}" for x in rest)]
-        return [*key, len(runs), *shown]
-
-    header = ["corpus", "method", "seeds", "validation SF1", *_PARSER_SCORES.values()]
-    return markdown([*header, "s per epoch"], map(row, sorted(seeds)))
-
-
 def opinion_table(task: str) -> str:
     """Of the triplet or the quad corpora, beside the published scores."""
     runs = map(read_result, locate(LEADERBOARD).rglob(RESULT_FILE))
@@ -151,26 +119,35 @@ def opinion_table(task: str) -> str:
     return markdown(["method", *corpora, "mean"], shown)
 
 
-def with_tables(page: str, ours: Ranking, paper: Ranking) -> str:
+def with_table(page: str, name: str, table: str) -> str:
     """Each table follows a comment that names its function."""
+    mark = f"<!-- {name} -->\n"
+    page, found = re.subn(rf"{mark}(\|.*\n)*", mark + table, page)
+    assert found == 1, f"{PAGE} lacks {mark}"
+    return page
+
+
+def with_tables(page: str, ours: Ranking, paper: Ranking) -> str:
+    """All that need no corpus."""
     for name, table in {
         "method_table": method_table(ours, paper),
         "corpus_table": corpus_table(ours, paper),
         "correlation_table": correlation_table(ours, paper),
         "later_table": later_table(ours),
-        "parser_table": parser_table(),
+        "parser_table": parser_findings.parser_table(),
+        "ablation_table": parser_findings.ablation_table(),
+        "paired_table": parser_findings.paired_table(),
         "triplet_table": opinion_table("triplet"),
         "quad_table": opinion_table("quad"),
     }.items():
-        mark = f"<!-- {name} -->\n"
-        page, found = re.subn(rf"{mark}(\|.*\n)*", mark + table, page)
-        assert found == 1, f"{PAGE} lacks {mark}"
+        page = with_table(page, name, table)
     return page
 
 
 def main() -> None:
     ours, paper = rankings()
-    PAGE.write_text(with_tables(PAGE.read_text("utf-8"), ours, paper), "utf-8")
+    page = with_tables(PAGE.read_text("utf-8"), ours, paper)
+    PAGE.write_text(with_table(page, "length_table", parser_findings.length_table()), "utf-8")
     for name, draw in {
         "critical-difference": figures.critical_difference_figure,
         "trade-off": figures.trade_off_figure,

@@ -23,10 +23,20 @@ SPACY = "spacy:en_core_web_lg"
 ROBERTA = "FacebookAI/roberta-base"
 CORPORA = "rest15,rest14,lap14,rest16,sentihood,mitchell,twitter,mams"
 GRAPH_PARSERS = "biaffine,sfa,sfa2o"
-EARLIER_RECIPE = (  # of the graph parsers, with which the shipped runs were made
-    "--set beta2=0.9 --set loss_divisor=batch --set label_share=0.1 --set choose_threshold=none"
+MULTIBOOKED = "multibooked_eu", "multibooked_ca"
+# To fit two cores, the larger corpora get few epochs, and the settings that learn soonest.
+GRAPH_EPOCHS = {"darmstadt_unis": 12, "norec": 5, "mpqa": 6}
+SLOT_EPOCHS = {"norec": 3, "mpqa": 2}
+SHORT_RECIPE = (
+    "--set schedule=linear --set warmup=0.05 --set dropout=0.2 --set label_share=0.1"
+    " --set edge_share=0.05"
 )
-UNGATED = {
+EARLIER_RECIPE = (
+    "--set beta2=0.9 --set loss_divisor=batch --set label_share=0.1 --set choose_threshold=none"
+    " --set lstm_layers=3"
+)
+WITH_EARLIER_RECIPE = {
+    "earlier-recipe": f"--models {GRAPH_PARSERS} --seeds 1,2,3",
     "no-first-order-gates": "--models sfa,sfa2o --set first_order_gates=false",
     "no-second-order-gates": "--models sfa2o --set second_order_gates=false",
     "no-gates": "--models sfa2o --set first_order_gates=false --set second_order_gates=false",
@@ -45,6 +55,7 @@ SLOT_TUNING = {  # by corpora: the triplets', then the quads'
 }
 # glibc then keeps freed memory, where it would map and zero it again for every large tensor.
 ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "2000000000"}
+KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "16384"}  # bf16 compiles some for each batch's shape
 
 Preset = Literal["cpu", "paper"]
 
@@ -63,14 +74,18 @@ class Sweep(NamedTuple):
 
 
 def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
-    graphs = EARLIER_RECIPE if preset == "cpu" else "--parser stanza:auto"
-    on_eu = f"{graphs} --datasets multibooked_eu"
+    tagger = "--parser spacy:auto" if preset == "cpu" else "--parser stanza:auto"
     if stage is Stage.classifiers:
         methods = ",".join(sorted({score.method for score in load_scores([PAPER])}))
         stand_ins = f" --vectors {SPACY} --parser {SPACY}" if preset == "cpu" else ""
         return [Sweep(f"--models {methods} --datasets {CORPORA}{stand_ins}")]
     if stage is Stage.ablations:
-        return [Sweep(f"{own} {on_eu}", f"{ABLATIONS}/{name}") for name, own in UNGATED.items()]
+        changes = {name: f"{own} {EARLIER_RECIPE}" for name, own in WITH_EARLIER_RECIPE.items()}
+        changes["odds-gating"] = f"--models sfa {tagger} --set gating=odds"
+        return [
+            Sweep(f"{own} --datasets multibooked_eu", f"{ABLATIONS}/{name}")
+            for name, own in changes.items()
+        ]
     if stage is Stage.roberta:
         parser = f" --parser {SPACY}" if preset == "cpu" else ""
         options = f"--models rgat-bert,lsa --datasets rest14,lap14 --encoder {ROBERTA}"
@@ -83,14 +98,27 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
             Sweep(f"{options} {SLOT_RECIPE} {tuning} --datasets {group}")
             for group, tuning in SLOT_TUNING.items()
         ]
-    corpora = ["multibooked_eu", "multibooked_ca", "darmstadt_unis"]
-    corpora += ["norec", "mpqa"] if preset == "paper" else []
-    # A sweep for each corpus, so that the want of a licensed one stops no other.
-    return [
-        *(Sweep(f"--models {GRAPH_PARSERS} {graphs} --datasets {c}") for c in corpora),
-        *(Sweep(f"--models racl,opinion-slots --datasets {c}") for c in corpora),
-        Sweep(f"--models {GRAPH_PARSERS} {on_eu} --seeds 2,3"),
-    ]
+    return parser_sweeps(tagger, shortened=preset == "cpu")
+
+
+def parser_sweeps(tagger: str, shortened: bool) -> list[Sweep]:
+    """Some for each corpus, so that the want of a licensed one stops no other."""
+
+    def each(methods: str, corpus: str, epochs: dict[str, int], short: str = "") -> list[str]:
+        if not (shortened and corpus in epochs):
+            return [f"--models {methods} --datasets {corpus}"]
+        own = f"--datasets {corpus} --set epochs={epochs[corpus]} {short}"
+        return [f"--models {id} --name {id} {own}" for id in methods.split(",")]  # to keep its row
+
+    options = []
+    for corpus in (*MULTIBOOKED, *GRAPH_EPOCHS):
+        seeds = "1,2,3" if corpus in MULTIBOOKED else "1"
+        graphs = each(GRAPH_PARSERS, corpus, GRAPH_EPOCHS, SHORT_RECIPE)
+        options += [f"{own} {tagger} --seeds {seeds}" for own in graphs]
+    for corpus in (*MULTIBOOKED, *GRAPH_EPOCHS, "opener_en", "opener_es"):
+        options += each("opinion-slots", corpus, SLOT_EPOCHS)
+    options += [f"--models racl --datasets {c}" for c in (*MULTIBOOKED, "darmstadt_unis")]
+    return list(map(Sweep, options))
 
 
 def copy_new_results(source: Path, target: Path) -> None:
@@ -116,7 +144,7 @@ def main(
     folder = output_dir or Path("runs", f"leaderboard-{preset}")
     environment = dict(os.environ)
     if preset == "cpu":
-        environment |= ALLOCATOR | {"OMP_NUM_THREADS": str(jobs)}
+        environment |= ALLOCATOR | KERNELS | {"OMP_NUM_THREADS": str(jobs)}
     if ship:
         copy_new_results(SHIPPED[LEADERBOARD], folder)
     failed = False

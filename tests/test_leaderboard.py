@@ -1,6 +1,7 @@
 """The shipped results: whole, chosen on validation data, and of today's methods and corpora."""
 
 import itertools
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from absahub.modeling import get_method
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.results import read_result
 from absahub.tasks import get_task
+from absahub.text.opinion_graphs import TokenOpinion
 from absahub.training.data import Data
 from absahub.training.settings import resolve_settings
 
@@ -28,6 +30,20 @@ def runs():
     found = [read_result(file) for file in FILES]
     assert found
     return found
+
+
+@pytest.fixture(scope="module")
+def plan():
+    """The options with which the rerun script makes each run, by its folder."""
+    code = "[print(*sweep) for stage in Stage for sweep in sweeps(stage, 'cpu')]"
+    lines = python("-c", f"from benchmarks.leaderboard import *; {code}", cwd=ROOT).stdout
+    planned = {}
+    for words in map(str.split, lines.splitlines()):
+        folder = words.pop() if len(words) % 2 else ""
+        options = {"--seeds": "1"} | dict(zip(words[::2], words[1::2], strict=True))
+        axes = (options[flag].split(",") for flag in ("--datasets", "--models", "--seeds"))
+        planned |= {Path(folder, d, m, f"seed-{s}"): words for d, m, s in itertools.product(*axes)}
+    return planned
 
 
 def classifiers(runs):
@@ -51,7 +67,7 @@ def flat(lists):
 
 
 def test_it_is_small_and_holds_results_alone(runs):
-    assert sum(file.stat().st_size for file in FILES) < 5_000_000
+    assert sum(file.stat().st_size for file in FILES) < 12_000_000
     for file, run in zip(FILES, runs, strict=True):
         assert file.parts[-4:] == (run.dataset, run.method, f"seed-{run.seed}", "result.json")
 
@@ -111,22 +127,19 @@ def test_the_classifiers_ran_with_the_recipes_that_they_have_today(runs):
         assert differences(run.settings, today) == "", run.method
 
 
-def test_the_parsers_ran_with_todays_recipes_or_the_earlier_one_that_the_script_names(runs):
-    code = "from benchmarks.leaderboard import *; print(EARLIER_RECIPE)"
-    earlier = dict(pair.split("=") for pair in python("-c", code, cwd=ROOT).stdout.split()[1::2])
-    for run in parsers(runs):
-        ablated = {name: False for name, on in run.settings.items() if "gates" in name and not on}
-        method = get_method(run.method)
-        given = ablated | earlier if method.family == "graph" else ablated
-        today = resolve_settings(method, "cpu", given).recorded()
-        assert differences(run.settings, today) == ""
+def test_the_parsers_ran_with_the_settings_that_the_script_names(plan):
+    for file in FILES:
+        if (run := read_result(file)).task == "structured":
+            words = plan[file.parent.relative_to(SHIPPED["leaderboard"])]
+            given = dict(word.split("=") for word in words if "=" in word)
+            given |= {"parser": "spacy:auto"} if "spacy:auto" in words else {}
+            today = resolve_settings(get_method(run.method), "cpu", given).recorded()
+            assert differences(run.settings, today) == "", file
 
 
-def test_the_triplets_and_quads_ran_with_the_settings_that_the_script_names(runs):
-    plan = "[print(*sweep) for sweep in sweeps(Stage.opinions, 'cpu')]"
-    lines = python("-c", f"from benchmarks.leaderboard import *; {plan}", cwd=ROOT).stdout
+def test_the_triplets_and_quads_ran_with_the_settings_that_the_script_names(runs, plan):
     for run in of_exact_match(runs):
-        (words,) = (line.split() for line in lines.splitlines() if run.dataset in line)
+        words = plan[Path(run.dataset, run.method, "seed-1")]
         given = dict(word.split("=") for word in words if "=" in word)
         given |= {"encoder": "FacebookAI/roberta-base", "batch_size": 8}
         today = resolve_settings(get_method(run.method), "cpu", given).recorded()
@@ -144,15 +157,26 @@ def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpor
             assert [r.method for r in group if r.validation_metrics["accuracy"] <= majority] == []
 
 
-def test_it_holds_all_that_the_rerun_script_plans_and_nothing_else():
-    plan = "[print(*sweep) for stage in Stage for sweep in sweeps(stage, 'cpu')]"
-    lines = python("-c", f"from benchmarks.leaderboard import *; {plan}", cwd=ROOT).stdout
-    planned = set()
-    for words in map(str.split, lines.splitlines()):
-        folder = words.pop() if len(words) % 2 else ""
-        options = {"--seeds": "1"} | dict(zip(words[::2], words[1::2], strict=True))
-        axes = (options[flag].split(",") for flag in ("--datasets", "--models", "--seeds"))
-        planned |= {Path(folder, d, m, f"seed-{s}") for d, m, s in itertools.product(*axes)}
-    # With further seeds, ablations, roberta, and triplets and quads.
-    assert len(planned) == 35 * 8 + 5 * 3 + 3 * 2 + 4 + 4 + 8
-    assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == planned
+def test_it_holds_all_that_the_rerun_script_plans_and_nothing_else(plan):
+    graphs, ablations = 3 * (2 * 3 + 3), 3 * 3 + 4 + 1
+    # With opinion-slots, racl, roberta, and triplets and quads.
+    assert len(plan) == 35 * 8 + graphs + ablations + 7 + 3 + 4 + 8
+    assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == plan.keys()
+
+
+def test_sf1_by_length_on_a_worked_case():
+    def opinion(target, expression):
+        return TokenOpinion(frozenset(), frozenset(target), frozenset(expression), "positive")
+
+    # A long gold opinion is found with a third of its expression, and a short one is missed.
+    gold, said = [[opinion([0], [1, 2, 3]), opinion([7], [8])]], [[opinion([0], [1])]]
+    imports = "from benchmarks.parser_findings import *"
+    code = f"{imports}; print([sf1_by_length({gold}, {said}, 1, most) for most in (2, 3)])"
+    recall = (1 + 1 + 1 / 3) / 3 / 2
+    assert json.loads(python("-c", code, cwd=ROOT).stdout) == approx([0, 2 * recall / (1 + recall)])
+
+
+def test_the_table_by_length_is_that_of_the_shipped_results(corpora):
+    code = "from benchmarks.parser_findings import *; print(length_table())"
+    page = (ROOT / "docs/leaderboard.md").read_text("utf-8")
+    assert f"<!-- length_table -->\n{python('-c', code, cwd=ROOT).stdout}" in page

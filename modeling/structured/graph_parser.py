@@ -30,7 +30,6 @@ from absahub.records import Sentence
 from absahub.text.opinion_graphs import Decoding, Encoding, edge_labels, encode_graph
 from absahub.text.opinion_tokens import by_overlap
 
-_LEAST_EDGE_SHARE = 0.015  # of the cells; from far fewer, a parser learns to predict no edge
 _USUAL_BATCH = 32  # sentences
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.8, 0.9, 0.95)  # w / (1 + w) undoes an edge weight of w
 
@@ -68,6 +67,7 @@ class GraphConfig(StructuredConfig):
     rounds: Count = 3
     dropout: Share = 0.33
     loss_divisor: Literal["batch", "corpus"] = "batch"
+    edge_share: Share = 0.015  # of the cells; from far fewer, a parser learns to predict no edge
     label_share: Annotated[float, Field(gt=0, lt=1)] = 0.1  # of the loss
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None  # of an edge's probability
     choose_threshold: bool | None = None  # None is no
@@ -131,11 +131,13 @@ class GraphParser(StructuredModel):
         "loss_divisor": "batch",
         "label_share": 0.1,
         "choose_threshold": None,
+        "lstm_layers": 3,
     }
     presets = {
         "paper": {"vectors": "glove-100"},
         "cpu": {
             "lstm_size": 200,
+            "lstm_layers": 2,
             "edge_size": 200,
             "epochs": 40,
             "patience": 8,
@@ -244,8 +246,8 @@ class GraphParser(StructuredModel):
         cells, edges = _count_cells_and_edges(sentences, config.encoding)
         if edges:
             config.mean_cells, config.mean_edges = cells / len(sentences), edges / len(sentences)
-        # Rare edges count as if they filled the least share of the cells.
-        config.edge_weight = max(1.0, _LEAST_EDGE_SHARE * cells / edges) if edges else 1.0
+        # Rare edges count as if they filled `edge_share` of the cells.
+        config.edge_weight = max(1.0, config.edge_share * cells / edges) if edges else 1.0
 
         model = cls(config)
         model.processor = processor

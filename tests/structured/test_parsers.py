@@ -165,7 +165,7 @@ def test_the_saved_threshold_is_the_best_for_the_kept_epoch(tmp_path):
 def test_a_run_that_was_begun_with_the_earlier_recipe_keeps_it(tmp_path, monkeypatch):
     train = partial(absahub.train, "biaffine", "sample-cafes", resume=True)
     own, earlier = TINY | {"epochs": 2}, get_method("biaffine").model.earlier_recipe
-    unbroken = train(tmp_path / "unbroken", settings=own | earlier)
+    unbroken = train(tmp_path / "unbroken", settings=earlier | own)
     with pytest.raises(
         AbsahubError, match="loss_divisor was batch, now corpus"
     ):  # which was a choice
@@ -173,8 +173,11 @@ def test_a_run_that_was_begun_with_the_earlier_recipe_keeps_it(tmp_path, monkeyp
 
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Trainer, "_report", lambda *_: 1 / 0)
-        train(tmp_path / "old", settings=own | earlier)
-    file, new = tmp_path / "old/.training/run.json", {*earlier, "threshold"} - {"beta2"}
+        train(tmp_path / "old", settings=earlier | own)
+    file, new = (
+        tmp_path / "old/.training/run.json",
+        {*earlier, "threshold", "edge_share"} - {"beta2", "lstm_layers"},
+    )
     plan = json.loads(file.read_bytes())
     file.write_text(json.dumps({name: plan[name] for name in plan.keys() - new}))
     with pytest.raises(AbsahubError, match=r"\(beta2 was 0.9, now 0.99\)"):
@@ -190,6 +193,12 @@ def test_rare_edges_weigh_as_if_they_filled_three_cells_in_200(subject, rated, u
     two_edges = sentence(text, opinion([], [1], [0]))
     built = type(model).build(model.config, [two_edges] * rated + [sentence(text)] * unrated, None)
     assert built.config.edge_weight == pytest.approx(weight)
+
+
+def test_edge_share_sets_that_share(subject):
+    sentences = [sentence("a b c d e f g h i j", opinion([], [1], [0]))]  # 2 edges in 100 cells
+    model = subject("biaffine", edge_share=0.1).new_model(sentences=sentences)
+    assert model.config.edge_weight == pytest.approx(5)
 
 
 def test_second_order_keeps_nothing_cubic_and_batches_few_long_sentences(subject):

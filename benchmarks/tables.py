@@ -1,0 +1,10 @@
+"""Markdown tables for the docs."""
+
+from collections.abc import Iterable, Sequence
+
+_WORDS = ("method", "methods", "sees", "corpus", "recipe", "with", "words")  # the columns that are not of numbers
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---" if name in _WORDS else "--:" for name in header], *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
