@@ -25,7 +25,7 @@ CORPORA = "rest15,rest14,lap14,rest16,sentihood,mitchell,twitter,mams"
 GRAPH_PARSERS = "biaffine,sfa,sfa2o"
 MULTIBOOKED = "multibooked_eu", "multibooked_ca"
 # To fit two cores, the larger corpora get few epochs, and the settings that learn soonest.
-GRAPH_EPOCHS = {"darmstadt_unis": 12, "norec": 5, "mpqa": 6}
+GRAPH_EPOCHS = {"darmstadt_unis": 12, "norec": 5, "mpqa": 4}
 SLOT_EPOCHS = {"norec": 3, "mpqa": 2}
 SHORT_RECIPE = (
     "--set schedule=linear --set warmup=0.05 --set dropout=0.2 --set label_share=0.1"
