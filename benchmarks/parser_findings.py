@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from math import inf, nan
+from math import inf
 from pathlib import Path
 from statistics import fmean, harmonic_mean, stdev
 
@@ -52,10 +52,9 @@ def parser_table() -> str:
     rows = []
     for (corpus, method), runs in _cells(locate(LEADERBOARD)).items():
         rest = [fmean(100 * run.metrics[name] for run in runs) for name in _PARSER_SCORES]
-        rest.append(fmean(run.seconds_per_epoch or nan for run in runs))
         rows.append([corpus, f"`{method}`", *_seeds_and_sf1(runs), *(f"{x:.1f}" for x in rest)])
     header = ["corpus", "method", "seeds", "validation SF1", "SF1", *_PARSER_SCORES.values()]
-    return markdown([*header, "s per epoch"], rows)
+    return markdown(header, rows)
 
 
 def ablation_table() -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-_WORDS = ("method", "methods", "sees", "corpus", "recipe", "with", "words")  # the columns that are not of numbers
+# The columns that are not of numbers.
+_WORDS = ("method", "methods", "sees", "corpus", "recipe", "with", "words")
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
