@@ -7,8 +7,8 @@ from math import inf
 from pathlib import Path
 from statistics import fmean, harmonic_mean, stdev
 
-import absahub
 from absahub.metrics.structured import graph_counts, token_opinions
+from absahub.ranking import compare
 from absahub.ranking.sources.loading import ABLATIONS, locate
 from absahub.ranking.sources.scores import LEADERBOARD
 from absahub.records import Sentence
@@ -70,7 +70,7 @@ def ablation_table() -> str:
 def paired_table() -> str:
     def against_baseline(corpus: str, method: str) -> list[str]:
         sides = (f"{LEADERBOARD}/{corpus}/{id}" for id in (method, BASELINE))
-        gap = absahub.compare(*sides).metrics["sf1"]
+        gap = compare(*sides).metrics["sf1"]
         assert gap.interval
         low, high = (100 * end for end in gap.interval)
         return [f"{100 * gap.difference:+.1f} ({low:+.1f} to {high:+.1f})", f"{gap.p:.2f}"]

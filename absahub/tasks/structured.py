@@ -51,6 +51,6 @@ TASK = Task(
     measures=(Measure("sf1", "SF1", ("sentiment_graph_f1",)),),
     counting=F1Counting("sf1"),
     leaderboard_note="The leaderboard's parsers have the smaller sizes of --preset cpu. Its graph "
-    "parsers lack the papers' POS, lemma and pretrained word vectors.",
+    "parsers lack pretrained word vectors, and on Basque also tags and lemmas.",
     order=2,
 )
