@@ -22,6 +22,7 @@ EVALUATE_ALL = Path(__file__).parents[1] / "evaluate_all.py"
 SPACY = "spacy:en_core_web_lg"
 ROBERTA = "FacebookAI/roberta-base"
 CORPORA = "rest15,rest14,lap14,rest16,sentihood,mitchell,twitter,mams"
+SPAN_CORPORA = "rest14,lap14"
 GRAPH_PARSERS = "biaffine,sfa,sfa2o"
 MULTIBOOKED = "multibooked_eu", "multibooked_ca"
 # To fit two cores, the larger corpora get few epochs, and the settings that learn soonest.
@@ -89,7 +90,8 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
     if stage is Stage.roberta:
         parser = f" --parser {SPACY}" if preset == "cpu" else ""
         options = f"--models rgat-bert,lsa --datasets rest14,lap14 --encoder {ROBERTA}"
-        return [Sweep(options + parser)]
+        span = f"--models aspect-span --datasets {SPAN_CORPORA} --encoder {ROBERTA}"
+        return [Sweep(options + parser), Sweep(span)]
     if stage is Stage.opinions:
         options = f"--models opinion-slots --encoder {ROBERTA}"
         if preset == "paper":

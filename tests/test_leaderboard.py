@@ -119,7 +119,7 @@ def test_the_classifiers_ran_with_the_recipes_that_they_have_today(runs):
         method = get_method(run.method)
         given = {name: SPACY for name in method.needs if name != "encoder"}
         # Each encoder's own rate is given, which saves fetching its config.
-        if run.method in ("rgat-bert", "lsa"):
+        if run.method in ("rgat-bert", "lsa", "aspect-span"):
             given |= {"encoder": "FacebookAI/roberta-base", "learning_rate": 2e-5}
         elif "encoder" in method.needs:
             given["learning_rate"] = 1e-4
@@ -160,7 +160,7 @@ def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpor
 def test_it_holds_all_that_the_rerun_script_plans_and_nothing_else(plan):
     graphs, ablations = 3 * (2 * 3 + 3), 3 * 3 + 4 + 1
     # With opinion-slots, racl, roberta, and triplets and quads.
-    assert len(plan) == 35 * 8 + graphs + ablations + 7 + 3 + 4 + 8
+    assert len(plan) == 35 * 8 + graphs + ablations + 7 + 3 + 6 + 8
     assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == plan.keys()
 
 
