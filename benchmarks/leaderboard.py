@@ -22,7 +22,6 @@ EVALUATE_ALL = Path(__file__).parents[1] / "evaluate_all.py"
 SPACY = "spacy:en_core_web_lg"
 ROBERTA = "FacebookAI/roberta-base"
 CORPORA = "rest15,rest14,lap14,rest16,sentihood,mitchell,twitter,mams"
-SPAN_CORPORA = "rest14,lap14"
 GRAPH_PARSERS = "biaffine,sfa,sfa2o"
 MULTIBOOKED = "multibooked_eu", "multibooked_ca"
 # To fit two cores, the larger corpora get few epochs, and the settings that learn soonest.
@@ -89,9 +88,11 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
         ]
     if stage is Stage.roberta:
         parser = f" --parser {SPACY}" if preset == "cpu" else ""
-        options = f"--models rgat-bert,lsa --datasets rest14,lap14 --encoder {ROBERTA}"
-        span = f"--models aspect-span --datasets {SPAN_CORPORA} --encoder {ROBERTA}"
-        return [Sweep(options + parser), Sweep(span)]
+        options = f"--datasets rest14,lap14 --encoder {ROBERTA}"
+        return [
+            Sweep(f"--models rgat-bert,lsa {options}{parser}"),
+            Sweep(f"--models aspect-span {options}"),
+        ]
     if stage is Stage.opinions:
         options = f"--models opinion-slots --encoder {ROBERTA}"
         if preset == "paper":
