@@ -3,10 +3,15 @@ import os
 import sys
 from pathlib import Path
 
+import absl.logging
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# OpenVINO imports absl, whose handler closes its stream when a Gradio server resets logging.
+# Left alone, that stream is pytest's capture file, and every later test of the process fails.
+absl.logging.get_absl_handler().python_handler.setStream(sys.__stderr__)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
