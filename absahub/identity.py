@@ -20,6 +20,7 @@ AS_BEFORE: dict[str, Any] = {
     "edge_share": 0.015,
     "label_share": 0.1,
     "gating": "logit",
+    "min_epochs": 1,
 }
 LONGEST_NAME = 50
 

@@ -150,7 +150,7 @@ def _attempt(trial: Trial, make_run: Callable[[], Run], train: Callable[..., lis
     logger.info(f"{title}: {', '.join(values)}")
     try:
         run = make_run()
-        history = train(run, partial(_prune_if_behind, trial, run.metric))
+        history = train(run, partial(_prune_if_behind, trial, run))
     except TrialPruned:
         trial.study.tell(trial, state=TrialState.PRUNED)
         logger.info(f"{title} is pruned: it is behind the median of the complete ones.")
@@ -162,26 +162,27 @@ def _attempt(trial: Trial, make_run: Callable[[], Run], train: Callable[..., lis
         trial.study.tell(trial, state=TrialState.FAIL)
         logger.warning(f"{title} failed: {cause}")
     else:
-        score = _record(trial, run.metric, history)
+        score = _record(trial, run, history)
         trial.study.tell(trial, score)
         logger.info(f"{title} is complete: validation {run.metric} {score:.2%}.")
 
 
-def _prune_if_behind(trial: Trial, metric: str, history: Sequence[Epoch]) -> None:
-    _record(trial, metric, history)
+def _prune_if_behind(trial: Trial, run: Run, history: Sequence[Epoch]) -> None:
+    _record(trial, run, history)
     if trial.should_prune():
         raise TrialPruned
 
 
-def _record(trial: Trial, metric: str, history: Sequence[Epoch]) -> float:
-    """Tell the study the epochs that it lacks, and return the best score so far."""
-    scores = [epoch.validation[metric] for epoch in history]
+def _record(trial: Trial, run: Run, history: Sequence[Epoch]) -> float:
+    """Tell the study the epochs that it lacks, and return the score of the one that is kept."""
+    scores = [epoch.validation[run.metric] for epoch in history]
     known = trial.study.get_trials(deepcopy=False)[trial.number].intermediate_values
     for number, score in enumerate(scores, 1):
         if number not in known:
             trial.report(score, number)
-    trial.set_user_attr("validation", history[scores.index(max(scores))].validation)
-    return max(scores)
+    kept = history[run.settings.recipe.best_epoch(scores) - 1].validation
+    trial.set_user_attr("validation", kept)
+    return kept[run.metric]
 
 
 def _table(trials: Sequence[FrozenTrial], names: Sequence[str], metric: str) -> str:
@@ -189,12 +190,11 @@ def _table(trials: Sequence[FrozenTrial], names: Sequence[str], metric: str) -> 
     writer = csv.writer(text)
     writer.writerow(["trial", "state", f"validation_{metric}", "epochs_run", *names, "error"])
     for trial in trials:
-        scores = list(trial.intermediate_values.values())
         row: list[Any] = [
             trial.number,
             _STATES[trial.state],
-            max(scores, default=None),
-            len(scores),
+            trial.user_attrs.get("validation", {}).get(metric),
+            len(trial.intermediate_values),
         ]
         row += [*(trial.params[name] for name in names), trial.user_attrs.get("error")]
         writer.writerow(map(spreadsheet_safe, row))

@@ -25,6 +25,7 @@ class Recipe(BaseModel):
 
     epochs: Count = 30
     patience: Count = 5
+    min_epochs: Count = 1
     select_on: str | None = None
     batch_size: Count = 32
     bucket: Count = 16
@@ -42,6 +43,11 @@ class Recipe(BaseModel):
     step_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
     average_decay: Share = 0.0
     lora_rank: Count | None = None
+
+    def best_epoch(self, scores: Sequence[float]) -> int:
+        """Counted from 1. The earliest wins a tie, and until `min_epochs` the latest wins."""
+        first = min(self.min_epochs, len(scores))
+        return max(range(first, len(scores) + 1), key=lambda number: scores[number - 1])
 
 
 @dataclass(frozen=True)

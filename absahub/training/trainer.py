@@ -72,9 +72,7 @@ class Trainer:
 
     @property
     def best_epoch(self) -> int:
-        """Counted from 1. The earliest wins a tie."""
-        scores = [epoch.validation[self.metric] for epoch in self.history]
-        return scores.index(max(scores)) + 1
+        return self.recipe.best_epoch([epoch.validation[self.metric] for epoch in self.history])
 
     def _finished(self) -> bool:
         done = len(self.history)
@@ -232,7 +230,7 @@ class Trainer:
         self._say(
             f"Epoch {number:2}: loss {epoch.loss:.4f}, validation {self.metric} "
             f"{epoch.validation[self.metric]:.2%}, {epoch.seconds:.1f} s"
-            + (" (best so far)" if self.best_epoch == number else "")
+            + (" (best so far)" if self.best_epoch == number >= self.recipe.min_epochs else "")
         )
 
     def _say(self, message: str) -> None:

@@ -194,7 +194,9 @@ class WordVectorClassifier(AspectClassifier):
 
     config: WordVectorConfig
     inputs: ClassVar[tuple[str, ...]] = ("words",)
-    recipe: ClassVar[dict[str, Any]] = {"average_decay": 0.99}
+    # An early epoch can lead on accuracy by neglecting the rare classes.
+    recipe: ClassVar[dict[str, Any]] = {"average_decay": 0.99, "min_epochs": 4}
+    earlier_recipe = {"min_epochs": 1}
     presets = {
         "paper": {
             "vectors": "glove",

@@ -143,11 +143,23 @@ def test_a_trial_is_pruned_only_behind_the_median(search, tmp_path, monkeypatch,
         return epochs
 
     monkeypatch.setattr(running.Run, "validate_only", follow_a_curve)
-    best = search(RATES, trials=7, prune=prune, settings={"epochs": 4})
+    best = search(RATES, trials=7, prune=prune, settings={"epochs": 4, "min_epochs": 1})
     states = [(row["state"], row["epochs_run"]) for row in trials(tmp_path / "search")]
     late_starter = ("pruned", "2") if prune else ("complete", "3")
     assert states == [*[("complete", "3")] * 5, late_starter, ("complete", "3")]
     assert best.trial == (1 if prune else 5)
+
+
+def test_a_trial_is_judged_by_the_epoch_that_training_would_keep(search, tmp_path, monkeypatch):
+    def follow_a_curve(self, watch, **options):
+        curve = {0.1: [9, 1, 1, 3, 2], 0.2: [1, 1, 1, 4, 5]}[self.settings.model["dropout"]]
+        return [running.Epoch(loss=0, seconds=0, validation={"accuracy": s / 10}) for s in curve]
+
+    monkeypatch.setattr(running.Run, "validate_only", follow_a_curve)
+    best = search({"dropout": [0.1, 0.2]})
+    assert (best.settings["dropout"], best.validation_metrics) == (0.2, {"accuracy": 0.5})
+    listed = {row["dropout"]: row["validation_accuracy"] for row in trials(tmp_path / "search")}
+    assert listed == {"0.1": "0.3", "0.2": "0.5"}
 
 
 def test_later_trials_close_in_on_the_best_value(search, tmp_path, monkeypatch):

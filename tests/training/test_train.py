@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 import torch
@@ -50,12 +51,51 @@ def test_the_result_is_what_the_saved_model_scores(checkpoint, tiny_encoder):
 
 
 def test_it_stops_early_and_keeps_the_best_validation_epoch(tiny_settings, tmp_path):
-    settings = tiny_settings | {"epochs": 40, "patience": 3, "learning_rate": 0.05}
+    settings = tiny_settings | {"epochs": 40, "patience": 3, "learning_rate": 0.05, "min_epochs": 1}
     result = absahub.train("td-lstm", "sample-cafes", tmp_path, settings=settings)
     scores = [epoch.validation["accuracy"] for epoch in result.history]
     assert len(scores) == result.best_epoch + 3 < 40
     assert scores.index(max(scores)) + 1 == result.best_epoch
     assert accuracy_score(*predicted(tmp_path, "validation")) == pytest.approx(max(scores))
+
+
+@pytest.mark.parametrize(
+    ("curve", "settings", "kept"),
+    [
+        ([5, 9, 6, 4, 7, 7, 6], {}, 5),
+        ([5, 9, 6, 4], {"min_epochs": 1}, 2),
+        ([9, 1, 1, 3, 2, 3], {}, 4),
+        ([9, 1], {"epochs": 2}, 2),
+    ],
+)
+def test_an_epoch_before_min_epochs_is_not_kept(
+    tiny_settings, tmp_path, monkeypatch, curve, settings, kept
+):
+    fit, scores, weights = Trainer.fit, iter(curve), []
+
+    def follow_the_curve(self, examples, validate, *rest, **options):
+        def scripted():
+            weights.append(self.model.classifier.weight.detach().clone())
+            return validate() | {"accuracy": next(scores) / 10}
+
+        fit(self, examples, scripted, *rest, **options)
+
+    monkeypatch.setattr(Trainer, "fit", follow_the_curve)
+    settings = tiny_settings | {"epochs": 30, "patience": 2} | settings
+    result = absahub.train("lstm", "sample-cafes", tmp_path, settings=settings)
+    assert (result.best_epoch, len(result.history)) == (kept, len(curve))
+    saved = load_model(tmp_path).classifier.weight
+    assert [n for n, weight in enumerate(weights, 1) if torch.equal(weight, saved)] == [kept]
+
+
+def test_a_run_from_before_min_epochs_stays_finished(tiny_settings, tmp_path):
+    train = partial(absahub.train, "lstm", "sample-cafes", tmp_path, resume=True)
+    train(settings=tiny_settings | {"min_epochs": 1})
+    file = tmp_path / "result.json"
+    stored = json.loads(file.read_bytes())
+    del stored["settings"]["min_epochs"]
+    file.write_text(json.dumps(stored))
+    assert train(settings=tiny_settings).settings == stored["settings"]
 
 
 def test_the_test_split_is_scored_once_and_last(tiny_settings, tmp_path, monkeypatch):
