@@ -109,7 +109,8 @@ def test_the_triplets_and_quads_scores_follow_from_their_offsets(runs, corpora):
 def test_each_run_kept_its_best_validation_epoch_and_was_not_cut_short(runs):
     for run in runs:
         scores = [epoch.validation[get_task(run.task).select_on] for epoch in run.history]
-        assert run.best_epoch == 1 + scores.index(max(scores))
+        first = run.settings.get("min_epochs", 1)
+        assert run.best_epoch == first + scores[first - 1 :].index(max(scores[first - 1 :]))
         assert run.validation_metrics == run.history[run.best_epoch - 1].validation
         assert len(scores) == min(run.settings["epochs"], run.best_epoch + run.settings["patience"])
 
