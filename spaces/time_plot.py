@@ -47,6 +47,7 @@ def time_plot(ranking: Ranking, metric: str) -> PlotData | None:
             "on_front": name in front.all,
         }
         for name, score in ranking.metrics[metric].means.items()
+        if name in times
     ]
     logarithmic = 0 < 10 * min(times.values()) < max(times.values())
     chart = _chart(points, metric, timed_on(ranking), logarithmic)

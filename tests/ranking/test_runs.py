@@ -9,8 +9,10 @@ from scipy import stats
 from absahub.errors import AbsahubError
 from absahub.ranking import build_cells, compare, load_scores, rank
 from absahub.ranking.report.exports import to_csv, to_latex, to_markdown
-from absahub.ranking.report.tables import scores_table
+from absahub.ranking.report.files import write_report
+from absahub.ranking.report.tables import pairwise_table, scores_table
 from absahub.ranking.sources import loading as sources
+from absahub.ranking.statistics.wording import headline
 from absahub.results import Hardware
 
 GPU = Hardware(device="A100", processes=1, threads=2, precision="bf16")
@@ -94,6 +96,45 @@ def test_times_are_ranked_on_the_data_sets_that_one_machine_timed_whole(run, tmp
     assert table.header == ["Method", "x", "y", "Mean", "Mean rank"]
     assert "Timed on cpu" in table.caption and table.caption.endswith("without w.")
     assert rank([tmp_path], datasets=["w", "x"]).timed_datasets == []  # half is too few
+
+
+def test_a_few_methods_from_another_machine_leave_the_others_times_ranked(run, tmp_path):
+    for index, dataset in enumerate("uvwxyz"):
+        run("slow", dataset, 30, seconds_per_epoch=9)
+        run("fast", dataset, 31, seconds_per_epoch=2)
+        run("best", dataset, 40 + index, seconds_per_epoch=0.1, hardware=GPU)
+    ranking = rank([tmp_path], against="fast")
+    assert ranking.metrics["seconds_per_epoch"].means == {"fast": 2, "slow": 9}
+    assert ranking.warnings[0].startswith("Times of best are not ranked: their hardware differs")
+    assert (ranking.to_dict()["pareto"], ranking.candidates) == (["fast"], ["best", "fast"])
+    assert ranking.winner == "best" and "also include best, with no time" in ranking.verdict[2]
+    assert [test.b for test in ranking.against if test.metric == "seconds_per_epoch"] == ["slow"]
+    assert scores_table(ranking, "seconds_per_epoch").caption.endswith("without best.")
+    assert headline(ranking, "seconds_per_epoch") == "2 methods on 6 data sets"
+    assert pairwise_table(ranking).rows[0][4].text == "–"
+
+    alone = rank([tmp_path], against="best", top=1)
+    assert (alone.candidates, alone.fronts["macro_f1"].top) == (["best"], [])
+    assert {test.metric for test in alone.against} == {"macro_f1", "accuracy"}
+    for found in (ranking, alone):
+        assert "without best" in write_report(found, tmp_path / "report").read_text("utf-8")
+
+
+def test_times_are_not_ranked_without_one_of_the_sources(run, tmp_path):
+    for dataset in "xy":
+        run("a", dataset), run("b", dataset), run("mine", dataset, hardware=GPU, under="mine")
+    assert rank([tmp_path / "runs", tmp_path / "mine"]).timed_datasets == []
+    assert rank([tmp_path]).timed_datasets == ["x", "y"]
+
+
+def test_a_cell_is_timed_by_its_lowest_seeds_machine(run, tmp_path):
+    run("a", "x", 40, seed=8, seconds_per_epoch=2)
+    run("a", "x", 30, seed=9, seconds_per_epoch=4)
+    run("a", "x", 20, seed=10, seconds_per_epoch=0.1, hardware=GPU)
+    run("b", "x", seconds_per_epoch=1)
+    ranking = rank([tmp_path])
+    assert ranking.metrics["seconds_per_epoch"].means == {"b": 1, "a": 3}
+    assert (ranking.cells[0].seeds, ranking.cells[0].spreads["seconds_per_epoch"]) == (3, 2**0.5)
 
 
 def test_a_run_counts_once(run, tmp_path):

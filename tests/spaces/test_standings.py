@@ -49,9 +49,16 @@ def test_a_test_across_corpora_does_not_depend_on_the_metric_on_show(boards):
 def test_time_is_ranked_without_a_method_from_another_machine(boards):
     rows = [f"a,{d},0.7,3,cpu\nb,{d},0.6,2,cpu\nc,{d},0.9,1,gpu" for d in "xy"]
     page = words_of(board(boards(*rows), TIME))
-    assert "all that follows is without c: not timed on cpu." in page
+    assert "Times of c are not ranked" in page and "Timed on cpu, without c." in page
     assert re.search(r"Time per epoch \(s\).* b . 2.00 2.00 .* a . 3.00 3.00", page)
     assert page.startswith("Too few corpora for a winner")
+
+
+def test_time_is_ranked_on_the_most_used_machine_if_none_timed_most_methods(boards):
+    machines = {"a": "cpu", "b": "cpu", "c": "gpu", "d": "tpu"}
+    rows = [f"{name},{d},0.7,3,{machine}" for name, machine in machines.items() for d in "xy"]
+    page = words_of(board(boards(*rows), TIME))
+    assert "all that follows is without c and d: not timed on cpu." in page
 
 
 def test_a_method_that_leads_wherever_it_ran_is_named_and_shown(boards):

@@ -36,10 +36,10 @@ from absahub.ranking.statistics.wording import p_is, timed_on
 
 def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
     """Mean ranks on an axis, with a bar across each group that the tests cannot tell apart."""
-    result, count = ranking.metrics[metric], len(ranking.methods)
+    result = ranking.metrics[metric]
     if result.friedman is None or result.critical_distance is None:
         raise AbsahubError("A critical-difference diagram needs two methods and two data sets.")
-    ranks = result.mean_ranks
+    ranks, count = result.mean_ranks, len(result.mean_ranks)
     p_values = pd.DataFrame(0.0, index=list(ranks), columns=list(ranks))
     for group in result.groups:
         p_values.loc[group, group] = 1.0
@@ -101,8 +101,8 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
     """Mean score against mean time, with the Pareto fronts marked."""
     if metric not in ranking.fronts:
         raise AbsahubError(f"There are no comparable times to plot {TITLES[metric]} against.")
-    front, names = ranking.fronts[metric], list(ranking.metrics[metric].means)
     times, scores = ranking.metrics[TIME].means, ranking.metrics[metric].means
+    front, names = ranking.fronts[metric], [name for name in scores if name in times]
     spot = {name: (times[name], 100 * scores[name]) for name in names}
     # The plot has several times the area that its labels need, and is wider than any of them.
     area = sum(len(name) + 4 for name in names) * 0.19  # square inches
@@ -118,7 +118,7 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
     axes.plot(*steps.T, color=BLUE, linewidth=1, alpha=0.6, zorder=2)
     colours = dict.fromkeys(names, GREY) | dict.fromkeys(front.all, BLUE)
     kinds = [(BLUE, "o", "Pareto front of all methods"), (GREY, "o", "Off the front")]
-    if ranking.top < len(names):
+    if ranking.top < len(scores):
         colours |= dict.fromkeys(front.top, ORANGE)
         kinds.insert(0, (ORANGE, "D", f"Pareto front of the {ranking.top} best"))
     for colour, marker, meaning in kinds:

@@ -7,6 +7,7 @@ from absahub.ranking.statistics.wording import counted, p_value, timed_on
 from absahub.ranking.text_table import Entry, Table
 
 TIE_MARK = "†"
+_TIMED_SEEDS = "Mean ± standard deviation over the seeds that one machine timed."
 
 
 def scores_table(ranking: Ranking, name: str) -> Table:
@@ -21,7 +22,7 @@ def scores_table(ranking: Ranking, name: str) -> Table:
     for method, cells in rows.items():
         entries = [
             Entry(
-                score_text(c, name, len(seeds) > 1),
+                score_text(c, name, len(seeds) > 1 and name != TIME),
                 rivals and higher_is_better(name, c.means[name]) == top,
                 _interval(c, name),
             )
@@ -35,7 +36,7 @@ def scores_table(ranking: Ranking, name: str) -> Table:
         ]
         body.append([Entry(method + mark), *entries, *summary])
 
-    caption = [seeds_caption(ranking)]
+    caption = [seeds_caption(ranking) if name != TIME or seeds == [1] else _TIMED_SEEDS]
     if metric.groups:
         caption.append(
             f"{TIE_MARK} The best mean rank, or not significantly behind it "
@@ -107,9 +108,9 @@ def pairwise_table(ranking: Ranking) -> Table | None:
     rows = []
     for a, b in dict.fromkeys(key[:2] for key in tests):
         decision = decisions.get((a, b))
-        ordered = [tests[a, b, name] for name in ranking.priority]
+        ordered = [tests.get((a, b, name)) for name in ranking.priority]
         outcome = f"{decision.better}, on {TITLES[decision.metric]}" if decision else "undecided"
-        p_values = [Entry(p_value(test.p), test == decision) for test in ordered]
+        p_values = [Entry(p_value(t.p), t == decision) if t else Entry("–") for t in ordered]
         rows.append([Entry(a), Entry(b), *p_values, Entry(outcome)])
     header = ["A", "B", *(f"p, {TITLES[name]}" for name in ranking.priority), "Better"]
     caption = f"The first unadjusted p below {ranking.alpha:g}, from the left, decides a pair."

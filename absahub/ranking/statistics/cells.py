@@ -80,10 +80,14 @@ def _cell(variant: str, dataset: str, scores: Sequence[Score]) -> Cell:
             f"The runs of {variant} on {dataset} differ in their number of test sentences, so one "
             f"is damaged. Check {', '.join(run.place for run in runs)}."
         )
+    # Two machines' times have no useful mean, so the lowest seed's machine alone counts.
+    hardware = min(runs, key=lambda run: (len(str(run.seed)), str(run.seed))).hardware
+    counted = dict.fromkeys(get_task(runs[0].task).measure_names, runs)
+    counted[TIME] = [run for run in runs if run.hardware == hardware]
     values = {
-        name: [run.values[name] for run in runs]
-        for name in (*get_task(runs[0].task).measure_names, TIME)
-        if all(name in run.values for run in runs)
+        name: [run.values[name] for run in own]
+        for name, own in counted.items()
+        if all(name in run.values for run in own)
     }
     kinds = dict.fromkeys(kind for run in runs for kind in run.components)
     counts = tuple(run.counts for run in runs if run.counts)
@@ -94,9 +98,9 @@ def _cell(variant: str, dataset: str, scores: Sequence[Score]) -> Cell:
         dataset=dataset,
         seeds=len(runs),
         means={name: mean(found) for name, found in values.items()},
-        spreads={name: statistics.stdev(found) for name, found in values.items() if len(runs) > 1},
+        spreads={name: statistics.stdev(found) for name, found in values.items() if found[1:]},
         sources=tuple(sorted({score.source for score in scores})),
-        hardware=tuple(sorted({run.hardware for run in runs if TIME in values})),
+        hardware=(hardware,) if TIME in values else (),
         components={
             kind: " and ".join(sorted({r.components[kind] for r in runs if kind in r.components}))
             for kind in kinds

@@ -73,7 +73,7 @@ class Ranking:
     cells: list[Cell]
     metrics: Mapping[str, MetricRanking]  # the main score first, and time last
     fronts: Mapping[str, Front]  # by score; empty if times are not ranked
-    candidates: list[str]  # the union of the fronts, or without them the best-ranked methods
+    candidates: list[str]  # the union of the fronts, and the best-ranked methods without times
     pairwise: list[PairTest]  # each pair of candidates on each metric
     decisions: list[PairTest]  # for each pair that has one, the test that decides it
     winner: str | None
@@ -129,7 +129,7 @@ class Ranking:
                 for name, metric in self.metrics.items()
             },
             "fronts": {name: asdict(front) for name, front in self.fronts.items()},
-            "pareto": self.candidates if self.fronts else [],
+            "pareto": sorted({name for front in self.fronts.values() for name in front.top}),
             "candidates": self.candidates,
             "pairwise": [asdict(test) for test in self.pairwise],
             "decisions": [asdict(test) for test in self.decisions],

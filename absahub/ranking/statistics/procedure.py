@@ -27,6 +27,7 @@ from absahub.ranking.statistics.cells import (
 from absahub.ranking.statistics.leads import find_leads
 from absahub.ranking.statistics.outcome import Front, MetricRanking, PairTest, Ranking
 from absahub.ranking.statistics.significance import Test
+from absahub.ranking.statistics.timing import timed_block
 from absahub.ranking.statistics.unranked import misnamed_datasets, unranked_leaders
 from absahub.ranking.statistics.wording import (
     gaps,
@@ -126,13 +127,12 @@ def rank_cells(
     cells, names, off_scale, scale_warnings = _on_one_scale(cells, names)
     warnings += scale_warnings
     datasets = list(dict.fromkeys(c.dataset for c in sorted(cells, key=lambda c: c.setup.order)))
-    timed, time_warnings = _timed_datasets(cells)
-    timed.sort(key=datasets.index)
-    names, warnings = names + [TIME] * bool(timed), warnings + time_warnings
+    timed, time_warnings = timed_block(cells)
+    names, warnings = names + [TIME] * bool(timed.datasets), warnings + time_warnings
     rows: dict[str, dict[str, list[float]]] = {name: {} for name in names}
     for cell in cells:
         for name in names:
-            if (name != TIME or cell.dataset in timed) and (name, cell.dataset) not in off_scale:
+            if (name != TIME or timed.holds(cell)) and (name, cell.dataset) not in off_scale:
                 rows[name].setdefault(cell.variant, []).append(cell.means[name])
 
     metrics = {name: _rank_metric(name, rows[name], alpha) for name in names}
@@ -144,8 +144,9 @@ def rank_cells(
         for name in leaders
         if TIME in names
     }
-    shortlists = [front.top for front in fronts.values()] or leaders.values()
-    candidates = sorted({name for shortlist in shortlists for name in shortlist})
+    # Nothing shows a leader without a time to be off the front.
+    untimed = {name for best in leaders.values() for name in best} - timed.methods
+    candidates = sorted(untimed.union(*(front.top for front in fronts.values())))
 
     testable = len(methods) > 1 and len(datasets) > 1
     pairs = list(combinations(candidates, 2)) if testable else []
@@ -153,11 +154,13 @@ def rank_cells(
         (a, b, name): pair_test(a, b, name, rows[name], test, alpha)
         for a, b in pairs
         for name in names
+        if a in rows[name] and b in rows[name]
     }
+    decisive = {key: test for key, test in tests.items() if test.better}
     decisions = [
-        decisive[0]
+        found[0]
         for a, b in pairs
-        if (decisive := [tests[a, b, name] for name in order if tests[a, b, name].better])
+        if (found := [decisive[a, b, name] for name in order if (a, b, name) in decisive])
     ]
     victors = [decision.better for decision in decisions]
     decidable = testable and not too_few(len(datasets), alpha, test)
@@ -173,7 +176,7 @@ def rank_cells(
         priority=order,
         methods=methods,
         datasets=datasets,
-        timed_datasets=timed,
+        timed_datasets=sorted(timed.datasets, key=datasets.index),
         cells=cells,
         metrics=metrics,
         fronts=fronts,
@@ -274,24 +277,6 @@ def _on_one_scale(
     return cells, names, mixed, [scales.SCALE_NOTE]
 
 
-def _timed_datasets(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:
-    """The data sets whose times can be compared, and warnings about the others."""
-    hardware = sorted({name for cell in cells for name in cell.hardware})
-    untimed = sorted({cell.variant for cell in cells if TIME not in cell.means})
-    if hardware and untimed:
-        return [], [f"Times are not ranked: some are missing for {listed(untimed)}."]
-    datasets = {cell.dataset for cell in cells}
-    differs = f"their hardware differs ({'; '.join(hardware)})"
-    for name in hardware:
-        others = {cell.dataset for cell in cells if cell.hardware != (name,)}
-        if not others:
-            return sorted(datasets), []
-        if 2 * len(others) < len(datasets):
-            warning = f"Times on {listed(sorted(others))} are not ranked: {differs}."
-            return sorted(datasets - others), [warning]
-    return [], [f"Times are not ranked: {differs}."] if hardware else []
-
-
 def _priority(wanted: Sequence[str] | None, ranked: list[str], known: Sequence[str]) -> list[str]:
     if not wanted:
         return ranked
@@ -326,9 +311,9 @@ def _leaders(metric: MetricRanking, top: int) -> list[str]:
 
 
 def _front(score: MetricRanking, time: MetricRanking, leaders: Sequence[str]) -> Front:
-    points = {name: (value, time.means[name]) for name, value in score.means.items()}
+    points = {name: (x, time.means[name]) for name, x in score.means.items() if name in time.means}
     return Front(
-        top=significance.pareto_front({name: points[name] for name in leaders}),
+        top=significance.pareto_front({name: points[name] for name in leaders if name in points}),
         all=significance.pareto_front(points),
     )
 
@@ -357,7 +342,10 @@ def _against(
     """One method against each other one. Each metric's tests are a family for Holm's correction."""
     corrected = []
     for metric, values in rows.items():
-        tests = [pair_test(method, b, metric, values, test, alpha) for b in methods if b != method]
+        if method not in values:
+            continue
+        rivals = [name for name in methods if name != method and name in values]
+        tests = [pair_test(method, rival, metric, values, test, alpha) for rival in rivals]
         for one, p in zip(tests, significance.holm([one.p for one in tests]), strict=True):
             corrected.append(replace(one, p_holm=p, better=one.better if p < alpha else None))
     return corrected

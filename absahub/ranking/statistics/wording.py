@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
 
-from absahub.ranking.measures import TITLES
+from absahub.ranking.measures import TIME, TITLES
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.outcome import PairTest, Ranking
@@ -45,17 +45,20 @@ def too_few(datasets: int, alpha: float = 0.05, test: Test = "signed-rank") -> b
 
 
 def headline(ranking: Ranking, metric: str | None = None) -> str:
-    """What was ranked, on `metric` if one is given: times may be ranked on fewer data sets."""
+    """What was ranked, on `metric` if one is given: times may be ranked on a smaller table."""
+    methods = ranking.metrics[metric].means if metric else ranking.methods
     datasets = ranking.columns(metric) if metric else ranking.datasets
     kind = "data set" if ranking.cells[0].split == "test" else "validation set"
     tests = {c.setup.target or c.dataset for c in ranking.cells if c.dataset in datasets}
     setups = f", in {len(datasets)} setups" * (len(tests) < len(datasets))
-    return f"{counted(len(ranking.methods), 'method')} on {counted(len(tests), kind)}{setups}"
+    return f"{counted(len(methods), 'method')} on {counted(len(tests), kind)}{setups}"
 
 
 def timed_on(ranking: Ranking) -> str:
-    hardware = next(c.hardware[0] for c in ranking.cells if c.dataset in ranking.timed_datasets)
-    others = [name for name in ranking.datasets if name not in ranking.timed_datasets]
+    rows = ranking.rows(TIME)
+    hardware = next(iter(rows.values()))[0].hardware[0]
+    others = [name for name in ranking.methods if name not in rows]
+    others += [name for name in ranking.datasets if name not in ranking.timed_datasets]
     return f"Timed on {hardware}{f', without {listed(others)}' if others else ''}."
 
 
@@ -113,9 +116,11 @@ def _separation(ranking: Ranking, name: str) -> str:
 
 
 def _shortlist(ranking: Ranking) -> str:
-    names, limited = ranking.candidates, ranking.top < len(ranking.methods)
-    if not ranking.fronts:
-        which = f"the best-ranked methods: {listed(names)}" if limited else "all the methods"
+    limited = ranking.top < len(ranking.methods)
+    names = sorted({name for front in ranking.fronts.values() for name in front.top})
+    untimed = [name for name in ranking.candidates if name not in names]
+    if not names:
+        which = f"the best-ranked methods: {listed(untimed)}" if limited else "all the methods"
         return f"With no times to weigh, the candidates are {which}."
     among = f"Among the {ranking.top} best-ranked methods, the" if limited else "The"
     verb = (
@@ -123,7 +128,8 @@ def _shortlist(ranking: Ranking) -> str:
         if names[1:]
         else "trade-off of score against time is"
     )
-    return f"{among} best {verb} {listed(names)}."
+    too = f" The candidates also include {listed(untimed)}, with no time." if untimed else ""
+    return f"{among} best {verb} {listed(names)}.{too}"
 
 
 def _winner(ranking: Ranking) -> str:
