@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -10,11 +11,12 @@ from typing import Any
 from scipy.stats import spearmanr
 
 from absahub.modeling import get_method
-from absahub.ranking import Ranking, rank
+from absahub.ranking import Ranking, rank, rank_cells
 from absahub.ranking.measures import TIME
 from absahub.ranking.report import figures
 from absahub.ranking.sources.loading import locate
 from absahub.ranking.sources.scores import LEADERBOARD
+from absahub.ranking.statistics.cells import select
 from absahub.results import RESULT_FILE, read_result
 from benchmarks import parser_findings
 from benchmarks.tables import markdown
@@ -34,21 +36,23 @@ _PUBLISHED: dict[str, dict[str, Any]] = {
 }
 
 
-def rankings() -> tuple[Ranking, Ranking]:
-    """Ours, and the paper's on the same methods and corpora."""
-    ours = rank(["leaderboard"], methods=rank(["paper"]).methods)
-    return ours, rank(["paper"], methods=ours.methods, datasets=ours.datasets)
+def rankings() -> tuple[Ranking, Ranking, Ranking]:
+    """The whole board, the paper's methods on it, and the paper's own figures."""
+    board, paper = rank(["leaderboard"]), rank(["paper"])
+    return board, rank_cells(select(board.cells, methods=paper.methods)), paper
 
 
-def method_table(ours: Ranking, paper: Ranking) -> str:
+def method_table(board: Ranking, paper: Ranking) -> str:
     def row(id: str) -> list[object]:
-        ranks = (ranking.metrics[F1].mean_ranks[id] for ranking in (ours, paper))
-        scores = (100 * ours.metrics[name].means[id] for name in SCORES)
-        values = (*ranks, *scores, ours.metrics[TIME].means[id])
-        return [f"`{id}`", get_method(id).sees, *(f"{value:.1f}" for value in values)]
+        ranks = (ranking.metrics[F1].mean_ranks.get(id) for ranking in (board, paper))
+        scores = (100 * board.metrics[name].means[id] for name in SCORES)
+        values = (*ranks, *scores, board.metrics[TIME].means.get(id))
+        seeds = min(cell.seeds for cell in board.cells if cell.variant == id)
+        shown = ("–" if value is None else f"{value:.1f}" for value in values)
+        return [f"`{id}`", get_method(id).sees, seeds, *shown]
 
-    header = ["method", "sees", "mean rank", "in the paper", "macro-F1", "accuracy", "s per epoch"]
-    return markdown(header, map(row, ours.methods))
+    figures = ["mean rank", "in the paper", "macro-F1", "accuracy", "s per epoch"]
+    return markdown(["method", "sees", "seeds", *figures], map(row, board.methods))
 
 
 def corpus_table(ours: Ranking, paper: Ranking) -> str:
@@ -104,6 +108,33 @@ def later_table(ours: Ranking) -> str:
     return markdown(["corpus", "method", "epoch", *scores], rows)
 
 
+def one_label_share(gold: Sequence[Sequence[int]], said: Sequence[Sequence[Any]]) -> float:
+    """Of the sentences whose aspects differ in polarity, those whose predictions do not."""
+    pairs = zip(gold, said, strict=True)
+    return fmean(len(set(labels)) == 1 for truth, labels in pairs if len(set(truth)) > 1)
+
+
+def bert_table(paper: Ranking) -> str:
+    """The paper's encoder methods, on its encoder and on our stand-in."""
+    published = {(cell.method, cell.dataset): cell.means for cell in paper.cells}
+    rows = []
+    for dataset, id in product(("lap14", "rest14"), ("aen-bert", "bert-spc", "gat-bert")):
+        folders = (f"leaderboard/{dataset}/{id}{name}/seed-1" for name in ("", "+bert-base"))
+        runs = [read_result(locate(folder)) for folder in folders]
+        scores = [*(run.metrics for run in runs), published[id, dataset]]
+        alike = (one_label_share(run.references or (), run.predictions) for run in runs)
+        rows.append(
+            [
+                dataset,
+                f"`{id}`",
+                *(f"{100 * own[ACCURACY]:.1f}; {100 * own[F1]:.1f}" for own in scores),
+                *(f"{100 * share:.0f}" for share in alike),
+            ]
+        )
+    one_label = ["one label, MiniLM", "one label, BERT-base"]
+    return markdown(["corpus", "method", "MiniLM", "BERT-base", "in the paper", *one_label], rows)
+
+
 def opinion_table(task: str) -> str:
     """Of the triplet or the quad corpora, beside the published scores."""
     runs = map(read_result, locate(LEADERBOARD).rglob(RESULT_FILE))
@@ -127,13 +158,14 @@ def with_table(page: str, name: str, table: str) -> str:
     return page
 
 
-def with_tables(page: str, ours: Ranking, paper: Ranking) -> str:
+def with_tables(page: str, board: Ranking, ours: Ranking, paper: Ranking) -> str:
     """All that need no corpus."""
     for name, table in {
-        "method_table": method_table(ours, paper),
+        "method_table": method_table(board, paper),
         "corpus_table": corpus_table(ours, paper),
         "correlation_table": correlation_table(ours, paper),
         "later_table": later_table(ours),
+        "bert_table": bert_table(paper),
         "parser_table": parser_findings.parser_table(),
         "ablation_table": parser_findings.ablation_table(),
         "paired_table": parser_findings.paired_table(),
@@ -145,14 +177,14 @@ def with_tables(page: str, ours: Ranking, paper: Ranking) -> str:
 
 
 def main() -> None:
-    ours, paper = rankings()
-    page = with_tables(PAGE.read_text("utf-8"), ours, paper)
+    board, ours, paper = rankings()
+    page = with_tables(PAGE.read_text("utf-8"), board, ours, paper)
     PAGE.write_text(with_table(page, "length_table", parser_findings.length_table()), "utf-8")
     for name, draw in {
         "critical-difference": figures.critical_difference_figure,
         "trade-off": figures.trade_off_figure,
     }.items():
-        (DOCS / f"images/{name}.png").write_bytes(figures.figure_bytes(draw(ours, F1), "png"))
+        (DOCS / f"images/{name}.png").write_bytes(figures.figure_bytes(draw(board, F1), "png"))
 
 
 if __name__ == "__main__":

@@ -20,8 +20,10 @@ from absahub.results import RESULT_FILE
 
 EVALUATE_ALL = Path(__file__).parents[1] / "evaluate_all.py"
 SPACY = "spacy:en_core_web_lg"
-ROBERTA = "FacebookAI/roberta-base"
+ROBERTA, BERT = "FacebookAI/roberta-base", "google-bert/bert-base-uncased"
 CORPORA = "rest15,rest14,lap14,rest16,sentihood,mitchell,twitter,mams"
+BEST_OVER_VECTORS = "gat-glove,rgat,tnet,ascnn,ram"  # by mean rank on macro-F1, with seed 1
+SPAN_EPOCHS = {"twitter": 2, "mams": 3}  # about as many steps as 6 epochs of rest14
 GRAPH_PARSERS = "biaffine,sfa,sfa2o"
 MULTIBOOKED = "multibooked_eu", "multibooked_ca"
 # To fit two cores, the larger corpora get few epochs, and the settings that learn soonest.
@@ -65,6 +67,7 @@ class Stage(StrEnum):
     parsers = "parsers"
     ablations = "ablations"
     roberta = "roberta"
+    bert = "bert"
     opinions = "opinions"
 
 
@@ -75,10 +78,15 @@ class Sweep(NamedTuple):
 
 def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
     tagger = "--parser spacy:auto" if preset == "cpu" else "--parser stanza:auto"
+    parser = f" --parser {SPACY}" if preset == "cpu" else ""
     if stage is Stage.classifiers:
         methods = ",".join(sorted({score.method for score in load_scores([PAPER])}))
         stand_ins = f" --vectors {SPACY} --parser {SPACY}" if preset == "cpu" else ""
-        return [Sweep(f"--models {methods} --datasets {CORPORA}{stand_ins}")]
+        seeds = f"--models {BEST_OVER_VECTORS} --datasets {CORPORA} --seeds 2,3"
+        return [
+            Sweep(f"--models {methods} --datasets {CORPORA}{stand_ins}"),
+            Sweep(seeds + stand_ins),
+        ]
     if stage is Stage.ablations:
         changes = {name: f"{own} {EARLIER_RECIPE}" for name, own in WITH_EARLIER_RECIPE.items()}
         changes["odds-gating"] = f"--models sfa {tagger} --set gating=odds"
@@ -87,12 +95,21 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
             for name, own in changes.items()
         ]
     if stage is Stage.roberta:
-        parser = f" --parser {SPACY}" if preset == "cpu" else ""
-        options = f"--datasets rest14,lap14 --encoder {ROBERTA}"
+        span = f"--models aspect-span --encoder {ROBERTA}"
+        short = SPAN_EPOCHS if preset == "cpu" else {}
+        whole = ",".join(corpus for corpus in CORPORA.split(",") if corpus not in short)
         return [
-            Sweep(f"--models rgat-bert,lsa {options}{parser}"),
-            Sweep(f"--models aspect-span {options}"),
+            Sweep(f"--models rgat-bert,lsa --datasets rest14,lap14 --encoder {ROBERTA}{parser}"),
+            Sweep(f"{span} --datasets {whole}"),
+            *(
+                Sweep(f"{span} --name aspect-span --datasets {corpus} --set epochs={epochs}")
+                for corpus, epochs in short.items()
+            ),
         ]
+    if stage is Stage.bert:
+        options = f"--datasets rest14,lap14 --encoder {BERT} --name bert-base{parser}"
+        # Under the paper's preset, the classifiers have this encoder already.
+        return [Sweep(f"--models bert-spc,aen-bert,gat-bert {options}")] * (preset == "cpu")
     if stage is Stage.opinions:
         options = f"--models opinion-slots --encoder {ROBERTA}"
         if preset == "paper":

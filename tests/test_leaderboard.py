@@ -13,6 +13,7 @@ from sklearn.metrics import accuracy_score, f1_score
 import absahub
 from absahub.identity import differences
 from absahub.modeling import get_method
+from absahub.ranking import rank
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.results import read_result
 from absahub.tasks import get_task
@@ -42,8 +43,15 @@ def plan():
         folder = words.pop() if len(words) % 2 else ""
         options = {"--seeds": "1"} | dict(zip(words[::2], words[1::2], strict=True))
         axes = (options[flag].split(",") for flag in ("--datasets", "--models", "--seeds"))
-        planned |= {Path(folder, d, m, f"seed-{s}"): words for d, m, s in itertools.product(*axes)}
+        planned |= {
+            Path(folder, d, named(m, options.get("--name")), f"seed-{s}"): words
+            for d, m, s in itertools.product(*axes)
+        }
     return planned
+
+
+def named(method, name):
+    return method if name in (None, method) else f"{method}+{name}"
 
 
 def classifiers(runs):
@@ -69,7 +77,8 @@ def flat(lists):
 def test_it_is_small_and_holds_results_alone(runs):
     assert sum(file.stat().st_size for file in FILES) < 12_000_000
     for file, run in zip(FILES, runs, strict=True):
-        assert file.parts[-4:] == (run.dataset, run.method, f"seed-{run.seed}", "result.json")
+        folder = named(run.method, run.name)
+        assert file.parts[-4:] == (run.dataset, folder, f"seed-{run.seed}", "result.json")
 
 
 def test_the_scores_follow_from_the_predictions(runs):
@@ -122,8 +131,12 @@ def test_the_classifiers_ran_with_the_recipes_that_they_have_today(runs):
         # Each encoder's own rate is given, which saves fetching its config.
         if run.method in ("rgat-bert", "lsa", "aspect-span"):
             given |= {"encoder": "FacebookAI/roberta-base", "learning_rate": 2e-5}
+        elif run.name == "bert-base":
+            given |= {"encoder": "google-bert/bert-base-uncased", "learning_rate": 2e-5}
         elif "encoder" in method.needs:
             given["learning_rate"] = 1e-4
+        if run.name == "aspect-span":
+            given["epochs"] = {"twitter": 2, "mams": 3}[run.dataset]
         today = resolve_settings(method, "cpu", given).recorded()
         assert differences(run.settings, today) == "", run.method
 
@@ -159,10 +172,23 @@ def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpor
 
 
 def test_it_holds_all_that_the_rerun_script_plans_and_nothing_else(plan):
-    graphs, ablations = 3 * (2 * 3 + 3), 3 * 3 + 4 + 1
-    # With opinion-slots, racl, roberta, and triplets and quads.
-    assert len(plan) == 35 * 8 + graphs + ablations + 7 + 3 + 6 + 8
+    seeds, graphs, ablations = 5 * 8 * 2, 3 * (2 * 3 + 3), 3 * 3 + 4 + 1
+    # With opinion-slots, racl, roberta, BERT-base, and triplets and quads.
+    assert len(plan) == 35 * 8 + seeds + graphs + ablations + 7 + 3 + 12 + 6 + 8
     assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == plan.keys()
+
+
+def test_it_ranks_aspect_span_and_the_times_of_the_papers_methods():
+    ranking, papers = rank(["leaderboard"]), set(rank(["paper"]).methods)
+    assert (set(ranking.methods), len(ranking.datasets)) == (papers | {"aspect-span"}, 8)
+    assert set(ranking.metrics["seconds_per_epoch"].means) == papers
+    assert set(ranking.datasets) - set(ranking.timed_datasets) == {"mams"}
+
+
+def test_the_share_of_mixed_sentences_with_one_label_on_a_worked_case():
+    gold, said = [[0, 2], [2, 2], [1, 2, 2], [0], [2, 0]], [[2, 2], [2, 2], [1, 2, 2], [0], [0, 2]]
+    code = f"from benchmarks.findings import *; print(one_label_share({gold}, {said}))"
+    assert float(python("-c", code, cwd=ROOT).stdout) == approx(1 / 3)
 
 
 def test_sf1_by_length_on_a_worked_case():
