@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -118,9 +117,9 @@ def bert_table(paper: Ranking) -> str:
     """The paper's encoder methods, on its encoder and on our stand-in."""
     published = {(cell.method, cell.dataset): cell.means for cell in paper.cells}
     rows = []
-    for dataset, id in product(("lap14", "rest14"), ("aen-bert", "bert-spc", "gat-bert")):
-        folders = (f"leaderboard/{dataset}/{id}{name}/seed-1" for name in ("", "+bert-base"))
-        runs = [read_result(locate(folder)) for folder in folders]
+    for on_bert in map(read_result, sorted(locate(LEADERBOARD).glob("*/*+bert-base/seed-1"))):
+        dataset, id = on_bert.dataset, on_bert.method
+        runs = [read_result(locate(f"leaderboard/{dataset}/{id}/seed-1")), on_bert]
         scores = [*(run.metrics for run in runs), published[id, dataset]]
         alike = (one_label_share(run.references or (), run.predictions) for run in runs)
         rows.append(
