@@ -178,10 +178,10 @@ def test_it_holds_all_that_the_rerun_script_plans_and_nothing_else(plan):
     assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == plan.keys()
 
 
-def test_it_ranks_aspect_span_and_the_times_of_the_papers_methods():
+def test_it_ranks_and_times_aspect_span_among_the_papers_methods():
     ranking, papers = rank(["leaderboard"]), set(rank(["paper"]).methods)
     assert (set(ranking.methods), len(ranking.datasets)) == (papers | {"aspect-span"}, 8)
-    assert set(ranking.metrics["seconds_per_epoch"].means) == papers
+    assert set(ranking.metrics["seconds_per_epoch"].means) == set(ranking.methods)
     assert set(ranking.datasets) - set(ranking.timed_datasets) == {"mams"}
 
 
