@@ -82,10 +82,13 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
     if stage is Stage.classifiers:
         methods = ",".join(sorted({score.method for score in load_scores([PAPER])}))
         stand_ins = f" --vectors {SPACY} --parser {SPACY}" if preset == "cpu" else ""
-        seeds = f"--models {BEST_OVER_VECTORS} --datasets {CORPORA} --seeds 2,3"
+        seeds = f"--seeds 2,3{stand_ins}"
         return [
             Sweep(f"--models {methods} --datasets {CORPORA}{stand_ins}"),
-            Sweep(seeds + stand_ins),
+            Sweep(
+                f"--models {BEST_OVER_VECTORS} --datasets {CORPORA.removesuffix(',mams')} {seeds}"
+            ),
+            Sweep(f"--models tnet,ascnn,ram --datasets mams {seeds}"),
         ]
     if stage is Stage.ablations:
         changes = {name: f"{own} {EARLIER_RECIPE}" for name, own in WITH_EARLIER_RECIPE.items()}
@@ -107,9 +110,12 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
             ),
         ]
     if stage is Stage.bert:
-        options = f"--datasets rest14,lap14 --encoder {BERT} --name bert-base{parser}"
+        options = f"--encoder {BERT} --name bert-base{parser}"
         # Under the paper's preset, the classifiers have this encoder already.
-        return [Sweep(f"--models bert-spc,aen-bert,gat-bert {options}")] * (preset == "cpu")
+        return [
+            Sweep(f"--models bert-spc,aen-bert,gat-bert --datasets lap14 {options}"),
+            Sweep(f"--models bert-spc --datasets rest14 {options}"),
+        ] * (preset == "cpu")
     if stage is Stage.opinions:
         options = f"--models opinion-slots --encoder {ROBERTA}"
         if preset == "paper":
