@@ -88,7 +88,7 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
             Sweep(
                 f"--models {BEST_OVER_VECTORS} --datasets {CORPORA.removesuffix(',mams')} {seeds}"
             ),
-            Sweep(f"--models tnet,ascnn,ram --datasets mams {seeds}"),
+            Sweep(f"--models gat-glove,tnet,ascnn,ram --datasets mams {seeds}"),
         ]
     if stage is Stage.ablations:
         changes = {name: f"{own} {EARLIER_RECIPE}" for name, own in WITH_EARLIER_RECIPE.items()}
