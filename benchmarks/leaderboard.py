@@ -82,13 +82,10 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
     if stage is Stage.classifiers:
         methods = ",".join(sorted({score.method for score in load_scores([PAPER])}))
         stand_ins = f" --vectors {SPACY} --parser {SPACY}" if preset == "cpu" else ""
-        seeds = f"--seeds 2,3{stand_ins}"
+        seeds = f"--models {BEST_OVER_VECTORS} --datasets {CORPORA} --seeds 2,3"
         return [
             Sweep(f"--models {methods} --datasets {CORPORA}{stand_ins}"),
-            Sweep(
-                f"--models {BEST_OVER_VECTORS} --datasets {CORPORA.removesuffix(',mams')} {seeds}"
-            ),
-            Sweep(f"--models gat-glove,tnet,ascnn,ram --datasets mams {seeds}"),
+            Sweep(seeds + stand_ins),
         ]
     if stage is Stage.ablations:
         changes = {name: f"{own} {EARLIER_RECIPE}" for name, own in WITH_EARLIER_RECIPE.items()}
