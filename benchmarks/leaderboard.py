@@ -107,12 +107,9 @@ def sweeps(stage: Stage, preset: Preset) -> list[Sweep]:
             ),
         ]
     if stage is Stage.bert:
-        options = f"--encoder {BERT} --name bert-base{parser}"
+        options = f"--datasets rest14,lap14 --encoder {BERT} --name bert-base{parser}"
         # Under the paper's preset, the classifiers have this encoder already.
-        return [
-            Sweep(f"--models bert-spc,aen-bert,gat-bert --datasets lap14 {options}"),
-            Sweep(f"--models bert-spc --datasets rest14 {options}"),
-        ] * (preset == "cpu")
+        return [Sweep(f"--models bert-spc,aen-bert,gat-bert {options}")] * (preset == "cpu")
     if stage is Stage.opinions:
         options = f"--models opinion-slots --encoder {ROBERTA}"
         if preset == "paper":

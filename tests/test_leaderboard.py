@@ -174,7 +174,7 @@ def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpor
 def test_it_holds_all_that_the_rerun_script_plans_and_nothing_else(plan):
     seeds, graphs, ablations = 5 * 8 * 2, 3 * (2 * 3 + 3), 3 * 3 + 4 + 1
     # With opinion-slots, racl, roberta, BERT-base, and triplets and quads.
-    assert len(plan) == 35 * 8 + seeds + graphs + ablations + 7 + 3 + 12 + 4 + 8
+    assert len(plan) == 35 * 8 + seeds + graphs + ablations + 7 + 3 + 12 + 6 + 8
     assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == plan.keys()
 
 
