@@ -1,17 +1,19 @@
-"""Record what a release stores and offers, in a folder named after its version.
+"""Record what a release stores, in a folder named after its version.
 
-    PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/released/make.py
+    PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/released/make.py VERSION
 
-Run it once for each release, and never edit what it wrote. Every text is the built-in sample's.
+Run it once for each release, and never edit what it wrote. Every text is the project's own.
 """
 
 import json
 import logging
 import shutil
-from contextlib import chdir, suppress
+import sys
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 
 import interface
+import pandas as pd
 import torch
 from tokenizers import ByteLevelBPETokenizer
 from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
@@ -19,9 +21,10 @@ from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
 import absahub
 from absahub.contract import stand_ins
 from absahub.dataset_scripts import load_corpus
-from absahub.modeling import load_plugin
+from absahub.modeling import load_model, load_plugin
 from absahub.ranking import rank
 
+EXAMPLES = Path(absahub.__file__).parent.parent / "examples"
 DATASET = "sample-cafes"
 BERT, ROBERTA = {"encoder": "parts/bert"}, {"encoder": "parts/roberta"}
 VECTORS = {"vectors": "parts/vectors.txt", "hidden_size": 8, "epochs": 2}
@@ -37,6 +40,7 @@ FINDING = {
 }
 SMALL_LSTM = {"lstm_size": 16, "lstm_layers": 1, "average_decay": 0}
 GRAPH = {"encoder_size": 8, "word_size": 16, "character_size": 4, "edge_size": 16}
+SLOTS = ROBERTA | FINDING | SMALL_LSTM | {"slot_size": 16, "key_size": 8}
 RUNS = {
     "word-vector": ("atae-lstm", VECTORS),
     "syntactic": ("asgcn", VECTORS | {"parser": "stand-in"}),
@@ -45,16 +49,23 @@ RUNS = {
     "roberta": ("bert-spc", ROBERTA | QUICK),
     "tagger": ("aspect-tagger", ROBERTA | FINDING),
     "graph-parser": ("biaffine", ROBERTA | FINDING | SMALL_LSTM | GRAPH),
-    "opinion-slots": (
-        "opinion-slots",
-        ROBERTA | FINDING | SMALL_LSTM | {"slots": 2, "slot_size": 16, "key_size": 8},
-    ),
+    "opinion-slots": ("opinion-slots", SLOTS | {"slots": 2}),
+    "paired": ("opinion-slots", SLOTS | {"layout": "paired"}),
 }
 SWEEP = {
     "models": ["lstm", "td-lstm", "context-avg"],
     "datasets": [DATASET, "sample-hotels"],
     "settings": VECTORS,
 }
+FROM_READY = {"model": None, "dataset": "sample-hotels", "from_checkpoint": "parts/ready"}
+SEARCH = {
+    "model": "td-lstm",
+    "dataset": DATASET,
+    "vary": {"dropout": [0.1, 0.3, 0.5, 0.7]},
+    "settings": VECTORS,
+}
+ANALYSIS = {"file": "reviews.csv", "group_by": "branch", "date": "date", "rating": "stars"}
+LONG_FILE_ROWS = 1100  # three chunks
 
 
 def make_roberta(folder):
@@ -89,15 +100,59 @@ def answers(checkpoint):
         requests.append({"text": text, "aspects": ["soup", "Wine list", "view"]})
     else:
         requests = [*(sentence["text"] for sentence in sentences), text]
+        requests.append(" ".join(requests[:2]))
+    if Path(checkpoint).name in ("paired", "from-ready"):
+        requests.append({"text": text, "aspects": ["soup", "Wine list", "view"]})
     findings = pipeline(requests)
     assert any(findings), f"{checkpoint} finds nothing, so it would test nothing"
     return {"task": pipeline.task, "requests": requests, "findings": findings}
 
 
-def stop_after_one_epoch(record):
-    if record.getMessage().startswith("Epoch"):
-        raise KeyboardInterrupt
-    return True
+@contextmanager
+def stopped_at(words):
+    """Interrupt the block, as Ctrl-C would, at the first message that has these words."""
+
+    class Interrupter(logging.Handler):
+        def emit(self, record):
+            if words in record.getMessage():
+                raise KeyboardInterrupt
+
+    logger, handler = logging.getLogger("absahub"), Interrupter()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    with suppress(KeyboardInterrupt):
+        yield
+    logger.removeHandler(handler)
+
+
+def make_tiny_ready():
+    """The paired run, with all that tells the real ready model from other checkpoints."""
+    model = load_model("runs/paired")
+    real = load_model("ready-small")
+    model.config.choose_threshold = real.config.choose_threshold
+    model.processor.pairs = real.processor.pairs
+    model.save_pretrained(FROM_READY["from_checkpoint"])
+
+
+def make_analysis(checkpoint, folder):
+    """With a theme renamed, and a finding confirmed, one corrected and one struck out."""
+    absahub.analyze(checkpoint, **ANALYSIS, output_dir=folder, themes=EXAMPLES / "themes.csv")
+    themes, sheet = (pd.read_csv(f"{folder}/{n}.csv", dtype=str) for n in ("themes", "check"))
+    themes.loc[len(themes)] = "parking", "parking; car park"
+    themes.to_csv(f"{folder}/themes.csv", index=False)
+    sheet["correct"] = ["yes", "no", "no", *[None] * (len(sheet) - 3)]
+    sheet.loc[1, "label"] = "neutral"
+    sheet.to_csv(f"{folder}/check.csv", index=False)
+    absahub.analyze(checkpoint, **ANALYSIS, output_dir=folder)
+
+
+def make_long_jobs():
+    texts = load_corpus(DATASET)["train"]["text"]
+    rows = [texts[number % 7] for number in range(LONG_FILE_ROWS)]
+    pd.DataFrame({"id": range(len(rows)), "text": rows}).to_csv("long.csv", index=False)
+    with stopped_at(f"of {LONG_FILE_ROWS:,} rows"):
+        absahub.predict("runs/tagger", "long.csv", "predicted.jsonl")
+    absahub.analyze("runs/tagger", "long.csv", "sharded", shard=(2, 2))
 
 
 def record(name, content):
@@ -111,37 +166,47 @@ def make():
     make_roberta(Path(ROBERTA["encoder"]))
     stand_ins.make_vectors(Path(VECTORS["vectors"]))
     stand_ins.make_parser()
-    record("names.json", {path: interface.signature(path) for path in interface.public_paths()})
-    record("commands.json", interface.commands())
     record("ids.json", interface.ids())
 
-    load_plugin(Path(absahub.__file__).parent.parent / "examples/nearby_words.py")
+    load_plugin(EXAMPLES / "nearby_words.py")
     calls = {
         name: {"model": model, "dataset": DATASET, "preset": "cpu", "settings": settings}
         for name, (model, settings) in RUNS.items()
     }
     for name, call in calls.items():
         absahub.train(**call, output_dir=f"runs/{name}")
-    record("answers.json", {name: answers(f"runs/{name}") for name in RUNS})
-    record("calls.json", calls | {"sweep": SWEEP})
+    make_tiny_ready()
+    calls["from-ready"] = FROM_READY
+    absahub.train(**FROM_READY, output_dir="runs/from-ready")
+    record("answers.json", {name: answers(f"runs/{name}") for name in calls})
+    record("calls.json", calls | {"sweep": SWEEP, "search": SEARCH, "analysis": ANALYSIS})
 
     absahub.benchmark(**SWEEP, output_dir="sweep")
     ranking = rank(["sweep"]).metrics
     record("ranks.json", {name: ranking[name].mean_ranks for name in ("accuracy", "macro_f1")})
 
-    logger = logging.getLogger("absahub.training.trainer")
-    logger.setLevel(logging.INFO)
-    logger.addFilter(stop_after_one_epoch)
-    with suppress(KeyboardInterrupt):
+    with stopped_at("Epoch"):
         absahub.train(**calls["bert"], output_dir="stopped")
-    Path("stopped/.training/lock").unlink(missing_ok=True)
+    with stopped_at("Epoch"):
+        absahub.train(**calls["paired"], output_dir="stopped-paired")
+    absahub.search(**SEARCH, output_dir="search", trials=2)
+    with stopped_at("Epoch"):
+        absahub.search(**SEARCH, output_dir="search", trials=3)
+
+    shutil.copy(EXAMPLES / "reviews.csv", ANALYSIS["file"])
+    make_analysis("ready", "analysis-by-ready")
+    make_analysis("runs/from-ready", "analysis")
+    make_long_jobs()
+
+    for lock in Path().glob("**/lock"):
+        lock.unlink()
     for cache in Path().glob("**/__pycache__"):
         shutil.rmtree(cache)
 
 
 if __name__ == "__main__":
     print(f"Recording {Path(absahub.__file__).parent}")
-    folder = Path(__file__).parent / absahub.__version__
+    folder = Path(__file__).parent / sys.argv[1]
     folder.mkdir()
     with chdir(folder):
         make()
