@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from absahub.analysis.reviews import analyze as analyze
-    from absahub.bulk.prediction import predict as predict
     from absahub.errors import AbsahubError as AbsahubError
+    from absahub.evaluation.checkpoints import evaluate as evaluate
+    from absahub.evaluation.predictions import evaluate_predictions as evaluate_predictions
+    from absahub.hub.export import export as export
+    from absahub.hub.push import push as push
+    from absahub.inference.pipelines import pipeline as pipeline
+    from absahub.inference.prediction import predict as predict
     from absahub.metrics.structured import score as score
-    from absahub.publishing.export import export as export
-    from absahub.publishing.push import push as push
-    from absahub.results import read_result as read_result
-    from absahub.runtime.pipelines import pipeline as pipeline
     from absahub.spaces.serving import demo as demo
-    from absahub.training.evaluation import evaluate as evaluate
-    from absahub.training.rivals import evaluate_predictions as evaluate_predictions
+    from absahub.store.results import read_result as read_result
     from absahub.training.search import search as search
     from absahub.workflows import benchmark as benchmark
     from absahub.workflows import train as train
@@ -29,13 +29,13 @@ _HOMES = {
     "analyze": "absahub.analysis.reviews",
     "benchmark": "absahub.workflows",
     "demo": "absahub.spaces.serving",
-    "evaluate": "absahub.training.evaluation",
-    "evaluate_predictions": "absahub.training.rivals",
-    "export": "absahub.publishing.export",
-    "pipeline": "absahub.runtime.pipelines",
-    "push": "absahub.publishing.push",
-    "predict": "absahub.bulk.prediction",
-    "read_result": "absahub.results",
+    "evaluate": "absahub.evaluation.checkpoints",
+    "evaluate_predictions": "absahub.evaluation.predictions",
+    "export": "absahub.hub.export",
+    "pipeline": "absahub.inference.pipelines",
+    "push": "absahub.hub.push",
+    "predict": "absahub.inference.prediction",
+    "read_result": "absahub.store.results",
     "score": "absahub.metrics.structured",
     "search": "absahub.training.search",
     "train": "absahub.workflows",

@@ -7,13 +7,13 @@ from typing import Any
 
 from accelerate import PartialState
 
+from absahub.evaluation.data import DataSource
+from absahub.hub.card import write_model_card
+from absahub.hub.push import check_destination, push_run, push_sweep
+from absahub.inference.devices import Device, choose_device
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.external.pretrained import quiet_transformers
-from absahub.publishing.card import write_model_card
-from absahub.publishing.push import check_destination, push_run, push_sweep
-from absahub.results import RunResult
-from absahub.runtime.devices import Device, choose_device
-from absahub.training.data import DataSource
+from absahub.store.results import RunResult
 from absahub.training.run import plan_run
 from absahub.training.shots import Shots
 from absahub.training.sweep import Sweep, plan_sweep, run_sweep

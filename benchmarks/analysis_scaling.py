@@ -23,8 +23,8 @@ from absahub.analysis.mentions import discover
 from absahub.analysis.themed import Request, answer
 from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.space import TopicSpace
-from absahub.bulk.chunks import Text
 from absahub.dataset_scripts import open_rows
+from absahub.inference.chunks import Text
 from absahub.tasks import model_kind
 from benchmarks.ready.data import MESSAGES, messages
 

@@ -16,7 +16,7 @@ from absahub.ranking.report import figures
 from absahub.ranking.sources.loading import locate
 from absahub.ranking.sources.scores import LEADERBOARD
 from absahub.ranking.statistics.cells import select
-from absahub.results import RESULT_FILE, read_result
+from absahub.store.results import RESULT_FILE, read_result
 from benchmarks import parser_findings
 from benchmarks.tables import markdown
 

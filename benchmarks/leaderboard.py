@@ -16,7 +16,7 @@ import typer
 from absahub.ranking import load_scores
 from absahub.ranking.sources.loading import ABLATIONS, SHIPPED
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER
-from absahub.results import RESULT_FILE
+from absahub.store.results import RESULT_FILE
 
 EVALUATE_ALL = Path(__file__).parents[1] / "evaluate_all.py"
 SPACY = "spacy:en_core_web_lg"

@@ -7,14 +7,14 @@ from math import inf
 from pathlib import Path
 from statistics import fmean, harmonic_mean, stdev
 
+from absahub.evaluation.data import Data
 from absahub.metrics.structured import graph_counts, token_opinions
 from absahub.ranking import compare
 from absahub.ranking.sources.loading import ABLATIONS, locate
 from absahub.ranking.sources.scores import LEADERBOARD
 from absahub.records import Sentence
-from absahub.results import RESULT_FILE, RunResult, read_result
+from absahub.store.results import RESULT_FILE, RunResult, read_result
 from absahub.text.opinion_graphs import TokenOpinion
-from absahub.training.data import Data
 from benchmarks.tables import markdown
 
 BASELINE, *RIVALS = GRAPH_PARSERS = "biaffine", "sfa", "sfa2o"

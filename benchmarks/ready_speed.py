@@ -17,14 +17,14 @@ import transformers
 import typer
 
 import absahub
-from absahub.bulk.writers import write_json_lines
+from absahub.evaluation.data import Data
+from absahub.inference.devices import has_native_bf16
+from absahub.inference.processes import hardware, make_accelerator
+from absahub.inference.writers import write_json_lines
 from absahub.modeling.checkpoint.ready import fetch_encoder
 from absahub.modeling.external.pretrained import quiet_transformers
 from absahub.ready import DEFAULT, READY_MODELS
-from absahub.runtime.precision import has_native_bf16
-from absahub.runtime.processes import hardware, make_accelerator
 from absahub.text.sentences import split_sentences
-from absahub.training.data import Data
 
 STOCK_BATCH = 32
 WARM_UP = ["The soup was cold.", "We waited an hour for a table, but the staff were lovely."]

@@ -18,11 +18,11 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import typer
 
 import absahub
+from absahub.evaluation.data import Data
+from absahub.inference.processes import hardware, make_accelerator
 from absahub.modeling import get_method
 from absahub.modeling.external.pretrained import MINILM, quiet_transformers
 from absahub.records import Sentence
-from absahub.runtime.processes import hardware, make_accelerator
-from absahub.training.data import Data
 from absahub.training.settings import resolve_settings
 from absahub.training.trainer import Trainer
 from benchmarks import baselines

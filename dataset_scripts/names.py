@@ -6,7 +6,7 @@ from pathlib import Path
 
 from absahub.dataset_scripts.corpora.declared import CORPORA
 from absahub.errors import AbsahubError
-from absahub.hub.ids import is_hub_id
+from absahub.store.remote import is_hub_id
 
 Name = str | os.PathLike[str]
 Names = Name | Sequence[Name]

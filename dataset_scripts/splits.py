@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from absahub.dataset_scripts.entries import SPLITS, fold_text
 from absahub.dataset_scripts.examples import Example
-from absahub.storage import fingerprint
+from absahub.store.files import fingerprint
 
 HELD_OUT_SHARE = 0.1
 

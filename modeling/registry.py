@@ -17,7 +17,7 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling.base import AbsaModel
-from absahub.storage import file_sha256
+from absahub.store.files import file_sha256
 
 MODEL_TYPE_PREFIX = "absahub-"
 Sees = Literal["blind", "words", "position"]

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from absahub.errors import AbsahubError
+from absahub.hub.space_settings import expand_checkpoints
+from absahub.inference.devices import Device, choose_device
+from absahub.inference.pipelines import pipeline
 from absahub.modeling.checkpoint.loading import checkpoint_file, checkpoint_method
-from absahub.publishing.space_settings import expand_checkpoints
 from absahub.ready import DEFAULT, READY_MODELS
-from absahub.results import RESULT_FILE, read_result
-from absahub.runtime.devices import Device, choose_device
-from absahub.runtime.pipelines import pipeline
+from absahub.store.results import RESULT_FILE, read_result
 
 logger = logging.getLogger(__name__)
 

@@ -11,14 +11,14 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from absahub.catalogue import describe_methods
 from absahub.errors import AbsahubError
-from absahub.hub.ids import is_on_hub
-from absahub.publishing.checkpoints import find_checkpoints
+from absahub.hub.checkpoints import find_checkpoints
+from absahub.inference.devices import Device
 from absahub.ranking.sources.loading import shipped_name
-from absahub.runtime.devices import Device
 from absahub.spaces import analysis_tab, compare_tab, leaderboard_tab, model_tabs, zero_gpu
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, Boards
 from absahub.spaces.offered_models import OfferedModels
 from absahub.spaces.widgets import TEMPLATES, panel, render
+from absahub.store.remote import is_on_hub
 
 logger = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ import gradio as gr
 
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import heading
+from absahub.reporting.templates import load_templates
 from absahub.spaces import highlights, papers
 from absahub.spaces.boards import Boards
 from absahub.tasks import get_task, list_tasks
-from absahub.templating import load_templates
 
 TEMPLATES = Path(__file__).parent / "templates"
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from absahub.cache import Cache
+from absahub.store.cache import Cache
 
 VALUES = {"a": b"first" * 2000, "b": b"second" * 2000}
 

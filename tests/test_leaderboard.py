@@ -11,14 +11,14 @@ from pytest import approx
 from sklearn.metrics import accuracy_score, f1_score
 
 import absahub
-from absahub.identity import differences
+from absahub.evaluation.data import Data
 from absahub.modeling import get_method
 from absahub.ranking import rank
 from absahub.ranking.sources.loading import SHIPPED
-from absahub.results import read_result
+from absahub.store.identity import differences
+from absahub.store.results import read_result
 from absahub.tasks import get_task
 from absahub.text.opinion_graphs import TokenOpinion
-from absahub.training.data import Data
 from absahub.training.settings import resolve_settings
 
 FILES = sorted(path for path in SHIPPED["leaderboard"].rglob("*") if path.is_file())

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 
 import absahub
-from absahub.bulk.outputs import Outputs
+from absahub.store.jobs import Outputs
 from absahub.training.trainer import Trainer
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from absahub.analysis.digest import Digest
 from absahub.analysis.mentions import Mention
 from absahub.analysis.names import Wanted
-from absahub.bulk.outputs import Outcome
-from absahub.bulk.writers import as_text, csv_table, kept_names
 from absahub.dataset_scripts import InputRows
+from absahub.inference.writers import as_text, csv_table, kept_names
+from absahub.store.jobs import Outcome
 from absahub.tables.columns import cell_text
 
 MENTIONS, SKIPPED, SUMMARY, BY_GROUP = FILES = (

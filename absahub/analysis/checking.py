@@ -11,7 +11,7 @@ from absahub.analysis.statistics.shares import interval
 from absahub.dataset_scripts.entries import fold_text
 from absahub.dataset_scripts.readers.check_sheet import COLUMNS, Verdict
 from absahub.errors import AbsahubError, unknown_name
-from absahub.storage import fingerprint
+from absahub.store.files import fingerprint
 
 SAMPLE = 50
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from absahub.analysis.shards import find_shards, joined_lines
-from absahub.bulk.outputs import Outputs
 from absahub.errors import AbsahubError, check_format_version
-from absahub.storage import atomic_path, file_sha256
+from absahub.store.files import atomic_path, file_sha256
+from absahub.store.jobs import Outputs
 
 STORE_VERSION = 1
 OPINIONS, VECTORS, MANIFEST = STORED = (

@@ -10,10 +10,10 @@ from typing import Any
 
 from absahub.analysis.entities import unescape
 from absahub.analysis.names import Wanted, spelling
-from absahub.bulk.chunks import Text, fault
-from absahub.bulk.outputs import Outcome
-from absahub.bulk.row_predictions import Pipeline
+from absahub.inference.chunks import Text, fault
+from absahub.inference.row_predictions import Pipeline
 from absahub.records import Span
+from absahub.store.jobs import Outcome
 from absahub.tasks import ModelKind
 from absahub.text.sentences import sentence_words, split_sentences
 from absahub.text.words import MAX_ASPECTS, split_words

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from absahub.analysis.mentions import Mention
-from absahub.bulk.outputs import Outcome
+from absahub.store.jobs import Outcome
 
 Mark = tuple[int, int, bool]  # start, end, and whether it is a target rather than an expression
 

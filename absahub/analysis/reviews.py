@@ -26,14 +26,14 @@ from absahub.analysis.themes.assigning import Themes
 from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.files import choose_themes, read_themes
 from absahub.analysis.themes.space import TopicSpace
-from absahub.bulk.chunks import Text, Work
-from absahub.bulk.job import Job, log_statuses
-from absahub.bulk.outputs import Outcome
 from absahub.dataset_scripts.readers.check_sheet import COLUMNS, Verdict, read_verdicts
 from absahub.errors import AbsahubError
-from absahub.hub.layout import model_files
+from absahub.inference.chunks import Text, Work
+from absahub.inference.devices import Device
+from absahub.inference.job import Job, log_statuses
 from absahub.ready import ready_model
-from absahub.runtime.devices import Device
+from absahub.store.checkpoints import model_files
+from absahub.store.jobs import Outcome
 from absahub.tables import open_table
 from absahub.tables.text_files import unless_utf8
 

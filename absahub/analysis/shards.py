@@ -14,9 +14,9 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-from absahub.bulk.outputs import Outputs
 from absahub.errors import AbsahubError, check_format_version
-from absahub.storage import file_sha256
+from absahub.store.files import file_sha256
+from absahub.store.jobs import Outputs
 
 SHARD_VERSION = 1
 FOLDER = "shards"

@@ -24,9 +24,9 @@ from absahub.analysis.themes.files import write_themes
 from absahub.analysis.themes.finding import find_themes
 from absahub.analysis.themes.phrases import what_was_said
 from absahub.analysis.themes.space import TopicSpace
-from absahub.bulk.outputs import Outcome
-from absahub.bulk.writers import csv_table
 from absahub.dataset_scripts.readers.check_sheet import Verdict
+from absahub.inference.writers import csv_table
+from absahub.store.jobs import Outcome
 
 REPORT, WORKBOOK, THEMES, CHECK = "report.html", "report.xlsx", "themes.csv", "check.csv"
 _TABLES = "summary-by-theme findings themes-by-group trends rating-impact accuracy"

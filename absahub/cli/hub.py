@@ -50,7 +50,7 @@ def push(
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Publish a checkpoint, a corpus, results or the Space on the Hugging Face Hub."""
-    from absahub.publishing import push as publishing
+    from absahub.hub import push as publishing
 
     pushed = publishing.push(
         source,

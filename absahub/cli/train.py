@@ -14,7 +14,7 @@ from absahub.console import stderr
 from absahub.errors import AbsahubError
 
 if TYPE_CHECKING:
-    from absahub.results import RunResult
+    from absahub.store.results import RunResult
     from absahub.training.sweep import Sweep
 
 
@@ -178,7 +178,7 @@ def benchmark(
 def _print_rankings(sweep: "Sweep", output_dir: Path, split: options.Split) -> None:
     from absahub.ranking import print_ranking, rank, write_report
     from absahub.ranking.report.files import report_files
-    from absahub.storage import check_not_read
+    from absahub.store.files import check_not_read
     from absahub.tasks import DEFAULT_TASK
 
     results = sweep.results | (sweep.transfers if split == "test" else {})

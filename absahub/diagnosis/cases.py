@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from absahub.errors import AbsahubError
 from absahub.records import Sentence, Span
-from absahub.results import RunResult
+from absahub.store.results import RunResult
 from absahub.text.categories import plain_words
 
 CORRECT = "correct"

@@ -8,7 +8,7 @@ from typing import Any
 from absahub.diagnosis.cases import CORRECT, Answer, Case, words_at
 from absahub.metrics.structured import token_opinions
 from absahub.records import Opinion, Sentence, Span
-from absahub.results import RunResult
+from absahub.store.results import RunResult
 from absahub.text.opinion_graphs import ROLES
 from absahub.text.opinion_tokens import by_overlap
 from absahub.text.words import split_words

@@ -13,16 +13,16 @@ from absahub.diagnosis.outcome import Diagnosis, Run, Slice
 from absahub.diagnosis.slices import Rule, slice_rules
 from absahub.diagnosis.texts import findable, scored_data, training_data
 from absahub.errors import AbsahubError
+from absahub.evaluation.data import Data
 from absahub.ranking.sources.loading import is_result_file
 from absahub.ranking.sources.predictions import one_file, read_predictions
 from absahub.ranking.sources.scores import one_line
 from absahub.ranking.statistics.cells import build_cells
 from absahub.ranking.statistics.comparison import check_same_test_set
-from absahub.ranking.statistics.significance import holm, mcnemar
 from absahub.ranking.statistics.wording import notes
-from absahub.results import RunResult, read_result
+from absahub.stats.significance import holm, mcnemar
+from absahub.store.results import RunResult, read_result
 from absahub.tasks import get_task
-from absahub.training.data import Data
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from absahub.ranking.report.exports import to_json
 from absahub.ranking.report.files import TEMPLATES
 from absahub.ranking.report.terminal import print_tables
 from absahub.records import Span
-from absahub.storage import check_not_read, write_text
-from absahub.templating import load_templates
+from absahub.reporting.templates import load_templates
+from absahub.store.files import check_not_read, write_text
 
 PAGE_FILE, JSON_FILE = "errors.html", "errors.json"
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from absahub.dataset_scripts import CORPORA
 from absahub.dataset_scripts.names import Names, corpus_name
 from absahub.errors import AbsahubError
-from absahub.hub.ids import is_hub_id
-from absahub.results import RunResult
+from absahub.evaluation.data import Data
+from absahub.store.remote import is_hub_id
+from absahub.store.results import RunResult
 from absahub.tasks import get_task
-from absahub.training.data import Data
 
 
 def findable(name: str) -> bool:

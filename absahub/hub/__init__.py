@@ -1,1 +1,1 @@
-"""The Hub client: fetching and committing files, whatever they hold."""
+"""Publishing to the Hub: the client, the cards, and what is pushed."""

@@ -10,7 +10,7 @@ from absahub.errors import AbsahubError
 from absahub.metrics.classification import Array, accuracy, macro_f1
 
 if TYPE_CHECKING:
-    from absahub.results import RunResult
+    from absahub.store.results import RunResult
 
 
 class Counting(Protocol):

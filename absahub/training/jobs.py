@@ -15,11 +15,11 @@ from joblib import Parallel, delayed, parallel_config
 
 from absahub.console import stderr
 from absahub.errors import AbsahubError
-from absahub.results import RESULT_FILE, RunResult
-from absahub.runtime.processes import join_processes
-from absahub.storage import write_text
+from absahub.inference.processes import join_processes
+from absahub.store.files import write_text
+from absahub.store.results import RESULT_FILE, RunResult
+from absahub.store.runs import FolderTaken, OtherRun
 from absahub.training.run import Run
-from absahub.training.run_folder import FolderTaken, OtherRun
 
 FAILURE_FILE = "failure.txt"
 

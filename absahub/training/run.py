@@ -15,24 +15,23 @@ from accelerate.utils import set_seed
 
 from absahub.dataset_scripts import CORPORA
 from absahub.errors import AbsahubError
-from absahub.hub.layout import model_files
-from absahub.identity import check_name, identity
+from absahub.evaluation.checkpoints import encode, encode_for_scoring, result_on_test, score
+from absahub.evaluation.data import Data, DataSource
+from absahub.evaluation.leaks import recall_training
+from absahub.inference.devices import Device, choose_precision, repeatable
+from absahub.inference.processes import join_processes, make_accelerator, on_main_process
 from absahub.modeling import Method, get_method, load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.external.parsing import BY_LANGUAGE, parser_for
-from absahub.results import RESULT_FILE, Epoch, RunResult
-from absahub.runtime.devices import Device, repeatable
-from absahub.runtime.precision import choose_precision
-from absahub.runtime.processes import join_processes, make_accelerator, on_main_process
-from absahub.storage import check_not_read
+from absahub.store.checkpoints import model_files
+from absahub.store.files import check_not_read
+from absahub.store.identity import check_name, identity
+from absahub.store.results import RESULT_FILE, Epoch, RunResult
+from absahub.store.runs import RunFolder
 from absahub.training import transfer, warm_start
-from absahub.training.data import Data, DataSource
-from absahub.training.evaluation import encode, encode_for_scoring, result_on_test, score
-from absahub.training.leaks import recall_training
 from absahub.training.lora import low_rank
-from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings
 from absahub.training.settings_files import settings_by_method
 from absahub.training.shots import Shots, sample_sizes, sampled

@@ -15,14 +15,14 @@ from optuna import Trial, TrialPruned
 from optuna.trial import FrozenTrial, TrialState
 
 from absahub.errors import AbsahubError
-from absahub.identity import identity
+from absahub.evaluation.data import Data, DataSource
+from absahub.inference.devices import Device
+from absahub.inference.processes import join_processes
 from absahub.modeling import get_method
-from absahub.results import Epoch
-from absahub.runtime.devices import Device
-from absahub.runtime.processes import join_processes
-from absahub.storage import check_not_read, write_text
+from absahub.store.files import check_not_read, write_text
+from absahub.store.identity import identity
+from absahub.store.results import Epoch
 from absahub.tables import spreadsheet_safe
-from absahub.training.data import Data, DataSource
 from absahub.training.run import Run, check_seed, given_settings
 from absahub.training.search_space import read_space
 from absahub.training.settings import default_settings, resolve_settings

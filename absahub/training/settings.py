@@ -8,11 +8,11 @@ from accelerate.utils import set_seed
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.identity import plugin_settings
 from absahub.modeling import Method
 from absahub.modeling.base import AbsaModel, Count, Share, Weight
 from absahub.modeling.external.pretrained import load_encoder_config, portable_name
 from absahub.records import Sentence
+from absahub.store.identity import plugin_settings
 
 SOURCES = ("encoder", "vectors", "parser")
 Rate = Annotated[float, Field(gt=0)]

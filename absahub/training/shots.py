@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from absahub.errors import AbsahubError
+from absahub.evaluation.data import Data
 from absahub.records import Sentence
-from absahub.training.data import Data
 
 Shots = int | Literal["all"]
 

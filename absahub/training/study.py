@@ -16,7 +16,7 @@ from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, Trial, TrialState
 
 from absahub.errors import AbsahubError, check_format_version
-from absahub.identity import differences
+from absahub.store.identity import differences
 from absahub.training.search_space import Space, combinations, untried
 
 FORMAT_VERSION = 1

@@ -11,15 +11,15 @@ from typing import Any
 from absahub.dataset_scripts import CORPORA, corpus_name
 from absahub.dataset_scripts.corpora.declared import BENCHMARK_CORPORA
 from absahub.errors import AbsahubError, unknown_name
-from absahub.identity import check_name
+from absahub.evaluation.data import Data, is_in_memory
 from absahub.modeling import Method, get_method, list_methods
-from absahub.results import RESULT_FILE, RunResult, read_result
-from absahub.storage import check_not_read
+from absahub.store.files import check_not_read
+from absahub.store.identity import check_name
+from absahub.store.results import RESULT_FILE, RunResult, read_result
+from absahub.store.runs import RunFolder
 from absahub.tasks import DEFAULT_TASK, task_for
-from absahub.training.data import Data, is_in_memory
 from absahub.training.jobs import FAILURE_FILE, attempt_all
 from absahub.training.run import Run, check_seed
-from absahub.training.run_folder import RunFolder
 from absahub.training.settings import SOURCES, Settings, resolve_settings, setting_types
 from absahub.training.settings_files import settings_by_method
 from absahub.training.shots import Shots, sample_sizes, sampled

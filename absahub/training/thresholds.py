@@ -5,10 +5,10 @@ from typing import Any
 
 from accelerate import Accelerator
 
+from absahub.inference.processes import predict_once_each
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
 from absahub.records import Sentence
-from absahub.runtime.processes import predict_once_each
 from absahub.tasks import Task
 
 

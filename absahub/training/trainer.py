@@ -17,13 +17,13 @@ from torch.utils.data import DataLoader
 
 from absahub.console import progress_bar
 from absahub.errors import AbsahubError, unknown_name
+from absahub.inference.processes import on_main_process
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example, training_batches
-from absahub.results import Epoch
-from absahub.runtime.processes import on_main_process
-from absahub.storage import atomic_path
+from absahub.store.files import atomic_path
+from absahub.store.results import Epoch
+from absahub.store.runs import damaged_state
 from absahub.training.optimization import WeightAverage, make_optimizer, rate_factor
-from absahub.training.run_folder import damaged_state
 from absahub.training.settings import Recipe
 
 SAVE_SECONDS = 300.0  # within an epoch; the most work that a kill can cost

@@ -9,12 +9,12 @@ from typing import Any
 from accelerate import Accelerator
 
 from absahub.errors import AbsahubError
+from absahub.evaluation.checkpoints import encode_for_scoring, result_on_test
+from absahub.evaluation.data import Data
+from absahub.inference.processes import on_main_process
 from absahub.modeling.base import AbsaModel
-from absahub.results import RESULT_FILE, RunResult, write_result
-from absahub.runtime.processes import on_main_process
-from absahub.training.data import Data
-from absahub.training.evaluation import encode_for_scoring, result_on_test
-from absahub.training.run_folder import OtherRun, RunFolder
+from absahub.store.results import RESULT_FILE, RunResult, write_result
+from absahub.store.runs import OtherRun, RunFolder
 
 Targets = Mapping[Path, Data]  # by the folder that each one's result goes to
 

@@ -9,7 +9,7 @@ import logging
 from pathlib import Path
 
 from absahub.ready import READY_MODELS
-from absahub.storage import write_text
+from absahub.store.files import write_text
 from benchmarks.ready.card import write_card
 from benchmarks.ready.packing import pack
 from benchmarks.ready.scores import measure

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from absahub.dataset_scripts import CORPORA
-from absahub.publishing.markdown import CARD_FILE, join_card
+from absahub.hub.markdown import CARD_FILE, join_card
 from absahub.ready import ReadyModel
-from absahub.storage import write_text
-from absahub.templating import load_templates
+from absahub.reporting.templates import load_templates
+from absahub.store.files import write_text
 from benchmarks.ready.data import OTHER_LANGUAGES, TEST_MESSAGES, VALIDATION_MESSAGES
 
 TITLES = {

@@ -8,12 +8,12 @@ from pathlib import Path
 from safetensors.torch import load_file, save_file
 
 import absahub
+from absahub.inference.static_int8 import measure_inputs
 from absahub.modeling import get_method
 from absahub.modeling.checkpoint.ready import load_ready
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.ready import ADAPTER_FILE, DEFAULT, RANGES_FILE, ReadyModel
-from absahub.runtime.static_int8 import measure_inputs
-from absahub.storage import write_text
+from absahub.store.files import write_text
 from absahub.training.lora import SCALE
 from benchmarks.ready.calibration import calibrate
 from benchmarks.ready.training import TRAINED

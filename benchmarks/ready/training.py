@@ -10,14 +10,14 @@ from statistics import fmean
 
 from safetensors.torch import save_file
 
+from absahub.inference.devices import choose_precision
+from absahub.inference.processes import join_processes, make_accelerator
 from absahub.modeling import get_method
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.ready import fetch_encoder
 from absahub.ready import ReadyModel
 from absahub.records import Sentence
-from absahub.runtime.precision import choose_precision
-from absahub.runtime.processes import join_processes, make_accelerator
-from absahub.storage import write_text
+from absahub.store.files import write_text
 from absahub.training.lora import low_rank
 from absahub.training.settings import Recipe, resolve_settings
 from absahub.training.trainer import Trainer

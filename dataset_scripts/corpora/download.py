@@ -7,7 +7,7 @@ from typing import Any
 
 from absahub.dataset_scripts.corpora.declared import Corpus, CorpusFile
 from absahub.errors import AbsahubError
-from absahub.storage import cache_dir, file_sha256
+from absahub.store.files import cache_dir, file_sha256
 
 logger = logging.getLogger(__name__)
 

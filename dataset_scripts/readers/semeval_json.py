@@ -12,7 +12,7 @@ from absahub.dataset_scripts.entries import Entry, to_sentence
 from absahub.dataset_scripts.readers.optional_fields import fill_optional, with_category
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Sentence, Span
-from absahub.storage import atomic_path
+from absahub.store.files import atomic_path
 from absahub.tables.json_objects import open_json
 from absahub.tables.text_files import existing_file
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from absahub.dataset_scripts.corpora.declared import CORPORA
 from absahub.errors import AbsahubError, unknown_name
-from absahub.hub.ids import is_hub_id
+from absahub.store.remote import is_hub_id
 from absahub.tables import DATA_SUFFIXES
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,6 @@ from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
 from absahub.errors import AbsahubError, check_format_version
-from absahub.hub.ids import is_hub_id
 from absahub.modeling.base import FORMAT_VERSION, AbsaModel
 from absahub.modeling.checkpoint.ready import load_ready
 from absahub.modeling.checkpoint.shim import PLUGIN
@@ -22,6 +21,7 @@ from absahub.modeling.registry import (
     load_plugin,
 )
 from absahub.ready import READY_MODELS, ready_model
+from absahub.store.remote import is_hub_id
 
 _REMEDY = (
     f"Give the folder that `absahub train` wrote, a Hub id, or one of: {', '.join(READY_MODELS)}."

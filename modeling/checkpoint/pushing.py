@@ -25,8 +25,8 @@ class PushesWhole:
 
         The card has the training run's scores only if the weights are still that run's.
         """
+        from absahub.hub.checkpoints import model_upload
         from absahub.hub.client import Hub, check_name
-        from absahub.publishing.checkpoints import model_upload
 
         hub = Hub(token if isinstance(token, str) else None)
         repo = hub.full_name(check_name(repo_id))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from absahub.storage import write_text
+from absahub.store.files import write_text
 
 if TYPE_CHECKING:
     from absahub.modeling.registry import Method

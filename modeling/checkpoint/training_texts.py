@@ -11,8 +11,8 @@ from typing import Any, Self
 from transformers.utils import cached_file
 
 from absahub.errors import AbsahubError, check_format_version
-from absahub.hub.layout import TRAINING_TEXTS_FILE
-from absahub.storage import write_text
+from absahub.store.checkpoints import TRAINING_TEXTS_FILE
+from absahub.store.files import write_text
 from absahub.text.sameness import text_key
 
 FORMAT_VERSION = 1

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import torch
 
-from absahub.cache import Cache
 from absahub.errors import AbsahubError
 from absahub.modeling.external.pretrained import content_hash, load_spacy
-from absahub.storage import fingerprint
+from absahub.store.cache import Cache
+from absahub.store.files import fingerprint
 
 _BATCH = 256
 MAX_CACHED = 200_000  # sentences; the oldest make way

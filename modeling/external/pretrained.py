@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from absahub.errors import AbsahubError
-from absahub.storage import file_sha256, fingerprint
+from absahub.store.files import file_sha256, fingerprint
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 BERT_BASE = "google-bert/bert-base-uncased"

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from absahub.errors import AbsahubError
 from absahub.modeling.external.pretrained import content_hash
-from absahub.storage import atomic_path, cache_dir, write_text
+from absahub.store.files import atomic_path, cache_dir, write_text
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from absahub.cache import Cache
-from absahub.storage import fingerprint
+from absahub.store.cache import Cache
+from absahub.store.files import fingerprint
 
 
 def weights_hash(weights: Iterable[Tensor]) -> str:

@@ -14,9 +14,9 @@ from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.finding import find_themes
 from absahub.analysis.themes.phrases import Said
 from absahub.analysis.themes.space import TopicSpace
-from absahub.bulk import job
 from absahub.dataset_scripts.user.locating import locate_all
 from absahub.dataset_scripts.user.reading import read_file
+from absahub.inference import job
 
 MARKUP = "</script><img src=x onerror=window.ran=1>"
 THEMES = {"delivery": ["delivery", "shipping"], "food": ["food", "soup"], "price": ["price"]}

@@ -18,10 +18,10 @@ from absahub.dataset_scripts import (
 from absahub.dataset_scripts.corpora.declared import BENCHMARK_CORPORA
 from absahub.dataset_scripts.loading import load_for_model
 from absahub.errors import AbsahubError
+from absahub.evaluation.data import Data
 from absahub.ranking.sources import loading
-from absahub.results import read_result
+from absahub.store.results import read_result
 from absahub.tasks import get_task
-from absahub.training.data import Data
 
 TEXT = "The pea soup was far too cold #"
 MEMD = {

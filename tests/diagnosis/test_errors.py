@@ -8,8 +8,8 @@ from pytest import approx
 from absahub.diagnosis import diagnose, write_diagnosis
 from absahub.diagnosis.opinions import Parts, align
 from absahub.errors import AbsahubError
-from absahub.results import Hardware, RunResult, read_result, write_result
-from absahub.training.data import Data
+from absahub.evaluation.data import Data
+from absahub.store.results import Hardware, RunResult, read_result, write_result
 
 LONG = "The soup " + "really " * 28 + "shone"
 MARKUP = "The <b>view</b> is there"

@@ -10,8 +10,8 @@ from huggingface_hub import ModelCard
 from processes import ROOT, python
 
 import absahub
+from absahub.hub.markdown import code
 from absahub.modeling import load_model, load_plugin, registry
-from absahub.publishing.markdown import code
 
 WHOLE = {
     "README.md",

@@ -11,7 +11,7 @@ import absahub
 from absahub.dataset_scripts import CORPORA, load_corpus
 from absahub.errors import AbsahubError
 from absahub.ranking import rank
-from absahub.results import write_result
+from absahub.store.results import write_result
 
 
 def rows(data):

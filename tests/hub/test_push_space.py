@@ -8,7 +8,7 @@ from processes import ROOT
 
 import absahub
 from absahub.errors import AbsahubError
-from absahub.spaces.showing import read_settings
+from absahub.hub.space_settings import read_settings
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 

@@ -3,7 +3,7 @@ import pytest
 
 from absahub.metrics.classification import confusion_matrix, summary
 from absahub.ranking import rank
-from absahub.results import Hardware, RunResult, write_result
+from absahub.store.results import Hardware, RunResult, write_result
 
 LABELS = ["negative", "neutral", "positive"]
 

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from absahub.errors import AbsahubError
-from absahub.identity import AS_BEFORE, identity, plugin_settings
 from absahub.ranking import build_cells, load_scores
-from absahub.storage import fingerprint
-from absahub.training.run_folder import RunFolder
+from absahub.store.files import fingerprint
+from absahub.store.identity import AS_BEFORE, identity, plugin_settings
+from absahub.store.runs import RunFolder
 
 PLUGIN = "class Mine(Base):\n    pass\n\ndef score(x):\n    return f(x, 'a', 0)\n"
 TIDIED = '''"""Mine."""

@@ -13,7 +13,7 @@ from absahub.ranking.report.files import write_report
 from absahub.ranking.report.tables import pairwise_table, scores_table
 from absahub.ranking.sources import loading as sources
 from absahub.ranking.statistics.wording import headline
-from absahub.results import Hardware
+from absahub.store.results import Hardware
 
 GPU = Hardware(device="A100", processes=1, threads=2, precision="bf16")
 

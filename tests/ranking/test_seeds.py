@@ -17,7 +17,7 @@ from absahub.ranking.report import figures
 from absahub.ranking.report.exports import to_markdown, to_paper_latex
 from absahub.ranking.report.paper_table import paper_tables
 from absahub.ranking.statistics.differences import across_seeds
-from absahub.results import Hardware
+from absahub.store.results import Hardware
 
 
 @pytest.fixture

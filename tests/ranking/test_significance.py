@@ -11,7 +11,7 @@ from scipy import stats
 
 from absahub.ranking import build_cells, rank, rank_cells
 from absahub.ranking.sources.scores import Score
-from absahub.ranking.statistics import significance
+from absahub.stats import significance
 
 HEADER = "method,dataset,accuracy,time"
 

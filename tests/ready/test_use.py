@@ -14,9 +14,9 @@ from transformers import AutoModel
 
 import absahub
 from absahub.dataset_scripts import CORPORA, load_test_set
+from absahub.hub.markdown import split_card
 from absahub.modeling import load_model
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
-from absahub.publishing.markdown import split_card
 from absahub.ready import ADAPTER_FILE, READY_MODELS
 from absahub.spaces.model_tabs import classify, find_opinions
 from absahub.spaces.offered_models import OfferedModels

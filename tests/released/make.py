@@ -12,7 +12,6 @@ import sys
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 
-import interface
 import pandas as pd
 import torch
 from tokenizers import ByteLevelBPETokenizer
@@ -20,8 +19,8 @@ from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
 
 import absahub
 from absahub.contract import stand_ins
-from absahub.dataset_scripts import load_corpus
-from absahub.modeling import load_model, load_plugin
+from absahub.dataset_scripts import CORPORA, load_corpus
+from absahub.modeling import list_methods, load_model, load_plugin
 from absahub.ranking import rank
 
 EXAMPLES = Path(absahub.__file__).parent.parent / "examples"
@@ -155,6 +154,11 @@ def make_long_jobs():
     absahub.analyze("runs/tagger", "long.csv", "sharded", shard=(2, 2))
 
 
+def ids():
+    settings = {method.id: sorted(method.model.setting_types()) for method in list_methods()}
+    return {"corpora": sorted(CORPORA), **settings}
+
+
 def record(name, content):
     """One line for each entry."""
     lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in content.items())
@@ -166,7 +170,7 @@ def make():
     make_roberta(Path(ROBERTA["encoder"]))
     stand_ins.make_vectors(Path(VECTORS["vectors"]))
     stand_ins.make_parser()
-    record("ids.json", interface.ids())
+    record("ids.json", ids())
 
     load_plugin(EXAMPLES / "nearby_words.py")
     calls = {

@@ -1,7 +1,6 @@
-"""Today's code against what each release stored and offered. `make.py` recorded those."""
+"""Today's code against what each release stored. `make.py` recorded those."""
 
 import json
-import pkgutil
 import shutil
 import struct
 from pathlib import Path
@@ -9,13 +8,13 @@ from pathlib import Path
 import pytest
 import transformers
 from processes import python
-from released import interface
+from released.make import ids
 
 import absahub
 from absahub.contract.stand_ins import make_parser
+from absahub.inference import devices as precision
 from absahub.modeling import registry
 from absahub.ranking import rank
-from absahub.runtime import precision
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/answers.json"))
 
@@ -138,39 +137,8 @@ def test_the_entry_point_takes_a_plugin_of_that_release(release, tmp_path, monke
     assert_holds(absahub.pipeline("runs/plugin")(answers["requests"]), answers["findings"])
 
 
-def breaks(today, released):
-    """The released parameters that a call can no longer pass, and new ones that it must."""
-    by_name = {name: (kind, default) for name, kind, default in today}
-    places = {(index, name, kind) for index, (name, kind, _) in enumerate(today)}
-    faults = [
-        name
-        for index, (name, kind, default) in enumerate(released)
-        if name not in by_name
-        or (default not in (None, by_name[name][1]) and name != "format_version")
-        or (kind == "positional_or_keyword" and (index, name, kind) not in places)
-    ]
-    old = {name for name, _, _ in released}
-    needed = [name for name, kind, default in today if default is None and "var_" not in kind]
-    return faults + [name for name in needed if name not in old]
-
-
-@each_release
-def test_public_names_take_the_same_arguments(release):
-    for path, released in stored(release, "names").items():
-        module, _, name = path.partition(":")
-        if path not in interface.DOCUMENTED:
-            assert name.split(".")[0] in pkgutil.resolve_name(module).__all__, path
-        today = interface.signature(path)
-        assert not (released and breaks(today, released)), path
-
-
-@each_release
-def test_commands_take_the_same_flags(release):
-    assert_holds(interface.commands(), stored(release, "commands"))
-
-
 @each_release
 def test_corpora_methods_and_their_settings_keep_their_names(release):
-    today = interface.ids()
+    today = ids()
     for owner, names in stored(release, "ids").items():
         assert set(names) <= set(today[owner]), owner

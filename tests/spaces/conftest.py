@@ -3,7 +3,7 @@ import pytest
 
 import absahub
 from absahub.metrics.classification import confusion_matrix, summary
-from absahub.results import read_result, write_result
+from absahub.store.results import read_result, write_result
 
 
 @pytest.fixture(scope="package")

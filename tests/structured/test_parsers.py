@@ -13,12 +13,12 @@ from absahub import AbsahubError
 from absahub.contract import shared
 from absahub.contract.stand_ins import make_vectors
 from absahub.contract.subject import Subject
+from absahub.evaluation.data import Data
 from absahub.modeling import get_method, load_model
 from absahub.modeling.batching import prediction_batches
 from absahub.modeling.structured.cells import to_cells, to_table
 from absahub.modeling.structured.scorers import valid_cells
 from absahub.text.opinion_graphs import edge_labels
-from absahub.training.data import Data
 from absahub.training.trainer import Trainer
 
 TINY = {"encoder": None, "lstm_layers": 1, "lstm_size": 16, "edge_size": 16, "word_size": 16}

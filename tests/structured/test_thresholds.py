@@ -3,8 +3,8 @@
 import pytest
 
 import absahub
+from absahub.evaluation.data import Data
 from absahub.modeling import load_model
-from absahub.training.data import Data
 
 
 def train(folder, encoder, **own):

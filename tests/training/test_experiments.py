@@ -9,8 +9,8 @@ from datasets import ClassLabel, Dataset, DatasetDict
 import absahub
 from absahub import AbsahubError
 from absahub.dataset_scripts import load_corpus
+from absahub.evaluation.data import Data
 from absahub.ranking import rank
-from absahub.training.data import Data
 from absahub.training.settings_files import settings_by_method
 from absahub.training.shots import sampled
 from absahub.training.trainer import Trainer

@@ -10,9 +10,9 @@ import pytest
 import absahub
 from absahub import AbsahubError
 from absahub.dataset_scripts import load_corpus, load_test_set
-from absahub.hub.layout import TRAINING_TEXTS_FILE
 from absahub.modeling import load_model
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
+from absahub.store.checkpoints import TRAINING_TEXTS_FILE
 
 
 @pytest.fixture(scope="module")

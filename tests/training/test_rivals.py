@@ -13,7 +13,7 @@ import absahub
 from absahub import AbsahubError
 from absahub.dataset_scripts import load_test_set
 from absahub.ranking import compare, rank
-from absahub.results import write_result
+from absahub.store.results import write_result
 
 CAFES = "sample-cafes"
 LABELS = ["negative", "neutral", "positive"]

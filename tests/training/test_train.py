@@ -17,7 +17,7 @@ import absahub
 from absahub import AbsahubError
 from absahub.dataset_scripts import load_corpus
 from absahub.modeling import get_method, load_model
-from absahub.training.run_folder import RunFolder
+from absahub.store.runs import RunFolder
 from absahub.training.trainer import Trainer
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 from absahub.analysis.entities import unescape
 from absahub.analysis.inputs.dates import read_dates
 from absahub.analysis.inputs.ratings import read_ratings
-from absahub.bulk.writers import as_text
 from absahub.dataset_scripts import InputRows
 from absahub.dataset_scripts.entries import fold_text
 from absahub.errors import AbsahubError, unknown_name
+from absahub.inference.writers import as_text
 
 MOST_GROUPS = 5000
 _OWN_WORDS = 8  # many people write "Very good food"; two seldom write the same eight words

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from datasets import Dataset
 
-from absahub.bulk.writers import write_json_lines
 from absahub.errors import AbsahubError
+from absahub.inference.writers import write_json_lines
 
 
 def save_frame(reviews: Any, folder: Path) -> Path:

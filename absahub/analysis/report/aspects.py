@@ -4,7 +4,7 @@ from pathlib import Path
 
 from absahub.analysis.digest import Digest
 from absahub.analysis.tally import Tally
-from absahub.templating import load_templates
+from absahub.reporting.templates import load_templates
 
 _MAIN_GROUPS = 8
 _HIGHLIGHTS = 4

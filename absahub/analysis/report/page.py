@@ -14,7 +14,7 @@ from absahub.analysis.report import wording
 from absahub.analysis.report.series import group_grid, trend_panels
 from absahub.analysis.report.wording import Report
 from absahub.analysis.study import Study
-from absahub.templating import load_templates
+from absahub.reporting.templates import load_templates
 
 MOST_REVIEWS = 15_000  # held in the page, so that a phone can open it
 MOST_GROUPS = 500

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from absahub.analysis.themes.assigning import OTHER, Themes
-from absahub.bulk.writers import csv_table
 from absahub.dataset_scripts.entries import fold_text
 from absahub.errors import AbsahubError
+from absahub.inference.writers import csv_table
 from absahub.tables import open_table
 from absahub.tables.columns import typed_text
 from absahub.tables.text_files import unless_utf8

@@ -12,8 +12,8 @@ from absahub.ranking.report.setups import curve_grid, setup_tables, transfer_gri
 from absahub.ranking.report.tables import leads_table, scores_table, significance_tables
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import headline
-from absahub.storage import atomic_path, check_not_read, write_text
-from absahub.templating import load_templates
+from absahub.reporting.templates import load_templates
+from absahub.store.files import atomic_path, check_not_read, write_text
 
 logger = logging.getLogger(__name__)
 

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import get_args
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.hub.fetching import fetch_results
-from absahub.hub.ids import is_on_hub
 from absahub.ranking.measures import TIME
 from absahub.ranking.sources.score_tables import read_scores
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score, Split, one_line, score_of_run
 from absahub.ranking.sources.table_headers import Axis
-from absahub.results import RESULT_FILE, read_result
+from absahub.store.remote import fetch_results, is_on_hub
+from absahub.store.results import RESULT_FILE, read_result
 from absahub.tables.rows import fold
 
 logger = logging.getLogger(__name__)

@@ -9,8 +9,6 @@ from pathlib import Path
 
 from absahub.dataset_scripts import CORPORA, label_names, load_test_set
 from absahub.errors import AbsahubError
-from absahub.hub.fetching import fetch_results
-from absahub.hub.ids import is_on_hub
 from absahub.ranking.sources.loading import (
     is_result_file,
     locate_shipped,
@@ -19,7 +17,8 @@ from absahub.ranking.sources.loading import (
 )
 from absahub.ranking.sources.order import Subjects, are_unlike, check_order, subjects_of
 from absahub.ranking.sources.scores import Score, one_line, score_of_run
-from absahub.results import RESULT_FILE, read_result
+from absahub.store.remote import fetch_results, is_on_hub
+from absahub.store.results import RESULT_FILE, read_result
 from absahub.tables import open_table, open_text
 from absahub.tasks.counting import LabelCounting
 

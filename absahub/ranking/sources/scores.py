@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from absahub.errors import AbsahubError
-from absahub.identity import with_plugin_code
 from absahub.metrics.classification import Array
 from absahub.ranking.measures import TIME
-from absahub.results import RunResult
+from absahub.store.identity import with_plugin_code
+from absahub.store.results import RunResult
 from absahub.tasks import get_task, task_names
 from absahub.tasks.counting import Counting
 

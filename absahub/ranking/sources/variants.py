@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import permutations
 from typing import Any, NamedTuple
 
-from absahub.identity import comparable
 from absahub.ranking.sources.scores import PAPER, Score, one_line
-from absahub.storage import fingerprint
+from absahub.store.files import fingerprint
+from absahub.store.identity import comparable
 
 _MOST_SETTINGS_IN_A_NAME = 2
 _COMPONENTS = ("encoder", "vectors", "parser")

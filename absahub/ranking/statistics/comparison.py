@@ -24,9 +24,9 @@ from absahub.ranking.statistics.differences import Difference, differences
 from absahub.ranking.statistics.outcome import FORMAT_VERSION
 from absahub.ranking.statistics.procedure import check_options
 from absahub.ranking.statistics.scales import mixes_scales
-from absahub.ranking.statistics.significance import mcnemar
 from absahub.ranking.statistics.wording import counted, listed, notes, p_is, p_value
 from absahub.ranking.text_table import Entry, Table
+from absahub.stats.significance import mcnemar
 from absahub.tasks import DEFAULT_TASK
 from absahub.tasks.counting import LabelCounting
 

@@ -7,7 +7,7 @@ from typing import Any
 from absahub.ranking.measures import TIME
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.leads import Lead
-from absahub.ranking.statistics.significance import Friedman, Test
+from absahub.stats.significance import Friedman, Test
 
 FORMAT_VERSION = 1
 

@@ -14,7 +14,7 @@ from absahub.ranking.measures import TIME, TITLES, higher_is_better, metric_name
 from absahub.ranking.sources.loading import load_scores, shipped_name
 from absahub.ranking.sources.scores import LEADERBOARD, Split
 from absahub.ranking.sources.table_headers import Axis
-from absahub.ranking.statistics import scales, significance
+from absahub.ranking.statistics import scales
 from absahub.ranking.statistics.cells import (
     Cell,
     build_cells,
@@ -26,7 +26,6 @@ from absahub.ranking.statistics.cells import (
 )
 from absahub.ranking.statistics.leads import find_leads
 from absahub.ranking.statistics.outcome import Front, MetricRanking, PairTest, Ranking
-from absahub.ranking.statistics.significance import Test
 from absahub.ranking.statistics.timing import timed_block
 from absahub.ranking.statistics.unranked import misnamed_datasets, unranked_leaders
 from absahub.ranking.statistics.wording import (
@@ -39,6 +38,8 @@ from absahub.ranking.statistics.wording import (
     too_few,
     verdict,
 )
+from absahub.stats import significance
+from absahub.stats.significance import Test
 from absahub.tasks import DEFAULT_TASK, get_task
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from absahub.ranking.measures import TIME, TITLES
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.outcome import PairTest, Ranking
-from absahub.ranking.statistics.significance import Test, smallest_friedman_p, smallest_wilcoxon_p
+from absahub.stats.significance import Test, smallest_friedman_p, smallest_wilcoxon_p
 from absahub.tasks import get_task
 
 SAMPLE_NOTE = "The sample is model-labelled, and scores on it only show that the tool runs."

@@ -1,1 +1,0 @@
-"""Whole files through a checkpoint, resumably."""

@@ -1,0 +1,1 @@
+"""Scoring a checkpoint, or the predictions of another system, on a test split."""

@@ -1,0 +1,137 @@
+"""A data set as the plain sentences that training reads, with the fingerprints that name it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from absahub.dataset_scripts.loading import label_names, load_for_model
+from absahub.dataset_scripts.names import Names, corpus_name
+from absahub.errors import AbsahubError
+from absahub.records import Sentence
+from absahub.store.files import fingerprint
+from absahub.tasks import Task
+
+if TYPE_CHECKING:
+    from datasets import Dataset, DatasetDict
+
+    from absahub.modeling import Method
+
+DataSource: TypeAlias = "Names | DatasetDict | Dataset"
+IN_MEMORY = "in-memory"  # what results call data that has no name
+
+
+def is_in_memory(dataset: object) -> bool:
+    return isinstance(dataset, Mapping) or hasattr(dataset, "to_parquet")
+
+
+def _relabelled(sentence: Sentence, new_label: Sequence[Any]) -> Any:
+    if "aspects" not in sentence:
+        return sentence
+    aspects = [{**aspect, "label": new_label[aspect["label"]]} for aspect in sentence["aspects"]]
+    return {**sentence, "aspects": aspects}
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    task: Task
+    labels: list[str]
+    splits: dict[str, list[Sentence]]
+    files: Sequence[Path] = ()
+    options: Sequence[tuple[str, str]] = ()  # the flags that read those files
+    shots: int | None = None  # if the training split is a sample, its size
+    drawn_from: str | None = None  # and the whole's fingerprint, which every seed's sample goes by
+
+    @classmethod
+    def load(
+        cls,
+        dataset: DataSource,
+        model: str | Sequence[str],
+        columns: Mapping[str, str] | None,
+        encoding: str | None = None,
+        *,
+        test_only: bool = False,
+    ) -> "Data":
+        """For the first of the data's tasks that this kind of model does."""
+        if is_in_memory(dataset):
+            return cls._from_memory(dataset, model, columns, test_only)
+        task, corpus, files = load_for_model(dataset, model, columns, encoding, test_only=test_only)
+        splits = {name: split.to_list() for name, split in corpus.items()}
+        options = [("--column", f"{role}={name}") for role, name in (columns or {}).items()]
+        options += [("--encoding", encoding)] if encoding else []
+        return cls(corpus_name(dataset), task, label_names(corpus), splits, files, options)
+
+    @classmethod
+    def _from_memory(
+        cls,
+        dataset: Any,
+        model: str | Sequence[str],
+        columns: Mapping[str, str] | None,
+        test_only: bool,
+    ) -> "Data":
+        """By way of Parquet, so that it has the forms and the checks of a user's files."""
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch, IN_MEMORY)
+            folder.mkdir()
+            splits = dataset if isinstance(dataset, Mapping) else {"train": dataset}
+            for name, split in splits.items():
+                if not hasattr(split, "to_parquet"):
+                    raise AbsahubError(
+                        f"The split {name!r} is a {type(split).__name__}. Give a datasets.Dataset."
+                    )
+                split.to_parquet(folder / f"{Path(str(name)).name}.parquet")
+            try:
+                return replace(cls.load(folder, model, columns, test_only=test_only), files=())
+            except AbsahubError as error:
+                message = str(error).replace(f"{scratch}{os.sep}", "").replace(".parquet", "")
+                raise AbsahubError(message) from None
+
+    def check_fit(self, method: "Method") -> None:
+        sentences = [sentence for split in self.splits.values() for sentence in split]
+        by_category = any(a.get("category") for s in sentences for a in s.get("aspects", ()))
+        if by_category and method.model.task != self.task.model.name:
+            raise AbsahubError(
+                f"{self.name} labels categories, and {method.id} labels only words of the text. "
+                "Choose an encoder classifier, such as bert-spc."
+            )
+        aspects_only = any("expression" in s.get("unlabelled", ()) for s in sentences)
+        if method.model.needs_expressions and aspects_only:
+            raise AbsahubError(
+                f"{self.name} holds data for the aspect task, which marks no expressions, and "
+                f"{method.id} needs them. Choose opinion-slots, a classifier or aspect-tagger, or "
+                "a corpus of opinions, such as aste_rest14."
+            )
+
+    def fingerprint(self, *splits: str) -> str:
+        """Of the texts and their annotation, however sentences and labels are numbered."""
+        if self.drawn_from and not splits:
+            return self.drawn_from
+        return fingerprint(
+            [
+                [
+                    _relabelled(sentence, self.labels) | {"id": None}
+                    for sentence in self.splits[name]
+                ]
+                for name in splits or sorted(self.splits)
+            ]
+        )
+
+    def described(self) -> dict[str, Any]:
+        """The fields of a result that tell what it was scored on."""
+        return {
+            "task": self.task.name,
+            "dataset": self.name,
+            "labels": self.labels,
+            "data_options": list(self.options),
+            "data_fingerprint": self.fingerprint(),
+            "test_fingerprint": self.fingerprint("test"),
+        }
+
+    def numbered_as(self, labels: list[str]) -> "Data":
+        """The same data with its labels as indices into `labels`, which must have them all."""
+        index = [labels.index(name) for name in self.labels]
+        splits = {k: [_relabelled(s, index) for s in split] for k, split in self.splits.items()}
+        return replace(self, labels=labels, splits=splits)

@@ -1,0 +1,167 @@
+"""Other people's systems, scored on our test sets into results that rank like ours."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import absahub
+from absahub.dataset_scripts.names import Names
+from absahub.dataset_scripts.user.formats import JSON_SUFFIXES
+from absahub.dataset_scripts.user.scored_files import read_opinions
+from absahub.errors import AbsahubError
+from absahub.evaluation.data import Data
+from absahub.ranking.sources.order import check_order, subjects_of
+from absahub.ranking.sources.predictions import class_indices, label_key, read_labels
+from absahub.store.files import check_not_read, file_sha256
+from absahub.store.identity import check_name
+from absahub.store.results import RESULT_FILE, Hardware, RunResult, write_result
+from absahub.tables import open_table
+from absahub.tables.text_files import existing_file
+
+logger = logging.getLogger(__name__)
+
+_UNKNOWN_MACHINE = Hardware(device="unknown", processes=1, threads=1, precision="unknown")
+
+
+def evaluate_predictions(
+    file: str | Path,
+    dataset: Names,
+    output_dir: str | Path | None = None,
+    *,
+    name: str,
+    seed: int | None = None,
+    labels: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    overwrite: bool = False,
+) -> RunResult:
+    """Score any system's predictions for a test split, which must be in its order.
+
+    `file` has a label for each aspect, or is JSON with the `text` and `opinions` of each sentence.
+    `name` and `seed` are what a ranking knows the system by. `labels` maps its labels to the
+    data's. `columns` are those of `dataset`, and `encoding` is that of both.
+    """
+    path = existing_file(file)
+    outputs = result_files(output_dir, [path], overwrite)
+    has_opinions = path.suffix.lower() in (*JSON_SUFFIXES, ".parquet", ".pq") and (
+        "opinions" in open_table(path, encoding=encoding).columns
+    )
+    kind = "structured" if has_opinions else "aspect"
+    data = Data.load(dataset, kind, columns, encoding, test_only=True)
+    check_not_read(outputs, data.files)
+    renamed = read_renaming(labels, data)
+    read = _read_opinions if has_opinions else _read_labels
+    result = rival_result(
+        data,
+        read(path, data, renamed, encoding),
+        str(check_name(name)),
+        {"file": f"{path.name}@{file_sha256(path)[:8]}", "labels": renamed},
+        seed=seed,
+        settings={"system": "predictions"},
+        versions={"absahub": absahub.__version__},
+        hardware=_UNKNOWN_MACHINE,
+    )
+    for output in outputs:
+        write_result(result, output.parent)
+    return result
+
+
+def _read_labels(
+    path: Path, data: Data, renamed: Mapping[str, str], encoding: str | None
+) -> list[list[Any]]:
+    file, test = read_labels(path, str(path), encoding), data.splits["test"]
+    gold = [aspect["label"] for sentence in test for aspect in sentence["aspects"]]
+    _check_count(path, len(file.predicted), "labels", len(gold), "aspects", data)
+    check_order(file.name, file.subjects, data.name, subjects_of(test))
+    classes = list(map(label_key, data.labels))
+
+    def indices(given: Sequence[str]) -> list[int]:
+        named = [renamed.get(label) or label for label in given]
+        try:
+            return class_indices(named, classes, file.name)
+        except AbsahubError as error:
+            raise AbsahubError(f"{error} Or say what it means, with --label THEIRS=OURS.") from None
+
+    if file.gold:
+        for number, (theirs, ours) in enumerate(zip(indices(file.gold), gold, strict=True), 1):
+            if theirs != ours:
+                raise AbsahubError(
+                    f"{path}: example {number} has the gold label {classes[theirs]!r}, but that of "
+                    f"{data.name} has {classes[ours]!r}. Give the examples in the test set's order."
+                )
+    elif not file.subjects:
+        logger.warning(f"{path} has no texts and no gold labels, so its order is taken on trust.")
+    return by_sentence(data, indices(file.predicted))
+
+
+def _read_opinions(
+    path: Path, data: Data, renamed: Mapping[str, str], encoding: str | None
+) -> list[list[Any]]:
+    (sentences, _), test = read_opinions(path, encoding), data.splits["test"]
+    _check_count(path, len(sentences), "sentences", len(test), "sentences", data)
+    for number, (theirs, ours) in enumerate(zip(sentences, test, strict=True), 1):
+        if theirs["text"] != ours["text"]:  # to the letter, since offsets count them
+            raise AbsahubError(
+                f"{path}: sentence {number} is {theirs['text'][:60]!r}, but that of {data.name} is "
+                f"{ours['text'][:60]!r}. Give the test set's texts unchanged, and in its order."
+            )
+        if theirs.get("quoted"):  # those that are not in the text would escape being counted
+            raise AbsahubError(
+                f"{path}: sentence {number} has opinions without offsets. Give each span its "
+                "start and end, or use `absahub score`, which takes strings."
+            )
+    return [
+        [o | {"polarity": renamed.get(label_key(o["polarity"])) or o["polarity"]} for o in opinions]
+        for opinions in (sentence["opinions"] for sentence in sentences)
+    ]
+
+
+def _check_count(path: Path, count: int, items: str, wanted: int, unit: str, data: Data) -> None:
+    if count != wanted:
+        raise AbsahubError(
+            f"{path} has {count:,} {items}, but the test split of {data.name} has {wanted:,} "
+            f"{unit}. Give one for each, in the order of `load_test_set`."
+        )
+
+
+def result_files(
+    output_dir: str | Path | None, inputs: Iterable[Path], overwrite: bool
+) -> list[Path]:
+    """The file that scoring is to write, if any."""
+    outputs = [] if output_dir is None else [Path(output_dir, RESULT_FILE).expanduser()]
+    check_not_read(outputs, inputs)
+    if any(map(Path.exists, outputs)) and not overwrite:
+        raise AbsahubError(
+            f"{output_dir} holds a result. Choose another --output-dir, or pass --overwrite."
+        )
+    return outputs
+
+
+def read_renaming(labels: Mapping[str, str] | None, data: Data) -> dict[str, str]:
+    """`--label`, with both sides as `label_key` spells them."""
+    renamed = {label_key(theirs): label_key(ours) for theirs, ours in (labels or {}).items()}
+    for theirs, ours in renamed.items():
+        if ours and ours not in map(label_key, data.labels):
+            raise AbsahubError(
+                f"--label {theirs}={ours} names a label that {data.name} lacks. "
+                f"After the =, give one of: {', '.join(data.labels)}."
+            )
+    return renamed
+
+
+def by_sentence(data: Data, labels: Iterable[int]) -> list[list[Any]]:
+    """A label for each test aspect, in the form that a processor decodes."""
+    waiting = iter(labels)
+    return [[{"label": next(waiting)} for _ in s["aspects"]] for s in data.splits["test"]]
+
+
+def rival_result(
+    data: Data, decoded: Sequence[list[Any]], name: str, origin: Mapping[str, Any], **run: Any
+) -> RunResult:
+    """`origin` is no setting, since it may differ between the data sets of one system."""
+    config = SimpleNamespace(label_names=data.labels, num_labels=len(data.labels), features=[])
+    scored = data.task.score(data.splits["test"], decoded, config)
+    scored.details["origin"] = origin
+    return RunResult(method=name, **data.described(), **run | vars(scored))

@@ -1,0 +1,1 @@
+"""Running a checkpoint: devices, runtimes, and long jobs over files."""

@@ -1,1 +1,0 @@
-"""Cards, and what is pushed to the Hub."""

@@ -1,0 +1,1 @@
+"""The templates, the stylesheet and the chart style that every page shares."""

@@ -1,1 +1,0 @@
-"""The device, the precision and the back end that a model runs on."""

@@ -1,0 +1,45 @@
+"""The files that make up a model, in a folder or in a repository."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from absahub.store.results import RESULT_FILE
+
+PLUGIN_FILE = "absahub_plugin.py"
+# What training writes beside the result.
+TRAINING_TEXTS_FILE = "training_texts.json"
+CHECKPOINT_FILES = (
+    "README.md",
+    PLUGIN_FILE,
+    "config.json",
+    "model.safetensors",
+    "modeling_absahub.py",
+    "processor_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    TRAINING_TEXTS_FILE,
+)
+ONNX_FILES = ("model.onnx", "onnx_config.json", "tokenizer.json")
+# A model's folder may also hold optimizer state, logs or the user's data.
+MODEL_PARTS = (
+    *CHECKPOINT_FILES,
+    RESULT_FILE,
+    "model-*.safetensors",
+    "model.safetensors.index.json",
+    "added_tokens.json",
+    "special_tokens_map.json",
+    "chat_template.jinja",
+    "merges.txt",
+    "vocab.json",
+    "vocab.txt",
+    "*piece*.model",
+    "tokenizer.model",
+)
+
+
+def model_files(source: str | Path) -> list[Path]:
+    """The local files of a checkpoint, an encoder or word vectors. A Hub id has none."""
+    path = Path(source).expanduser()
+    if path.is_file():
+        return [path]
+    return [f for f in path.glob("*") if any(fnmatchcase(f.name, part) for part in MODEL_PARTS)]

@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import pytest
+
+from absahub import AbsahubError
+from absahub.store.jobs import Outputs
+
+
+def run(folder, text):
+    files = [folder / "a.csv", folder / "b.csv"]
+    outputs = Outputs(files, folder / "job.unfinished", [], overwrite=False)
+    try:
+        if not outputs.claim({"input file": "same"}):
+            outputs.record([{"status": "ok"}])
+        staged = outputs.stage()
+        for file in files:
+            (staged / file.name).write_text(text + file.name)
+        outputs.publish()
+    finally:
+        outputs.release()
+
+
+@pytest.fixture
+def stopped(tmp_path, monkeypatch):
+    def replace(self, target, replace=Path.replace):
+        if target.name == "b.csv":
+            raise KeyboardInterrupt
+        return replace(self, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", replace)
+        run(tmp_path, "first ")
+    return tmp_path
+
+
+def test_a_job_stopped_between_its_renames_finishes(stopped):
+    assert (stopped / "a.csv").exists()
+    run(stopped, "second ")
+    written = {file.name: file.read_text() for file in stopped.iterdir()}
+    assert written == {"a.csv": "second a.csv", "b.csv": "second b.csv"}
+
+
+def test_but_not_over_a_file_that_was_edited_since(stopped):
+    (stopped / "a.csv").write_text("mine")
+    with pytest.raises(AbsahubError, match=r"a\.csv exists"):
+        run(stopped, "second ")
