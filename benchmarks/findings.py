@@ -16,6 +16,7 @@ from absahub.ranking.report import figures
 from absahub.ranking.sources.loading import locate
 from absahub.ranking.sources.scores import LEADERBOARD
 from absahub.ranking.statistics.cells import select
+from absahub.reporting.charts import figure_bytes
 from absahub.store.results import RESULT_FILE, read_result
 from benchmarks import parser_findings
 from benchmarks.tables import markdown
@@ -183,7 +184,7 @@ def main() -> None:
         "critical-difference": figures.critical_difference_figure,
         "trade-off": figures.trade_off_figure,
     }.items():
-        (DOCS / f"images/{name}.png").write_bytes(figures.figure_bytes(draw(board, F1), "png"))
+        (DOCS / f"images/{name}.png").write_bytes(figure_bytes(draw(board, F1), "png"))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,9 @@ from typing import Any
 import gradio as gr
 
 from absahub.errors import AbsahubError
-from absahub.ranking.report.figures import critical_difference_figure, figure_bytes
+from absahub.ranking.report.figures import critical_difference_figure
 from absahub.ranking.report.tables import significance_tables
+from absahub.reporting.charts import figure_bytes
 from absahub.spaces.boards import OURS, PAPERS, Boards
 from absahub.spaces.standings import rank_on, ranking_html
 from absahub.spaces.time_plot import time_plot

@@ -9,8 +9,9 @@ from gradio.components.plot import PlotData
 from absahub.ranking import Ranking
 from absahub.ranking.measures import TIME, TITLES, heading
 from absahub.ranking.statistics.wording import timed_on
+from absahub.reporting.charts import BLUE, GREY, ORANGE
 
-_KINDS = {"Best trade-off": "#ea7317", "Pareto front": "#3b82f6", "Other": "#94a3b880"}
+_KINDS = {"Best trade-off": ORANGE, "Pareto front": BLUE, "Other": f"{GREY}80"}
 _ALL_NAMED = 8  # with more points, the names would collide
 # Vega can put each name where it covers no other, but Vega-Lite has no word for that.
 _PLACE_NAMES = {

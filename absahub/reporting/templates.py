@@ -6,9 +6,12 @@ import jinja2
 
 
 def load_templates(*folders: Path, html: bool = True) -> jinja2.Environment:
-    """A name that is not given is an error. In HTML, every value is escaped."""
+    """Templates from these folders, which can also include this package's, such as base.css.
+
+    A name that is not given is an error. In HTML, every value is escaped.
+    """
     return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(folders),
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
         autoescape=html,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -1,9 +1,6 @@
 """What all figures share: colours, sizes, and the title and notes round the axes."""
 
 import textwrap
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,17 +10,9 @@ from matplotlib.text import Text
 
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import headline
+from absahub.reporting.charts import FONT_SIZE, GREY, INK, ignore_missing_glyphs
 
-BLUE, ORANGE, GREY, INK, FAINT = "#1f5fa8", "#c2500a", "#69727d", "#1c2530", "#e3e7ec"
-FONT = 9
 DPI = 72  # so that a pixel is a typographic point
-
-
-@contextmanager
-def any_script() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
 
 
 def new_axes(width: float, height: float) -> Axes:
@@ -31,7 +20,7 @@ def new_axes(width: float, height: float) -> Axes:
     figure = Figure((width, height), dpi=DPI)
     FigureCanvasAgg(figure)
     axes = figure.add_axes((0, 0, 1, 1))
-    axes.tick_params(labelsize=FONT, labelcolor=INK)
+    axes.tick_params(labelsize=FONT_SIZE, labelcolor=INK)
     return axes
 
 
@@ -41,25 +30,25 @@ def figure_of(axes: Axes) -> Figure:
 
 
 def text_size(text: Text) -> np.ndarray:
-    with any_script():
+    with ignore_missing_glyphs():
         return np.array(text.get_window_extent().size)
 
 
 def finish(axes: Axes, ranking: Ranking, metric: str, title: str, caption: str) -> Figure:
     """Add the title and notes, and grow the figure to hold all that sticks out of the axes."""
     figure, pad = figure_of(axes), 12
-    with any_script():
+    with ignore_missing_glyphs():
         inner, outer = axes.bbox.frozen(), axes.get_tightbbox()
     assert outer is not None
     columns = max(70, int(outer.width / 4.3))
     lines = [f"{headline(ranking, metric)}. {caption}", *ranking.notes]
     footer = "\n".join(textwrap.fill(line, columns, break_on_hyphens=False) for line in lines)
-    head = figure.text(0, 0, title, fontsize=FONT + 3, weight="bold", color=INK, va="top")
+    head = figure.text(0, 0, title, fontsize=FONT_SIZE + 3, weight="bold", color=INK, va="top")
     foot = figure.text(
         0,
         0,
         footer,
-        fontsize=FONT - 1,
+        fontsize=FONT_SIZE - 1,
         color=GREY,
         va="bottom",
         linespacing=1.4,

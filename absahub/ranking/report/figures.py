@@ -1,10 +1,8 @@
 """The figures. Each is sized by what it holds, and needs neither a screen nor pyplot's state."""
 
-import io
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import textalloc
@@ -16,22 +14,18 @@ from scipy.stats import rankdata
 
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import TIME, TITLES, heading, higher_is_better, number, unit
-from absahub.ranking.report.canvas import (
+from absahub.ranking.report.canvas import DPI, figure_of, finish, new_axes, text_size
+from absahub.ranking.statistics.outcome import Ranking
+from absahub.ranking.statistics.wording import p_is, timed_on
+from absahub.reporting.charts import (
     BLUE,
-    DPI,
-    FAINT,
-    FONT,
+    FONT_SIZE,
     GREY,
     INK,
     ORANGE,
-    any_script,
-    figure_of,
-    finish,
-    new_axes,
-    text_size,
+    ignore_missing_glyphs,
+    style_axes,
 )
-from absahub.ranking.statistics.outcome import Ranking
-from absahub.ranking.statistics.wording import p_is, timed_on
 
 
 def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
@@ -51,7 +45,7 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
         ax=axes,
         label_fmt_left="{label}  {rank:.2f} ",
         label_fmt_right=" {rank:.2f}  {label}",
-        label_props={"fontsize": FONT, "parse_math": False},
+        label_props={"fontsize": FONT_SIZE, "parse_math": False},
         marker_props={"s": 14, "clip_on": False},
         elbow_props={"linewidth": 0.7, "clip_on": False},
         crossbar_props={
@@ -85,7 +79,7 @@ def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
     reach = 1 + min(distance, count - 1)
     axes.plot([1, reach], [26, 26], color=INK, linewidth=1, marker="|", clip_on=False)
     beyond = ", longer than the axis" * (distance > count - 1)
-    axes.text(1, 32, f"Critical distance {distance:.2f}{beyond}", fontsize=FONT, color=INK)
+    axes.text(1, 32, f"Critical distance {distance:.2f}{beyond}", fontsize=FONT_SIZE, color=INK)
     key = "A bar joins methods that Nemenyi's test cannot tell apart. "
     key += "Blue marks the best, and those that a bar joins to it."
     if not result.significant:
@@ -136,20 +130,17 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
                 label=meaning,
             )
     axes.margins(0.13, 0.06)
-    axes.grid(color=FAINT, linewidth=0.6)
-    axes.set_axisbelow(True)
+    style_axes(axes, grid=True)
     axes.ticklabel_format(axis="y", useOffset=False)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[:].set(color=GREY, linewidth=0.6)
     scale = ", log scale" * (axes.get_xscale() == "log")
-    axes.set_xlabel(f"Mean seconds per epoch{scale}", fontsize=FONT)
-    axes.set_ylabel(f"Mean {TITLES[metric]} (%)", fontsize=FONT)
+    axes.set_xlabel(f"Mean seconds per epoch{scale}", fontsize=FONT_SIZE)
+    axes.set_ylabel(f"Mean {TITLES[metric]} (%)", fontsize=FONT_SIZE)
     axes.legend(
         loc="lower left",
         bbox_to_anchor=(0, 1),
         ncols=3,
         frameon=False,
-        fontsize=FONT,
+        fontsize=FONT_SIZE,
         borderpad=0,
         handletextpad=0.1,
     )
@@ -158,7 +149,7 @@ def trade_off_figure(ranking: Ranking, metric: str) -> Figure:
     return finish(axes, ranking, metric, f"{heading(metric)} against time", timed)
 
 
-@any_script()
+@ignore_missing_glyphs()
 def _label_points(
     axes: Axes, names: Sequence[str], spots: np.ndarray, colours: dict[str, str], path: np.ndarray
 ) -> None:
@@ -174,7 +165,7 @@ def _label_points(
         x_scatter=x,
         y_scatter=y,
         **(lines if len(path) > 1 else {}),
-        textsize=FONT,
+        textsize=FONT_SIZE,
         textcolor=inks,
         linecolor=inks,
         linewidth=0.4,
@@ -212,7 +203,7 @@ def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
             row + 0.54,
             text,
             color=colour,
-            fontsize=FONT - 1,
+            fontsize=FONT_SIZE - 1,
             ha="center",
             va="center",
         )
@@ -227,13 +218,3 @@ def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
     axes.spines[:].set_visible(False)
     key = "Darker is a better rank on that data set. Methods are in order of mean rank."
     return finish(axes, ranking, metric, f"{heading(metric)} ({unit(metric)})", key)
-
-
-def figure_bytes(figure: Figure, file_format: str) -> bytes:
-    """The figure as "svg", "pdf" or "png". The same figure always gives the same bytes."""
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
-    content = io.BytesIO()
-    # Publishers refuse the Type 3 fonts that are matplotlib's default.
-    with any_script(), matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "absahub"}):
-        figure.savefig(content, format=file_format, dpi=150, metadata=undated)
-    return content.getvalue()

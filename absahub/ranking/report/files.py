@@ -12,6 +12,7 @@ from absahub.ranking.report.setups import curve_grid, setup_tables, transfer_gri
 from absahub.ranking.report.tables import leads_table, scores_table, significance_tables
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import headline
+from absahub.reporting.charts import figure_bytes
 from absahub.reporting.templates import load_templates
 from absahub.store.files import atomic_path, check_not_read, write_text
 
@@ -94,7 +95,7 @@ def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], byte
                     path.unlink(missing_ok=True)  # an earlier ranking's would pass for this one's
                     continue
                 with atomic_path(path) as scratch:
-                    scratch.write_bytes(figures.figure_bytes(figure, suffix))
+                    scratch.write_bytes(figure_bytes(figure, suffix))
             if figure is not None:
                 images[kind, metric] = paths["svg"].read_bytes()
     return images

@@ -9,15 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from absahub.ranking.measures import TITLES, heading
-from absahub.ranking.report.canvas import FAINT, FONT, GREY, INK, finish, new_axes, text_size
+from absahub.ranking.report.canvas import finish, new_axes, text_size
 from absahub.ranking.report.setups import columns_of, curve_grid, transfer_grid
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.outcome import Ranking
+from absahub.reporting.charts import FONT_SIZE, GREY, INK, PALETTE, style_axes
 
 _ABREAST = 3
-# Okabe and Ito's, which the colour-blind can tell apart. Markers do that for print in grey.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_MARKERS = "osD^vP"
+_MARKERS = "osD^vP"  # these tell the lines apart in a grey print
 
 
 def transfer_figure(ranking: Ranking, metric: str) -> Figure:
@@ -43,7 +42,7 @@ def transfer_figure(ranking: Ranking, metric: str) -> Figure:
                 row + 0.52,
                 f"{score:.1f}" if cell else "–",
                 color="white" if score > low + 0.6 * span else INK,
-                fontsize=FONT,
+                fontsize=FONT_SIZE,
                 style="italic" if cell and not cell.setup.is_transfer else "normal",
                 ha="center",
                 va="center",
@@ -54,10 +53,10 @@ def transfer_figure(ranking: Ranking, metric: str) -> Figure:
         axes.set(xticks=[], yticks=[])
         if index % _ABREAST == 0:
             axes.set_yticks(np.arange(len(sources)) + 0.5, sources, parse_math=False)
-            axes.set_ylabel("Trained on", fontsize=FONT, color=GREY)
+            axes.set_ylabel("Trained on", fontsize=FONT_SIZE, color=GREY)
         if index + _ABREAST >= len(panels):
             axes.set_xticks(np.arange(len(targets)) + 0.5, targets, parse_math=False)
-            axes.set_xlabel("Tested on", fontsize=FONT, color=GREY)
+            axes.set_xlabel("Tested on", fontsize=FONT_SIZE, color=GREY)
             if max(text_size(label)[0] for label in axes.get_xticklabels()) > 42:
                 for label in axes.get_xticklabels():
                     label.set(rotation=30, ha="right", rotation_mode="anchor")
@@ -76,7 +75,7 @@ def learning_curve_figure(ranking: Ranking, metric: str) -> Figure:
     places = {size: math.log2(int(size)) for size in sizes if size != "all"}
     first, last = min(places.values()), max(places.values())
     places["all"] = last + max((last - first) / 3, 1)  # results do not record how many that is
-    looks = list(zip(ranking.methods, cycle(_COLOURS), cycle(_MARKERS)))
+    looks = list(zip(ranking.methods, cycle(PALETTE), cycle(_MARKERS)))
     host, panels = _panels(grid, 2.7, 2.1, 0.5, 0.8)
     for index, (dataset, axes) in enumerate(panels.items()):
         for method, colour, marker in looks:
@@ -90,21 +89,18 @@ def learning_curve_figure(ranking: Ranking, metric: str) -> Figure:
             axes.plot(x, y, color=colour, marker=marker, markersize=4, ls="", label=method)
             axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.12, linewidth=0)
         axes.set_xticks(x, list(cells))
-        axes.grid(color=FAINT, linewidth=0.6)
-        axes.set_axisbelow(True)
+        style_axes(axes, grid=True)
         axes.ticklabel_format(axis="y", useOffset=False)
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.spines[:].set(color=GREY, linewidth=0.6)
-        axes.set_xlabel("Training sentences, log scale", fontsize=FONT, color=GREY)
+        axes.set_xlabel("Training sentences, log scale", fontsize=FONT_SIZE, color=GREY)
         if index % _ABREAST == 0:
-            axes.set_ylabel(f"{heading(metric)} (%)", fontsize=FONT, color=GREY)
+            axes.set_ylabel(f"{heading(metric)} (%)", fontsize=FONT_SIZE, color=GREY)
     legend = host.legend(
         [line for line in axes.lines if line.get_marker() != "None"],
         ranking.methods,
         loc="upper left",
         bbox_to_anchor=(1, 1),
         frameon=False,
-        fontsize=FONT,
+        fontsize=FONT_SIZE,
         handletextpad=0.1,
     )
     for text in legend.get_texts():
@@ -127,7 +123,7 @@ def _panels(
         row, column = divmod(index, _ABREAST)
         left, bottom = column * (width + beside), (rows - 1 - row) * (height + below)
         axes = host.inset_axes((left / across, bottom / down, width / across, height / down))
-        axes.set_title(title, fontsize=FONT + 1, color=INK, parse_math=False)
-        axes.tick_params(labelsize=FONT, labelcolor=INK)
+        axes.set_title(title, fontsize=FONT_SIZE + 1, color=INK, parse_math=False)
+        axes.tick_params(labelsize=FONT_SIZE, labelcolor=INK)
         panels[title] = axes
     return host, panels
