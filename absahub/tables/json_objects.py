@@ -1,9 +1,12 @@
-"""JSON Lines, and a JSON list, bare or wrapped in an object, read one row at a time."""
+"""JSON Lines, and a JSON list, bare or wrapped in an object.
+
+ijson is not used, since it refuses the NaN that Python writes for an empty cell, and a raw tab.
+"""
 
 import json
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -26,20 +29,21 @@ logger = logging.getLogger(__name__)
 MAX_DEPTH = 100
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep. Flatten it."
 _CHUNK = 1 << 16
-_NOT_SPACE = re.compile(r"\S")
+_OPENING, _BETWEEN_ITEMS = re.compile(r"\s*\[\s*"), re.compile(r"\s*(,\s*|(?=\]))")
 
 
 def open_json(path: Path, expect: Collection[str] = (), encoding: str | None = None) -> Table:
+    """Lines and bare lists are streamed. A list inside an object is held in memory."""
     encoding = find_encoding(path, encoding)
     with path.open(encoding=encoding) as file:
-        reader = _Reader(path, file)
-        opening = reader.peek()
-        wrapper = _key_of_rows(reader, expect) if opening == "{" else None
+        opening = file.read(_CHUNK).lstrip()[:1]
+        file.seek(0)
+        wrapped = _wrapped_items(path, file, expect) if opening == "{" else None
 
     def objects() -> Iterator[Row]:
         with path.open(encoding=encoding) as file:
-            is_list = opening == "[" or wrapper is not None
-            sources = _Reader(path, file).rows(wrapper) if is_list else bounded_lines(file)
+            items = _list_items(path, file) if opening == "[" else wrapped
+            sources = bounded_lines(file) if items is None else _as_objects(items)
             for number, source in enumerate(sources, 1):
                 if source.strip():
                     yield _parse(number, source.strip())
@@ -66,15 +70,17 @@ def open_json(path: Path, expect: Collection[str] = (), encoding: str | None = N
 def _parse(number: int, source: str) -> Row:
     try:
         return Row(number, _load_object(source))
-    except json.JSONDecodeError as error:
-        problem = _invalid(error)
-    except RecursionError:
-        problem = _TOO_DEEP
-    except UnicodeEncodeError:
-        problem = r"a \u escape in it is half of a character. Complete or remove it."
-    except ValueError as error:
-        problem = str(error)
-    return Row(number, {}, problem, source)
+    except (ValueError, RecursionError) as error:
+        return Row(number, {}, _cause(error), source)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        near = error.doc[max(error.pos - 20, 0) : error.pos + 20]
+        return f"it is not valid JSON near {near!r} ({error.msg.removesuffix(' at')}). Mend it."
+    if isinstance(error, UnicodeEncodeError):
+        return r"a \u escape in it is half of a character. Complete or remove it."
+    return _TOO_DEEP if isinstance(error, RecursionError) else str(error)
 
 
 def _load_object(source: str) -> dict[str, Any]:
@@ -100,7 +106,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys, strict=False)
-_SCANNER = json.JSONDecoder(parse_int=str, strict=False)  # only finds where an item ends
+_LENIENT = json.JSONDecoder(strict=False)  # leaves the faults of a row to `_parse`
 
 
 def _nests_deeper(value: object, levels: int) -> bool:
@@ -110,119 +116,63 @@ def _nests_deeper(value: object, levels: int) -> bool:
     return levels == 0 or any(_nests_deeper(child, levels - 1) for child in children)
 
 
-def _invalid(error: json.JSONDecodeError) -> str:
-    near = error.doc[max(error.pos - 20, 0) : error.pos + 20]
-    return f"it is not valid JSON near {near!r} ({error.msg.removesuffix(' at')}). Mend it."
+def _as_objects(items: Iterable[str]) -> Iterator[str]:
+    """A list of strings is one of texts."""
+    are_texts = None
+    for item in items:
+        are_texts = item.startswith('"') if are_texts is None else are_texts
+        yield f'{{"text": {item}}}' if are_texts else item
 
 
-def _key_of_rows(reader: "_Reader", expect: Collection[str]) -> str | None:
-    """Where the file's one object keeps its rows. None if the object is a row itself."""
-    spread = re.match(r"\{[ \t]*\n", reader.buffer[reader.position :])
-    openings: dict[str, str] = {}  # of each key's value, and of a list's first item
+def _list_items(path: Path, file: TextIO) -> Iterator[str]:
+    """The source of each item. Past a syntax error no next one can be found, so that is fatal."""
+    text, end, number = "", 0, 1
+    while True:
+        try:
+            gap = (_BETWEEN_ITEMS if number > 1 else _OPENING).match(text, end)
+            if not gap:
+                raise ValueError("no ',' or ']' comes before it. Is the file cut short?")
+            if text.startswith("]", gap.end()):
+                break
+            end = _LENIENT.raw_decode(text, gap.end())[1]
+        except (ValueError, RecursionError) as error:
+            if len(text) - end > MAX_ROW_CHARACTERS:
+                raise row_error(path, number, f"it is not valid JSON, or {TOO_LONG}") from None
+            if not (more := file.read(max(_CHUNK, len(text) - end))):
+                raise row_error(path, number, _cause(error)) from None
+            text, end = text[end:] + more, 0
+        else:
+            yield text[gap.end() : end]
+            number += 1
+    if (text[gap.end() + 1 :] + file.read(_CHUNK)).strip():
+        raise row_error(path, number, "more text follows the end of the list. Keep one list.")
+
+
+def _wrapped_items(path: Path, file: TextIO, expect: Collection[str]) -> list[str] | None:
+    """The rows that the file's one object holds. None if the file is JSON Lines."""
+    first, *others = islice(filter(str.strip, bounded_lines(file)), 3)
+    is_indented = first.strip() == "{"
+    if any(line.startswith("{") for line in others) and not first.rstrip().endswith(("[", ",")):
+        return None
+    file.seek(0)
     try:
-        for key in islice(reader.keys(), MAX_COLUMNS):
-            openings[key] = reader.peek()
-            for source in reader.items() if openings[key] == "[" else [reader.value()]:
-                openings[key] = (openings[key] + source[0])[:2]
-        alone = not reader.peek()
-    except AbsahubError:
-        if spread:
-            raise
+        whole = _LENIENT.decode(file.read())
+    except (ValueError, RecursionError) as error:
+        if is_indented:
+            raise AbsahubError(f"{path}: {_cause(error)}") from None
         return None  # perhaps a bad first line of many
-    plain = {fold(key) for key, opening in openings.items() if opening[0] not in "[{"}
-    is_row = not alone or not openings or (plain & set(map(fold, expect)) if expect else plain)
-    if not is_row:
-        lists = [key for key, opening in openings.items() if opening[0] == "["]
-        of_objects = [key for key in lists if openings[key] == "[{"]
-        if len(of_objects) == 1 or [openings[key] for key in lists] == ['["']:
-            key = (of_objects or lists)[0]
-            logger.info("%s: the rows are read from %r, and nothing else is.", reader.path, key)
-            return key
-    if spread or not (is_row or plain):
+    plain = {fold(key) for key, value in whole.items() if not isinstance(value, list | dict)}
+    is_row = not whole or (plain & set(map(fold, expect)) if expect else plain)
+    kinds = {key: type(v[0]) if v else None for key, v in whole.items() if isinstance(v, list)}
+    of_objects = [key for key, kind in kinds.items() if kind is dict]
+    if not is_row and (len(of_objects) == 1 or list(kinds.values()) == [str]):
+        key = next(iter(of_objects or kinds))
+        logger.info("%s: the rows are read from %r, and nothing else is.", path, key)
+        return [json.dumps(item) for item in whole[key]]
+    if is_indented or not (is_row or plain):
         raise AbsahubError(
-            f"{reader.path} is one object of {', '.join(map(repr, list(openings)[:5]))}, in which "
+            f"{path} is one object of {', '.join(map(repr, list(whole)[:5]))}, in which "
             "no single list holds the rows. Save a list of objects, [{...}, {...}], or one object "
             'on each line. In pandas, that is to_json(orient="records").'
         )
     return None
-
-
-class _Reader:
-    """Walks a list or an object, and leaves each value in it to `json`.
-
-    ijson would refuse the NaN that Python writes for an empty cell, and a tab in a text.
-    """
-
-    def __init__(self, path: Path, file: TextIO) -> None:
-        self.path, self.file, self.buffer, self.position, self.row = path, file, "", 0, 1
-
-    def _refill(self) -> bool:
-        more = self.file.read(max(_CHUNK, len(self.buffer) - self.position))
-        self.buffer, self.position = self.buffer[self.position :] + more, 0
-        return bool(more)
-
-    def peek(self) -> str:
-        while not (found := _NOT_SPACE.search(self.buffer, self.position)):
-            self.position = len(self.buffer)
-            if not self._refill():
-                return ""
-        self.position = found.start()
-        return found[0]
-
-    def value(self) -> str:
-        """The next value's source. Past a syntax error none can be found, so that is fatal."""
-        self.peek()
-        while True:
-            left = len(self.buffer) - self.position
-            try:
-                end = _SCANNER.raw_decode(self.buffer, self.position)[1]
-            except RecursionError:
-                raise row_error(self.path, self.row, _TOO_DEEP) from None
-            except json.JSONDecodeError as error:
-                if left <= MAX_ROW_CHARACTERS and self._refill():
-                    continue
-                cut = error.msg.startswith("Unterminated") or error.pos > len(self.buffer) - 10
-                cause = TOO_LONG if cut and left > MAX_ROW_CHARACTERS else _invalid(error)
-                raise row_error(self.path, self.row, cause) from None
-            source = self.buffer[self.position : end]
-            may_go_on = end > len(self.buffer) - 3 and left <= MAX_ROW_CHARACTERS  # a number may
-            if not (may_go_on and self._refill()):
-                self.position += len(source)
-                return source
-
-    def _members(self, closing: str) -> Iterator[None]:
-        self.peek()
-        self.position += 1
-        while self.peek() != closing:
-            yield
-            if self.peek() not in (",", closing):
-                cause = f"no ',' or '{closing}' follows it. Is the file cut short?"
-                raise row_error(self.path, self.row, cause)
-            self.position += self.peek() == ","
-        self.position += 1
-
-    def items(self) -> Iterator[str]:
-        for number, _ in enumerate(self._members("]"), 1):
-            self.row = number
-            yield self.value()
-
-    def keys(self) -> Iterator[str]:
-        """The caller reads each one's value."""
-        for _ in self._members("}"):
-            key = self.value()
-            if not key.startswith('"') or self.peek() != ":":
-                raise row_error(self.path, self.row, f"{key[:40]} is not a key. Mend it.")
-            self.position += 1
-            yield _SCANNER.decode(key)
-
-    def rows(self, wrapper: str | None) -> Iterator[str]:
-        """The items of the list, or of that under `wrapper`. A list of strings is one of texts."""
-        for key in [None] if wrapper is None else self.keys():
-            texts = None
-            for source in self.items() if self.peek() == "[" else [self.value()]:
-                texts = source.startswith('"') if texts is None else texts
-                if key == wrapper:
-                    yield f'{{"text": {source}}}' if texts else source
-        if self.peek():
-            cause = "more text follows the end of the list. Keep one list."
-            raise row_error(self.path, self.row + 1, cause)

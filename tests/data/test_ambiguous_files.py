@@ -238,3 +238,9 @@ def test_score_says_what_does_not_apply_and_takes_both_encodings(save, cli):
     shown = {name: rest for name, *rest in map(str.split, out.splitlines())}
     assert (shown["holder_f1"], shown["lf1"]) == (["n/a"], ["100.00%", "head-final"])
     assert score(path, path, text_encoding="cp1251").not_applicable == ["holder_f1"]
+
+
+@pytest.mark.parametrize("layout", ["{}\n{}", "[{},\n{}]", '{{"reviews": [\n{},\n{}\n]}}'])
+def test_json_with_nan_and_raw_tabs(save, layout):
+    row = '{"text": "Nice\ttea.", "stars": NaN}'
+    assert texts(save(layout.format(row, row), "t.json")) == ["Nice\ttea."] * 2

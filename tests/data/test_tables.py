@@ -156,7 +156,7 @@ def test_a_malformed_row_is_kept_and_spares_the_rest(save, name, line, cause):
     [
         ("t.csv", "", "is empty"),
         ("t.csv", "text\ncafé\n".encode() + b"caf\xe9\n", "line 3: .* not UTF-8"),
-        ("t.json", '[{"a": 1}, {"a": 2}', "row 2: .*cut short"),
+        ("t.json", '[{"a": 1}, {"a": 2}', "row 3: .*cut short"),
         ("t.json", '[{"a": 1}, {"a" 2}]', "row 2: .*not valid JSON"),
         ("t.json", '[{"a": 1}][{"a": 2}]', "follows the end"),
         ("t.json", '{\n"rows": []\n}', "list of objects"),
