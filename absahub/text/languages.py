@@ -1,12 +1,21 @@
-"""Whether texts are in English."""
+"""The language of a text. English is assumed when in doubt."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-_FEWEST_LETTERS = 12  # in less, no language can be told
-_READ = 300  # characters of a text
-_MOST_ENGLISH = 0.01  # as a probability, in a text that counts as foreign
+import regex
+
+ENGLISH = "en"
+
+_WORD = regex.compile(r"(?<![@#/\w])\p{L}[\p{L}\p{M}]*")
+_OTHER_SCRIPT = regex.compile(r"[[\p{L}\p{M}]--[\p{Latin}\p{Inherited}]]{2}", regex.V1)
+_CHARACTERS = 300  # how much of a text is read
+_FEWEST_WORDS = 3
+_SURE_ODDS, _LIKELY_ODDS = 30, 3  # against English
+_COMMON_SHARE = 0.05
 
 
 @cache
@@ -16,12 +25,50 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def foreign_languages(texts: Sequence[str]) -> list[str]:
-    """The ISO code of each text that is surely not English."""
-    found = []
-    for text in (text[:_READ].lower() for text in texts):
-        if sum(map(str.isalpha, text)) >= _FEWEST_LETTERS or not text.isascii():
-            ranked = _identifier().rank(text.encode(errors="ignore"))
-            if ranked[0][1] > 0.5 and dict(ranked)["en"] < _MOST_ENGLISH:
-                found.append(ranked[0][0])
-    return found
+def _words(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", text[:_CHARACTERS]).lower())
+
+
+def _odds(words: list[str]) -> dict[str, float]:
+    """Of each language against English, the likeliest first."""
+    probabilities = dict(_identifier().rank(f" {' '.join(words)} ".encode()))
+    del probabilities["pcm"]  # informal English passes for Nigerian Pidgin
+    english = max(probabilities[ENGLISH], 1e-30)
+    return {language: p / english for language, p in probabilities.items()}
+
+
+def detect_language(text: str) -> str:
+    """An ISO 639 code. Emoji, and a word or two in Latin letters, count as English."""
+    words = _words(text)
+    if len(words) < _FEWEST_WORDS and not any(map(_OTHER_SCRIPT.search, words)):
+        return ENGLISH
+    language, odds = next(iter(_odds(words).items()))
+    return language if odds >= _SURE_ODDS else ENGLISH
+
+
+def is_english(text: str) -> bool:
+    """True when in doubt."""
+    return detect_language(text) == ENGLISH
+
+
+def detect_languages(texts: Sequence[str]) -> list[str]:
+    """For the texts of one file, whose common languages settle the doubtful ones.
+
+    "Zu teuer." alone could be anything, but among German reviews it is German.
+    """
+    alone = {text: detect_language(text) for text in texts}
+    counts = Counter(alone.values())
+    common = [name for name, n in counts.items() if n > 1 and n >= _COMMON_SHARE * len(alone)]
+    common = [name for name in common if name != ENGLISH]
+
+    def settle(text: str, language: str) -> str:
+        if not common or language in common or not (words := _words(text)):
+            return language
+        odds = _odds(words)
+        likeliest = max(common, key=odds.__getitem__)
+        if language == ENGLISH:
+            return likeliest if odds[likeliest] >= _LIKELY_ODDS else ENGLISH
+        return likeliest if odds[likeliest] * _SURE_ODDS >= odds[language] else language
+
+    settled = {text: settle(text, language) for text, language in alone.items()}
+    return [settled[text] for text in texts]

@@ -15,7 +15,7 @@ from absahub.modeling.structured.prose import STOP, spellings
 from absahub.modeling.structured.ranked_slots import RankedProcessor
 from absahub.ready import MULTILINGUAL
 from absahub.records import Sentence, Span
-from absahub.text.languages import foreign_languages
+from absahub.text.languages import ENGLISH, detect_language
 from absahub.text.words import Word
 
 SUREST = 0.9999
@@ -56,7 +56,8 @@ class SlotProcessor(RankedProcessor):
         if self._has_warned or not (self.pairs and self.pairs.get("english_only")):
             return
         checked = texts[:: len(texts) // _LANGUAGE_SAMPLE + 1]
-        if len(foreign := foreign_languages(checked)) > _STRAY_SHARE * len(checked):
+        foreign = [code for code in map(detect_language, checked) if code != ENGLISH]
+        if len(foreign) > _STRAY_SHARE * len(checked):
             self._has_warned = True
             logger.warning(
                 f"Some text seems to be in the language {mode(foreign)!r}, but this model knows "
