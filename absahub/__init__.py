@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from absahub.errors import AbsahubError as AbsahubError
     from absahub.evaluation.checkpoints import evaluate as evaluate
     from absahub.evaluation.predictions import evaluate_predictions as evaluate_predictions
+    from absahub.evaluation.scoring import score as score
     from absahub.hub.export import export as export
     from absahub.hub.push import push as push
     from absahub.inference.pipelines import pipeline as pipeline
     from absahub.inference.prediction import predict as predict
-    from absahub.metrics.structured import score as score
     from absahub.spaces.serving import demo as demo
     from absahub.store.results import read_result as read_result
     from absahub.training.search import search as search
@@ -36,7 +36,7 @@ _HOMES = {
     "push": "absahub.hub.push",
     "predict": "absahub.inference.prediction",
     "read_result": "absahub.store.results",
-    "score": "absahub.metrics.structured",
+    "score": "absahub.evaluation.scoring",
     "search": "absahub.training.search",
     "train": "absahub.workflows",
 }

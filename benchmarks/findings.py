@@ -108,9 +108,9 @@ def later_table(ours: Ranking) -> str:
     return markdown(["corpus", "method", "epoch", *scores], rows)
 
 
-def one_label_share(gold: Sequence[Sequence[int]], said: Sequence[Sequence[Any]]) -> float:
+def one_label_share(gold: Sequence[Sequence[int]], predicted: Sequence[Sequence[Any]]) -> float:
     """Of the sentences whose aspects differ in polarity, those whose predictions do not."""
-    pairs = zip(gold, said, strict=True)
+    pairs = zip(gold, predicted, strict=True)
     return fmean(len(set(labels)) == 1 for truth, labels in pairs if len(set(truth)) > 1)
 
 

@@ -44,8 +44,8 @@ def _graph_corpora() -> list[str]:
 def _seeds_and_sf1(runs: Sequence[RunResult]) -> list[object]:
     validation = fmean(100 * run.validation_metrics["sf1"] for run in runs)
     test = [100 * run.metrics["sf1"] for run in runs]
-    spread = f" ± {stdev(test):.1f}" if runs[1:] else ""
-    return [len(runs), f"{validation:.1f}", f"{fmean(test):.1f}{spread}"]
+    std = f" ± {stdev(test):.1f}" if runs[1:] else ""
+    return [len(runs), f"{validation:.1f}", f"{fmean(test):.1f}{std}"]
 
 
 def parser_table() -> str:
@@ -83,7 +83,10 @@ def paired_table() -> str:
 
 
 def sf1_by_length(
-    gold: Sequence[list[TokenOpinion]], said: Sequence[list[TokenOpinion]], least: int, most: float
+    gold: Sequence[list[TokenOpinion]],
+    predicted: Sequence[list[TokenOpinion]],
+    least: int,
+    most: float,
 ) -> float:
     """Over opinions whose longest span has so many words. One of any length may match them."""
 
@@ -94,7 +97,7 @@ def sf1_by_length(
         ]
         return sum(c.recall_credit for c in counts) / (sum(c.gold for c in counts) or 1)
 
-    return harmonic_mean([credit(gold, said), credit(said, gold)])
+    return harmonic_mean([credit(gold, predicted), credit(predicted, gold)])
 
 
 def length_table() -> str:
@@ -104,9 +107,11 @@ def length_table() -> str:
         test = Data.load(corpus, "structured", None).splits["test"]
         gold = [token_opinions(sentence, "spaces") for sentence in test]
         lengths = [max(map(len, opinion.roles)) for opinions in gold for opinion in opinions]
-        said = [[_predicted(run, test) for run in cells[corpus, id]] for id in GRAPH_PARSERS]
+        predicted = [[_predicted(run, test) for run in cells[corpus, id]] for id in GRAPH_PARSERS]
         for name, (least, most) in _LENGTHS.items():
-            means = (fmean(sf1_by_length(gold, run, least, most) for run in runs) for runs in said)
+            means = (
+                fmean(sf1_by_length(gold, run, least, most) for run in runs) for runs in predicted
+            )
             count = sum(least <= length <= most for length in lengths)
             rows.append([corpus, name, f"{count:,}", *(f"{100 * mean:.1f}" for mean in means)])
     return markdown(["corpus", "words", "opinions", *(f"`{id}`" for id in GRAPH_PARSERS)], rows)

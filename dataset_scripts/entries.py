@@ -1,9 +1,14 @@
 """What every reader yields: a sentence as its file gives it, before anything is checked."""
 
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
 
+from absahub.errors import AbsahubError
 from absahub.records import Opinion, QuotedOpinion, Sentence, Unlabelled
+from absahub.tables.json_objects import open_json
 from absahub.text.words import normalize
 
 SPLITS = ("train", "validation", "test")
@@ -21,6 +26,8 @@ HELD_OUT = "training texts that are also in a validation or test split"
 MISPLACED = "instances whose offsets miss their term"
 NO_POLARITY = "opinions with no polarity (but are scored)"
 UNLOCATED = "opinions whose words are not in the text (but are scored)"
+_KINDS = get_args(Unlabelled)
+_QUOTED = tuple(QuotedOpinion.__annotations__)
 
 
 class Mention(NamedTuple):
@@ -49,6 +56,14 @@ class Entry:
     quoted: list[QuotedOpinion] | None = None
     unit: str | None = None
 
+    @contextmanager
+    def recording_problems(self) -> Iterator[None]:
+        """A user's mistake within this block becomes the entry's `problem`."""
+        try:
+            yield
+        except AbsahubError as error:
+            self.problem = str(error)
+
 
 def to_sentence(entry: Entry) -> Sentence:
     sentence = Sentence(id=entry.id, text=entry.text, opinions=entry.opinions or [])
@@ -65,3 +80,42 @@ def fold_text(text: str) -> str:
     Held-out splits are drawn by this, so a change would part new runs from stored ones.
     """
     return " ".join(normalize(text).casefold().split())
+
+
+def with_category(opinion: Opinion, category: object) -> Opinion:
+    if not isinstance(category, str | None):
+        raise AbsahubError(f"the category is {category!r:.60}; it must be a name.")
+    if category:
+        opinion["category"] = category
+    return opinion
+
+
+def fill_optional(entry: Entry, record: Mapping[str, Any]) -> None:
+    unlabelled, quoted = record.get("unlabelled"), record.get("quoted")
+    if isinstance(unlabelled, list):
+        if any(kind not in _KINDS for kind in unlabelled):
+            raise AbsahubError(
+                f"unlabelled is {unlabelled!r:.80}. It may list only {', '.join(_KINDS)}."
+            )
+        entry.unlabelled = unlabelled
+    if isinstance(quoted, list) and all(map(_is_quoted, quoted)):  # or else the user's own column
+        entry.quoted = quoted
+
+
+def _is_quoted(item: object) -> bool:
+    return (
+        isinstance(item, dict)
+        and item.keys() == set(_QUOTED)
+        and all(isinstance(value, str | None) for value in item.values())
+    )
+
+
+def json_entries(path: Path, fill: Callable[[Entry, dict[str, Any]], None]) -> Iterator[Entry]:
+    """An entry for each object. One that `fill` refuses has a `problem`."""
+    for row in open_json(path):
+        where, id = f"{path}, row {row.number}", f"{path.stem}-{row.number}"
+        entry = Entry(where, id, "", problem=row.problem)
+        with entry.recording_problems():
+            if not row.problem:
+                fill(entry, row.values)
+        yield entry

@@ -1,25 +1,36 @@
-"""From what a file says to what can be trained on: spans checked, merged and accounted for."""
+"""From what a file says to what can be trained on: spans checked, merged, and converted by task."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import get_args
 
 from absahub.dataset_scripts.entries import (
     DISAGREEING,
     IMPLICIT,
     NO_ASPECT,
     REPEATED,
+    UNUSABLE_TARGET,
     Entry,
     Mention,
 )
 from absahub.records import Opinion, QuotedOpinion, Unlabelled
-from absahub.tasks import ModelKind
+from absahub.tasks import ModelKind, Task, get_task
 from absahub.text.categories import plain_words
+
+# What else the data of a task can serve, nearest first. Data for "aspect" alone serves nothing
+# else, because it marks only some of a text's targets.
+_ALSO_SERVES = {
+    "tagging": ("triplet", "structured"),
+    "structured": ("triplet", "aspect", "tagging"),
+    "triplet": ("structured", "aspect", "tagging"),
+    "quad": ("triplet", "structured", "aspect", "tagging"),
+}
 
 
 @dataclass
-class Example:
+class CheckedSentence:
     id: str
     text: str
     aspects: list[tuple[int, int, str]]  # start, end and label, sorted
@@ -42,15 +53,15 @@ class Example:
 
 @dataclass
 class Source:
-    """A data set as it was read, with the splits that it came with."""
+    """A dataset as it was read, with the splits that it came with."""
 
-    splits: dict[str, list[Example]]
+    splits: dict[str, list[CheckedSentence]]
     labels: Sequence[str]
     tasks: Sequence[str]  # the first is its own
     files: Sequence[Path] = ()  # those of a user's own that were read
 
 
-def to_example(entry: Entry) -> Example:
+def check_entry(entry: Entry) -> CheckedSentence:
     """Merge the repeats of a span, and drop a span whose labels disagree."""
     dropped = [mention.unusable for mention in entry.mentions if mention.unusable]
     repeats: dict[tuple[int, int, str], list[Mention]] = defaultdict(list)
@@ -65,7 +76,7 @@ def to_example(entry: Entry) -> Example:
             categories += [given[0].category] if given[0].category else []
         else:
             dropped.append(DISAGREEING)
-    return Example(
+    return CheckedSentence(
         entry.id,
         entry.text,
         aspects,
@@ -85,3 +96,48 @@ def _subject(text: str, mention: Mention) -> tuple[int, int, str]:
         return 0, len(text), plain_words(mention.category)
     assert mention.start is not None
     return mention.start, mention.end or mention.start + len(mention.term or ""), ""
+
+
+def served_tasks(own: Sequence[str]) -> list[str]:
+    others = (other for task in own for other in _ALSO_SERVES.get(task, ()))
+    return list(dict.fromkeys([*own, *others]))
+
+
+def converted(source: Source, task: Task) -> Source:
+    """The source with the annotation that the task's models read."""
+    if any(get_task(own).model.field == task.model.field for own in source.tasks):
+        return source
+    if task.model.field == "opinions":
+        return _each(source, as_opinions)
+    source = _each(source, _as_aspects)
+    labels = {label for split in source.splits.values() for e in split for *_, label in e.aspects}
+    return replace(source, labels=sorted(labels))
+
+
+def target_mention(text: str, opinion: Opinion) -> Mention:
+    """An opinion's target as an aspect, from its first word to its last."""
+    if not opinion["target"]:
+        return Mention("", None, None, None, opinion["polarity"], IMPLICIT)
+    start = min(span["start"] for span in opinion["target"])
+    end = min(max(span["end"] for span in opinion["target"]), len(text))
+    usable = opinion["polarity"] and text[start:end].strip()
+    return Mention("", None, start, end, opinion["polarity"], None if usable else UNUSABLE_TARGET)
+
+
+def _each(source: Source, convert: Callable[[CheckedSentence], CheckedSentence]) -> Source:
+    return replace(source, splits={k: list(map(convert, v)) for k, v in source.splits.items()})
+
+
+def as_opinions(example: CheckedSentence) -> CheckedSentence:
+    opinions = [
+        Opinion(holder=[], target=[{"start": start, "end": end}], expression=[], polarity=label)
+        for start, end, label in example.aspects
+    ]
+    unusable = example.left_out_of(get_task("tagging").model)
+    unlabelled = list(get_args(Unlabelled))
+    return replace(example, opinions=opinions, unusable=unusable, unlabelled=unlabelled)
+
+
+def _as_aspects(example: CheckedSentence) -> CheckedSentence:
+    mentions = [target_mention(example.text, opinion) for opinion in example.opinions]
+    return check_entry(Entry("", example.id, example.text, mentions, unusable=example.unusable))

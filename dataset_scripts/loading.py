@@ -8,22 +8,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from absahub.dataset_scripts.arrow import to_dataset_dict
-from absahub.dataset_scripts.conversion import converted, served_tasks
 from absahub.dataset_scripts.corpora.declared import CORPORA
 from absahub.dataset_scripts.corpora.reading import read_corpus
-from absahub.dataset_scripts.examples import Source
+from absahub.dataset_scripts.entries import NO_POLARITY, UNLOCATED
+from absahub.dataset_scripts.examples import CheckedSentence, Source, converted, served_tasks
 from absahub.dataset_scripts.names import Name, Names, corpus_name, members
-from absahub.dataset_scripts.pooling import pooled
-from absahub.dataset_scripts.splits import complete_splits
+from absahub.dataset_scripts.splits import complete_splits, pooled
 from absahub.dataset_scripts.user.reading import read_user_data
 from absahub.errors import AbsahubError
-from absahub.tasks import Task, get_task, task_names
-
-if TYPE_CHECKING:
-    from datasets import Dataset, DatasetDict
+from absahub.records import Aspect, QuotedOpinion
+from absahub.tasks import ModelKind, Task, get_task, task_names
 
 logger = logging.getLogger(__name__)
+
+if TYPE_CHECKING:
+    from datasets import Dataset, DatasetDict, Features
 
 
 def load_corpus(
@@ -33,7 +32,7 @@ def load_corpus(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
 ) -> "DatasetDict":
-    """A data set as train, validation and test sentences: `id`, `text`, `aspects` or `opinions`.
+    """A dataset as train, validation and test sentences: `id`, `text`, `aspects` or `opinions`.
 
     `name` is a corpus id, a file, a folder of splits or a Hub id; several, in a list or joined by
     commas, are pooled. `task` must be one that the data serves, and is by default its own.
@@ -130,7 +129,7 @@ def _load(
             lack = f"{shown} has no labelled {task.model.field} in its {split} split"
             if split == "validation":
                 raise AbsahubError(f"{lack}, so no epoch could be chosen as the best. Add some.")
-            if split == "test":  # a blind one still leaves a model worth having
+            if split == "test":  # a blind one still leaves a model preference having
                 logger.warning("%s, so every test score is 0.", lack)
     dataset = to_dataset_dict(source, task.model)
     if dropped := sum(map(Counter, dropped_counts(dataset).values()), Counter[str]()):
@@ -157,7 +156,7 @@ def _test_split(source: Source) -> Source:
 
 
 def _common_task(own: Mapping[Name, Sequence[str]], wanted: Sequence[str]) -> Task:
-    """Of the tasks wanted, if any are, the one that is nearest to every data set's own."""
+    """Of the tasks wanted, if any are, the one that is nearest to every dataset's own."""
     served = {name: served_tasks(tasks) for name, tasks in own.items()}
     for name, tasks in served.items():
         if wanted and not set(wanted) & set(tasks):
@@ -171,3 +170,81 @@ def _common_task(own: Mapping[Name, Sequence[str]], wanted: Sequence[str]) -> Ta
         raise AbsahubError(f"{', '.join(map(str, own))} have no task in common. Leave one out.")
     # On a tie the later task wins: triplets can be scored where graphs and aspects cannot.
     return get_task(min(reversed(common), key=lambda t: max(s.index(t) for s in served.values())))
+
+
+def to_dataset_dict(source: Source, model: ModelKind) -> "DatasetDict":
+    from datasets import DatasetDict
+
+    everything = [example for examples in source.splits.values() for example in examples]
+    features = _features(everything, model, source.labels)
+    return DatasetDict(
+        {
+            split: _dataset(examples, model, source.labels, features)
+            for split, examples in source.splits.items()
+        }
+    )
+
+
+def _dataset(
+    examples: list[CheckedSentence], model: ModelKind, labels: Sequence[str], features: "Features"
+) -> "Dataset":
+    from datasets import Dataset, DatasetInfo
+
+    kept = [example for example in examples if not example.left_out_of(model)]
+    columns = {column: [getattr(example, column) for example in kept] for column in features}
+    if model.field == "aspects":
+        index = {label: number for number, label in enumerate(labels)}
+        columns["aspects"] = [_aspects(example, index) for example in kept]
+    elif "unlabelled" in columns:
+        columns["unlabelled"] = [kinds or [] for kinds in columns["unlabelled"]]
+    # Built in memory: the library's own caches would serve old rows after a file has changed.
+    info = DatasetInfo(description=json.dumps(_dropped(examples, model)), features=features)
+    return Dataset.from_dict(columns, features=info.features, info=info)
+
+
+def _aspects(example: CheckedSentence, index: dict[str, int]) -> list[Aspect]:
+    aspects = [Aspect(start=a, end=b, label=index[label]) for a, b, label in example.aspects]
+    for aspect, category in zip(aspects, example.categories, strict=False):
+        aspect["category"] = category
+    return aspects
+
+
+def _dropped(examples: list[CheckedSentence], model: ModelKind) -> Counter[str]:
+    dropped = Counter[str]()
+    for example in examples:
+        if model.field == "aspects" or "expression" in (example.unlabelled or ()):
+            dropped.update(example.dropped)
+        elif example.quoted:
+            dropped[UNLOCATED] += len(example.quoted) - len(example.opinions)
+        if model.field == "opinions":
+            dropped[NO_POLARITY] += sum(not opinion["polarity"] for opinion in example.opinions)
+    dropped.update(reason for example in examples if (reason := example.left_out_of(model)))
+    return +dropped
+
+
+def _features(
+    examples: list[CheckedSentence], model: ModelKind, labels: Sequence[str]
+) -> "Features":
+    """A field that the data does not have gets no column."""
+    from datasets import ClassLabel, Features, List, Value
+
+    string = Value("string")
+    span = {"start": Value("int32"), "end": Value("int32")}
+    if model.field == "opinions":
+        opinion = {role: List(span) for role in ("holder", "target", "expression")}
+        opinion["polarity"] = string
+        if any("category" in given for example in examples for given in example.opinions):
+            opinion["category"] = string
+        quoted = dict.fromkeys(QuotedOpinion.__annotations__, string)
+        own = {"opinions": List(opinion)}
+        optional = {"unlabelled": List(string), "quoted": List(quoted)}
+    else:
+        aspect = {**span, "label": ClassLabel(names=list(labels))}
+        if any(example.categories for example in examples):
+            aspect["category"] = string
+        own = {"aspects": List(aspect)}
+        optional = {"unit": string}
+    for column, feature in optional.items():
+        if any(getattr(example, column) is not None for example in examples):
+            own[column] = feature
+    return Features({"id": string, "text": string, **own})

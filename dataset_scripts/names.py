@@ -1,4 +1,4 @@
-"""How one data set, or several to be pooled, is named."""
+"""How one dataset, or several to be pooled, is named."""
 
 import os
 from collections.abc import Sequence
@@ -15,16 +15,16 @@ Names = Name | Sequence[Name]
 def members(names: Names) -> list[Name]:
     """Commas part the names, unless the whole is a path that exists."""
     if isinstance(names, str) and "," in names and not os.path.lexists(Path(names).expanduser()):
-        listed: list[Name] = [name.strip() for name in names.split(",") if name.strip()]
+        items: list[Name] = [name.strip() for name in names.split(",") if name.strip()]
     else:
-        listed = [names] if isinstance(names, str | os.PathLike) else list(names)
-    if not listed:
-        raise AbsahubError(f"{names!r} names no data set. Give one, or several as in rest14,lap14.")
-    return list(dict.fromkeys(listed))
+        items = [names] if isinstance(names, str | os.PathLike) else list(names)
+    if not items:
+        raise AbsahubError(f"{names!r} names no dataset. Give one, or several as in rest14,lap14.")
+    return list(dict.fromkeys(items))
 
 
 def corpus_name(name: Names) -> str:
-    """What results call a data set: its id, or a file's or folder's name, but never a path."""
+    """What results call a dataset: its id, or a file's or folder's name, but never a path."""
     return ",".join(map(_own_name, members(name)))
 
 

@@ -1,19 +1,21 @@
-"""The splits that a corpus lacks. They depend on its content alone: on no seed, order or task."""
+"""Making the splits that a dataset lacks, and pooling those of several datasets."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from absahub.dataset_scripts.entries import SPLITS, fold_text
-from absahub.dataset_scripts.examples import Example
+from absahub.dataset_scripts.entries import HELD_OUT, SPLITS, fold_text
+from absahub.dataset_scripts.examples import CheckedSentence, Source
 from absahub.store.files import fingerprint
+from absahub.text.sameness import text_key
 
 HELD_OUT_SHARE = 0.1
 
 
 def complete_splits(
-    given: Mapping[str, list[Example]], share: float = HELD_OUT_SHARE
-) -> dict[str, list[Example]]:
-    """Take each missing split out of train."""
+    given: Mapping[str, list[CheckedSentence]], share: float = HELD_OUT_SHARE
+) -> dict[str, list[CheckedSentence]]:
+    """Take each missing split out of train, by content alone: no seed, order or task matters."""
     splits = dict(given)
     for name in ("test", "validation"):
         if name not in splits:
@@ -23,7 +25,7 @@ def complete_splits(
     return {name: splits[name] for name in SPLITS}
 
 
-def _held_out_texts(examples: list[Example], share: float) -> set[str]:
+def _held_out_texts(examples: list[CheckedSentence], share: float) -> set[str]:
     """A stratified share: texts are lined up by their labels, and taken at even steps."""
     labels: dict[str, list[str]] = defaultdict(list)
     for example in examples:
@@ -40,3 +42,24 @@ def _held_out_texts(examples: list[Example], share: float) -> set[str]:
 def _evenly(texts: list[str], count: int) -> set[str]:
     steps = range(min(count, len(texts)))
     return {texts[(2 * step + 1) * len(texts) // (2 * count)] for step in steps}
+
+
+def pooled(sources: Sequence[Source]) -> Source:
+    """Split by split. Corpora share text, so what any of them holds out is not trained on."""
+    if len(sources) == 1:
+        return sources[0]
+    splits: dict[str, list[CheckedSentence]] = {}
+    for split in SPLITS:
+        for number, source in enumerate(sources, 1):
+            for example in source.splits.get(split, []):
+                unit = example.unit and f"{number}/{example.unit}"
+                member = replace(example, id=f"{number}/{example.id}", unit=unit)
+                splits.setdefault(split, []).append(member)
+    held_out = {text_key(e.text) for split in SPLITS[1:] for e in splits.get(split, [])}
+    for example in splits.get("train", []):
+        if text_key(example.text) in held_out:
+            example.unusable = HELD_OUT
+    labels = list(sources[0].labels)
+    if any(list(source.labels) != labels for source in sources):
+        labels = sorted({label for source in sources for label in source.labels})
+    return Source(splits, labels, sources[0].tasks)

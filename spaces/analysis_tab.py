@@ -38,7 +38,7 @@ _USUAL_NAMES = [("text", *SYNONYMS["text"]), ("date", "time"), ("rating", "stars
 _ORDERS = [("As the dates show", ""), ("Day first", "dmy"), ("Month first", "mdy")]
 
 
-class Upload(NamedTuple):
+class UploadedFile(NamedTuple):
     name: str
     content: bytes
 
@@ -70,7 +70,7 @@ def build(offered: OfferedModels) -> None:
 
 
 @contextmanager
-def _on_disk(upload: Upload) -> Iterator[Path]:
+def _on_disk(upload: UploadedFile) -> Iterator[Path]:
     with TemporaryDirectory() as folder:
         try:
             (file := Path(folder, upload.name)).write_bytes(upload.content)
@@ -82,7 +82,7 @@ def _on_disk(upload: Upload) -> Iterator[Path]:
 def receive(path: str) -> tuple[Any, ...]:
     """The upload, a word on it, and the columns to choose from."""
     file = Path(path)
-    upload = Upload(file.name, file.read_bytes())
+    upload = UploadedFile(file.name, file.read_bytes())
     file.unlink()
     try:
         columns, rows, guesses = _inspect(upload)
@@ -98,7 +98,7 @@ def receive(path: str) -> tuple[Any, ...]:
     )
 
 
-def _inspect(upload: Upload) -> tuple[list[str], int, list[str | None]]:
+def _inspect(upload: UploadedFile) -> tuple[list[str], int, list[str | None]]:
     def check(count: int, most: int, what: str) -> None:
         if count > most:
             raise AbsahubError(
@@ -121,7 +121,7 @@ def report(
     offered: OfferedModels,
     write: Callable[..., None],
     progress: Callable[..., object],
-    upload: Upload | None,
+    upload: UploadedFile | None,
     model: str,
     text: str | None,
     groups: Sequence[str] | None,

@@ -7,7 +7,7 @@ from absahub.spaces import zero_gpu
 if __name__ == "__main__":
     zero_gpu.connect()
 
-    from absahub.hub.space_settings import read_settings
+    from absahub.hub.space import read_settings
     from absahub.spaces.serving import build_app, launch
 
     demo = build_app(**read_settings(Path(__file__).parent))

@@ -26,7 +26,7 @@ _MOST = {
     "columns": 64,
     "rows": 1000,
     "methods": 20,
-    "data sets": 30,
+    "datasets": 30,
     "characters in a name": 80,
 }
 
@@ -114,6 +114,6 @@ def read_upload(file: Path) -> list[Score]:
         raise AbsahubError(str(error).replace(str(file), file.name)) from None
     check("rows", len(scores))
     check("methods", len({score.method for score in scores}))
-    check("data sets", len({score.dataset for score in scores}))
+    check("datasets", len({score.dataset for score in scores}))
     check("characters in a name", max(len(n) for s in scores for n in (s.method, s.dataset)))
     return [replace(score, place=score.place.replace(str(file), file.name)) for score in scores]

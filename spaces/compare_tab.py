@@ -11,8 +11,8 @@ from absahub.errors import AbsahubError
 from absahub.ranking import Cell, rank_cells
 from absahub.ranking.measures import TITLES
 from absahub.ranking.sources.scores import Score
-from absahub.ranking.statistics.unranked import unknown_datasets
-from absahub.ranking.statistics.wording import listed
+from absahub.ranking.statistics.blocks import unknown_datasets
+from absahub.ranking.statistics.wording import join_names
 from absahub.spaces.boards import MAX_UPLOAD_BYTES, UPLOADED, Boards, read_upload
 from absahub.spaces.head_to_head import comparison
 from absahub.spaces.standings import rank_on, ranking_html
@@ -92,12 +92,12 @@ def standing(cells: Sequence[Cell], metric: str) -> str:
     if not (own := _uploaded(cells)):
         raise AbsahubError("Your table holds no scores of this task. Choose another task above.")
     known = sorted({cell.dataset for cell in cells if UPLOADED not in cell.sources})
-    strays = {name: near for name, near in unknown_datasets(cells).items() if name not in known}
+    unknown = {name: near for name, near in unknown_datasets(cells).items() if name not in known}
     hints = [
         f"Unknown corpus {name!r}.{f' Did you mean {near!r}?' if near else ''}"
-        for name, near in strays.items()
+        for name, near in unknown.items()
     ]
-    choices = f"The corpora here are {listed(known, len(known))}."
+    choices = f"The corpora here are {join_names(known, len(known))}."
     if not any(UPLOADED in cell.sources and cell.dataset in known for cell in cells):
         raise AbsahubError(" ".join([*hints, choices]))
     ranking = rank_on([cell for cell in cells if cell.dataset in known], metric)

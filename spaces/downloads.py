@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from absahub.ranking import Ranking
 from absahub.ranking.measures import number
-from absahub.ranking.report.exports import latex_document, to_csv
-from absahub.ranking.report.tables import Entry, Table
+from absahub.ranking.report.exports import to_csv
 from absahub.ranking.statistics.wording import caveat
+from absahub.reporting.tables import TextCell, TextTable, latex_document
 from absahub.tables import spreadsheet_safe
 
-Published = Mapping[tuple[str, str], str]  # the paper's figure, by method and data set
+Published = Mapping[tuple[str, str], str]  # the paper's figure, by method and dataset
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,15 @@ class Download:
     row_lines: list[int]  # where each of the table's rows is, if the file follows its order
 
 
-def downloads(ranking: Ranking, metric: str, table: Table, published: Published) -> list[Download]:
+def downloads(
+    ranking: Ranking, metric: str, table: TextTable, published: Published
+) -> list[Download]:
     """`table` is the one that is shown. The paper's figures get columns of their own."""
     columns, rows = ranking.columns(metric), ranking.rows(metric)
     shown, plain = [], []
     for entries, (name, cells) in zip(table.rows, rows.items(), strict=True):
         papers = [published.get((c.method, c.dataset), "") for c in cells if published]
-        shown.append([*entries, *map(Entry, papers)])
+        shown.append([*entries, *map(TextCell, papers)])
         scores = [number(metric, cell.means[metric]) for cell in cells]
         summary = [entry.text for entry in entries[1 + len(cells) :]]
         remarks = " ".join(dict.fromkeys(filter(None, map(caveat, cells))))

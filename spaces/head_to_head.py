@@ -6,13 +6,13 @@ from typing import Any
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell
 from absahub.ranking.measures import TIME, TITLES, heading, higher_is_better, number, unit
-from absahub.ranking.report.tables import Entry, Table
+from absahub.ranking.statistics.cells import SCALE_NOTE, mixes_scales
 from absahub.ranking.statistics.comparison import compare_cells, difference_row
 from absahub.ranking.statistics.differences import Difference
 from absahub.ranking.statistics.outcome import PairTest
 from absahub.ranking.statistics.procedure import pair_test
-from absahub.ranking.statistics.scales import SCALE_NOTE, mixes_scales
-from absahub.ranking.statistics.wording import listed, notes, p_is, p_value, too_few
+from absahub.ranking.statistics.wording import join_names, notes, p_is, p_value, too_few
+from absahub.reporting.tables import TextCell, TextTable
 from absahub.spaces.widgets import render, showing_mistakes
 
 _ALPHA = 0.05
@@ -40,7 +40,9 @@ def comparison(cells: Sequence[Cell], a: str, b: str, metric: str) -> str:
         lack = f"{a} and {b} have no comparable {TITLES[metric]} on any corpus."
         raise AbsahubError(" ".join([lack, *warnings, "Choose another metric or method."]))
     if untimed := [d for d in by_corpus if TIME in by_metric and d not in by_metric[TIME]]:
-        warnings.append(f"Times on {listed(untimed)} are left out: one machine did not time both.")
+        warnings.append(
+            f"Times on {join_names(untimed)} are left out: one machine did not time both."
+        )
     # Each metric is tested on all the corpora that have it, whichever one is on show.
     tests = {name: _wilcoxon(a, b, name, own) for name, own in by_metric.items()}
     outcome, *evidence = _verdict(tests[metric], by_metric[metric])
@@ -92,7 +94,7 @@ def _verdict(test: PairTest, differences: Mapping[str, Difference]) -> list[str]
             if significant:
                 clear.setdefault(leader, []).append(corpus)
         sentences.append(f"On {corpus}, {finding if found.difference else 'they tie'}.")
-    wins = [f"{name} is significantly better on {listed(own)}" for name, own in clear.items()]
+    wins = [f"{name} is significantly better on {join_names(own)}" for name, own in clear.items()]
     return [
         f"{heading(test.metric)}: {'; '.join(wins) or 'too few corpora for a verdict'}",
         *sentences,
@@ -100,7 +102,7 @@ def _verdict(test: PairTest, differences: Mapping[str, Difference]) -> list[str]
     ]
 
 
-def _by_corpus(differences: Mapping[str, Difference], metric: str) -> Table:
+def _by_corpus(differences: Mapping[str, Difference], metric: str) -> TextTable:
     header = ["Corpus", "A", "B", "A − B", "95% interval", "p"]
     caption = (
         "Intervals and p-values are from a paired bootstrap over test sentences. They cover seeds "
@@ -112,10 +114,10 @@ def _by_corpus(differences: Mapping[str, Difference], metric: str) -> Table:
             "There are no intervals: they need both methods' predictions, and apply to scores."
         )
     rows = [
-        [Entry(corpus), *difference_row(metric, found)][: len(header)]
+        [TextCell(corpus), *difference_row(metric, found)][: len(header)]
         for corpus, found in differences.items()
     ]
-    return Table(f"{heading(metric)} ({unit(metric)}) by corpus", header, rows, caption)
+    return TextTable(f"{heading(metric)} ({unit(metric)}) by corpus", header, rows, caption)
 
 
 def _bars(differences: Sequence[Difference], metric: str) -> list[dict[str, Any]]:
@@ -133,20 +135,23 @@ def _bars(differences: Sequence[Difference], metric: str) -> list[dict[str, Any]
     ]
 
 
-def _across_corpora(tests: Sequence[PairTest]) -> Table:
-    def outcome(test: PairTest) -> list[Entry]:
+def _across_corpora(tests: Sequence[PairTest]) -> TextTable:
+    def outcome(test: PairTest) -> list[TextCell]:
         if too_few(_size(test), _ALPHA):
-            return [Entry("–"), Entry("too few corpora")]
-        return [Entry(p_value(test.p), bool(test.better)), Entry(test.better or "not significant")]
+            return [TextCell("–"), TextCell("too few corpora")]
+        return [
+            TextCell(p_value(test.p), bool(test.better)),
+            TextCell(test.better or "not significant"),
+        ]
 
     rows = [
         [
-            Entry(f"{heading(test.metric)} ({unit(test.metric)})"),
-            Entry(number(test.metric, test.difference, signed=True)),
-            *(Entry(str(count)) for count in (test.wins, test.ties, test.losses)),
+            TextCell(f"{heading(test.metric)} ({unit(test.metric)})"),
+            TextCell(number(test.metric, test.difference, signed=True)),
+            *(TextCell(str(count)) for count in (test.wins, test.ties, test.losses)),
             *outcome(test),
         ]
         for test in tests
     ]
     header = ["Metric", "Mean A − B", "A ahead", "Tied", "B ahead", "p", "Better"]
-    return Table("Across the corpora", header, rows, "Wilcoxon signed-rank tests.", (0, 6))
+    return TextTable("Across the corpora", header, rows, "Wilcoxon signed-rank tests.", (0, 6))

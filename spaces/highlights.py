@@ -14,7 +14,7 @@ _CONTEXT_WORDS = 3
 
 
 def runs(text: str, spans: Sequence[Found]) -> list[tuple[str, Found | None]]:
-    """The whole text in pieces, each with the shortest span that covers it."""
+    """The whole text in segments, each with the shortest span that covers it."""
     cuts = sorted({0, len(text), *(span[edge] for span in spans for edge in ("start", "end"))})
     ordered = sorted(spans, key=lambda span: span["end"] - span["start"])
     return [
@@ -59,7 +59,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Piece:
+class Segment:
     """The part of a mark that lies over or under one word."""
 
     mark: Mark
@@ -70,19 +70,21 @@ class Piece:
     labelled: bool
 
 
-def pieces(marks: Sequence[tuple[Mark, int]], word: int) -> list[Piece]:
+def segments(marks: Sequence[tuple[Mark, int]], word: int) -> list[Segment]:
     found, start, end = [], 2 * word + 1, 2 * word + 3
     for mark, lane in marks:
         left, right = max(mark.left, start), min(mark.right, end)
         if left < right:
             inset = 50 * (left - start), 50 * (end - right)
             labelled = left <= (mark.left + mark.right - 1) // 2 < right
-            found.append(Piece(mark, lane, inset, left == mark.left, right == mark.right, labelled))
+            found.append(
+                Segment(mark, lane, inset, left == mark.left, right == mark.right, labelled)
+            )
     return found
 
 
-def lanes(drawn: Sequence[Piece]) -> int:
-    return max((piece.lane + 1 for piece in drawn), default=0)
+def lanes(drawn: Sequence[Segment]) -> int:
+    return max((segment.lane + 1 for segment in drawn), default=0)
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ def _places(opinion: Found) -> list[Any]:
 
 
 def _marks(words: Sequence[Word], opinion: Found) -> tuple[list[Mark], list[Mark]]:
-    """Arcs lead from the expression to the other roles, and join the pieces of a broken span."""
+    """Arcs lead from the expression to the other roles, and join the segments of a broken span."""
     bars, arcs, middles = [], [], {}
     polarity = (opinion["polarity"] or "expression").lower()
     for role in ROLES:

@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 
 from absahub.errors import AbsahubError
-from absahub.ranking.statistics.wording import listed
+from absahub.ranking.statistics.wording import join_names
 from absahub.spaces.highlights import diagrams
 from absahub.spaces.offered_models import OfferedModels
 from absahub.spaces.widgets import MODEL_EVENT, render, showing_mistakes
@@ -149,7 +149,7 @@ def _left_out(text: str, aspects: Sequence[Any]) -> str | None:
     names = [a if isinstance(a, str) else text[a["start"] : a["end"]] for a in aspects]
     return (
         f"This page judges {MAX_ASPECTS} aspects at a time, so it left out the last "
-        f"{len(names)}: {listed(names)}. Give the rest of the text on its own."
+        f"{len(names)}: {join_names(names)}. Give the rest of the text on its own."
     )
 
 

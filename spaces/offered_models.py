@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from absahub.errors import AbsahubError
-from absahub.hub.space_settings import expand_checkpoints
+from absahub.hub.space import expand_checkpoints
 from absahub.inference.devices import Device, choose_device
 from absahub.inference.pipelines import pipeline
 from absahub.modeling.checkpoint.loading import checkpoint_file, checkpoint_method

@@ -7,10 +7,11 @@ from dataclasses import replace
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell, Ranking, rank_cells
 from absahub.ranking.measures import TIME, TITLES, number
-from absahub.ranking.report.tables import Entry, Table, scores_table
+from absahub.ranking.report.tables import scores_table
 from absahub.ranking.sources.scores import PAPER
-from absahub.ranking.statistics.scales import SCALE_NOTE, mixes_scales
-from absahub.ranking.statistics.wording import PAPER_NOTE, headline, listed, too_few
+from absahub.ranking.statistics.cells import SCALE_NOTE, mixes_scales
+from absahub.ranking.statistics.wording import PAPER_NOTE, headline, join_names, too_few
+from absahub.reporting.tables import TextCell, TextTable
 from absahub.spaces.downloads import Published, downloads
 from absahub.spaces.widgets import render
 
@@ -34,7 +35,9 @@ def rank_on(cells: Sequence[Cell], metric: str) -> Ranking:
             "Choose another metric."
         )
     if absent := sorted({cell.variant for cell in cells} - {cell.variant for cell in fit}):
-        scope = f"To rank {TITLES[metric]}, all that follows is without {listed(absent)}: {cause}."
+        scope = (
+            f"To rank {TITLES[metric]}, all that follows is without {join_names(absent)}: {cause}."
+        )
         return replace(part, verdict=[scope, *part.verdict])
     return part
 
@@ -86,14 +89,16 @@ def _outcome(ranking: Ranking, some_unranked: bool) -> str:
     return "Too few corpora for a winner" if too_few(len(ranking.datasets)) else "No winner"
 
 
-def _with_interval_note(table: Table) -> Table:
+def _with_interval_note(table: TextTable) -> TextTable:
     if not any(entry.detail for row in table.rows for entry in row):
         return table
     note = "Under a score is its 95% bootstrap interval over test sentences."
     return replace(table, caption=f"{table.caption} {note}")
 
 
-def _with_papers(table: Table, ranking: Ranking, metric: str, published: Published) -> Table:
+def _with_papers(
+    table: TextTable, ranking: Ranking, metric: str, published: Published
+) -> TextTable:
     """Each published figure under ours, in place of its interval."""
     rows = []
     for (name, *entries), cells in zip(table.rows, ranking.rows(metric).values(), strict=True):
@@ -106,7 +111,7 @@ def _with_papers(table: Table, ranking: Ranking, metric: str, published: Publish
     return replace(table, rows=rows)
 
 
-def _unranked_table(cells: Sequence[Cell], ranking: Ranking, metric: str) -> Table | None:
+def _unranked_table(cells: Sequence[Cell], ranking: Ranking, metric: str) -> TextTable | None:
     """The methods that lack some of the ranked corpora, under the best ranked score on each."""
     scores: dict[str, dict[str, float]] = defaultdict(dict)
     for cell in cells:
@@ -120,13 +125,13 @@ def _unranked_table(cells: Sequence[Cell], ranking: Ranking, metric: str) -> Tab
     best = {d: max(scores[name][d] for name in ranking.methods) for d in columns}
     rows = [
         [
-            Entry(name),
+            TextCell(name),
             *(
-                Entry(number(metric, row[d]), row[d] > best[d]) if d in row else Entry("–")
+                TextCell(number(metric, row[d]), row[d] > best[d]) if d in row else TextCell("–")
                 for d in columns
             ),
         ]
         for name, row in [*others.items(), ("The best ranked score", best)]
     ]
     caption = "These lack some of the corpora. A score in bold is above all the ranked ones."
-    return Table("Not ranked", ["Method", *columns], rows, caption)
+    return TextTable("Not ranked", ["Method", *columns], rows, caption)

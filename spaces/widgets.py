@@ -37,7 +37,7 @@ _templates.globals |= {
     function.__name__: function
     for function in (
         *(highlights.runs, highlights.outermost, highlights.context_of),
-        *(highlights.pieces, highlights.lanes, papers.paper_title, papers.paper_link),
+        *(highlights.segments, highlights.lanes, papers.paper_title, papers.paper_link),
     )
 }
 _templates.globals["kinds"] = {
@@ -45,8 +45,8 @@ _templates.globals["kinds"] = {
 }
 
 
-def render(template: str, **facts: Any) -> str:
-    return _templates.get_template(f"{template}.html.jinja").render(facts)
+def render(template: str, **context: Any) -> str:
+    return _templates.get_template(f"{template}.html.jinja").render(context)
 
 
 def notice(message: object) -> str:

@@ -24,7 +24,7 @@ def errors(
 ) -> None:
     """Show where one or two runs go wrong: by label, by slice and example by example."""
     from absahub import diagnosis
-    from absahub.ranking.report.exports import to_json
+    from absahub.reporting.tables import to_json
 
     result = diagnosis.diagnose(run, other, dataset=dataset)
     page = output_dir and diagnosis.write_diagnosis(result, output_dir)

@@ -34,7 +34,7 @@ def rank(
         str | None, typer.Option(metavar="A,B", help="Rank only these methods.")
     ] = None,
     datasets: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Use only these data sets.")
+        str | None, typer.Option(metavar="A,B", help="Use only these datasets.")
     ] = None,
     metric: Annotated[
         str | None, typer.Option(help="What a table holds, if it does not say.")
@@ -62,7 +62,7 @@ def rank(
         str | None,
         typer.Option(
             metavar="A,B",
-            help="On each data set, test the other methods against the best of these. "
+            help="On each dataset, test the other methods against the best of these. "
             "By default, all but --against.",
         ),
     ] = None,
@@ -88,9 +88,9 @@ def rank(
         Path | None, typer.Option(help="Write the report, tables and figures here.")
     ] = None,
 ) -> None:
-    """Rank methods across data sets, and say which differences are significant."""
+    """Rank methods across datasets, and say which differences are significant."""
     from absahub import ranking
-    from absahub.ranking.report.exports import to_json
+    from absahub.reporting.tables import to_json
 
     result = ranking.rank(
         sources,
@@ -133,7 +133,7 @@ def compare(
 ) -> None:
     """Test whether two systems differ on one test set, over its examples and their seeds."""
     from absahub import ranking
-    from absahub.ranking.report.exports import to_json
+    from absahub.reporting.tables import to_json
 
     result = ranking.compare(a, b, gold=gold, alpha=alpha, resamples=resamples, encoding=encoding)
     if as_json:

@@ -32,7 +32,7 @@ Role = tuple[Hashable, ...]  # its tokens; empty if it is implicit
 
 
 @dataclass(frozen=True)
-class Parts:
+class OpinionParts:
     holder: Role
     target: Role
     expression: Role
@@ -54,7 +54,7 @@ def _touch(a: Role, b: Role) -> bool:
     return a == b or _overlap(a, b)
 
 
-def _crossed(one: Parts, others: Sequence[Parts]) -> bool:
+def _crossed(one: OpinionParts, others: Sequence[OpinionParts]) -> bool:
     """Whether the other side has its target and its expression, but in no one opinion."""
     found = {
         (_overlap(one.target, o.target), _overlap(one.expression, o.expression)) for o in others
@@ -62,41 +62,41 @@ def _crossed(one: Parts, others: Sequence[Parts]) -> bool:
     return {(True, False), (False, True)} <= found and (True, True) not in found
 
 
-def _kind(gold: Parts, said: Parts, crossed: bool) -> str | None:
-    if gold == said:
+def _kind(gold: OpinionParts, predicted: OpinionParts, crossed: bool) -> str | None:
+    if gold == predicted:
         return CORRECT
-    if gold.roles == said.roles:
-        return "polarity" if gold.polarity != said.polarity else "category"
-    pairs = [(gold.target, said.target), (gold.expression, said.expression)]
+    if gold.roles == predicted.roles:
+        return "polarity" if gold.polarity != predicted.polarity else "category"
+    pairs = [(gold.target, predicted.target), (gold.expression, predicted.expression)]
     target, expression = (_overlap(*pair) for pair in pairs)
     if not (target or expression):
         return None
     if all(_touch(*pair) for pair in pairs):
-        return "boundary" if _touch(gold.holder, said.holder) else "holder"
+        return "boundary" if _touch(gold.holder, predicted.holder) else "holder"
     if any(bool(a) != bool(b) for a, b in pairs):
         return "implicit"
     return "pairing" if crossed else "target" if expression else "expression"
 
 
 def align(
-    gold: Sequence[Parts], said: Sequence[Parts]
-) -> list[tuple[Parts | None, Parts | None, str]]:
+    gold: Sequence[OpinionParts], predicted: Sequence[OpinionParts]
+) -> list[tuple[OpinionParts | None, OpinionParts | None, str]]:
     """Each gold opinion in order, with its prediction and kind; then the predictions left over."""
     options = [
         (_ORDER.index(kind), i, j)
-        for (i, a), (j, b) in product(enumerate(gold), enumerate(said))
-        if (kind := _kind(a, b, _crossed(a, said) or _crossed(b, gold)))
+        for (i, a), (j, b) in product(enumerate(gold), enumerate(predicted))
+        if (kind := _kind(a, b, _crossed(a, predicted) or _crossed(b, gold)))
     ]
-    rows: list[tuple[Parts | None, Parts | None, str]]
-    rows = [(one, None, "pairing" if _crossed(one, said) else "missed") for one in gold]
-    left = dict(enumerate(said))
+    rows: list[tuple[OpinionParts | None, OpinionParts | None, str]]
+    rows = [(one, None, "pairing" if _crossed(one, predicted) else "missed") for one in gold]
+    left = dict(enumerate(predicted))
     for order, i, j in sorted(options):
         if rows[i][1] is None and j in left:
             rows[i] = gold[i], left.pop(j), _ORDER[order]
     return rows + [(None, o, "pairing" if _crossed(o, gold) else "spurious") for o in left.values()]
 
 
-def _parts(run: RunResult, sentence: Sentence, given: Sequence[Any]) -> list[Parts]:
+def _parts(run: RunResult, sentence: Sentence, given: Sequence[Any]) -> list[OpinionParts]:
     """In the units that the task's own metric compares: characters, tokens or strings."""
     text, found = sentence["text"], []
     for one in given:
@@ -120,7 +120,9 @@ def _parts(run: RunResult, sentence: Sentence, given: Sequence[Any]) -> list[Par
         spans = tuple(span for role in ROLES for span in opinion[role])
         category = opinion.get("category") if run.task == "quad" else None
         holder, target, expression = roles
-        found.append(Parts(holder, target, expression, opinion["polarity"], category, words, spans))
+        found.append(
+            OpinionParts(holder, target, expression, opinion["polarity"], category, words, spans)
+        )
     return found
 
 
@@ -128,7 +130,7 @@ def _named(aspects: Sequence[Any], labels: Sequence[str]) -> list[dict[str, Any]
     return [{**aspect, "label": labels[aspect["label"]]} for aspect in aspects]
 
 
-def _gold(run: RunResult, sentence: Sentence, labels: Sequence[str]) -> list[Parts]:
+def _gold(run: RunResult, sentence: Sentence, labels: Sequence[str]) -> list[OpinionParts]:
     if "opinions" not in sentence:
         return list(dict.fromkeys(_parts(run, sentence, _named(sentence["aspects"], labels))))
     located = _parts(run, sentence, sentence["opinions"])
@@ -139,11 +141,11 @@ def _gold(run: RunResult, sentence: Sentence, labels: Sequence[str]) -> list[Par
         words = ("", one["target"] or "", one["expression"] or "")
         category = one["category"] if run.task == "quad" else None
         key = (), tuple(words[1].split()), tuple(words[2].split()), one["polarity"], category
-        found.append(Parts(*key, words, spans.get(Parts(*key), ())))
+        found.append(OpinionParts(*key, words, spans.get(OpinionParts(*key), ())))
     return found
 
 
-def _shown(parts: Parts | None, sentence: Sentence) -> str:
+def _shown(parts: OpinionParts | None, sentence: Sentence) -> str:
     if parts is None:
         return ""
     holder, target, expression = parts.words
@@ -165,8 +167,15 @@ def opinion_cases(
             given = given if "opinions" in sentence else _named(given, run.labels)
             aligned.append(
                 [
-                    (said, Answer(kind, _shown(said, sentence), said.polarity if said else None))
-                    for _, said, kind in align(gold, _parts(run, sentence, given))
+                    (
+                        predicted,
+                        Answer(
+                            kind,
+                            _shown(predicted, sentence),
+                            predicted.polarity if predicted else None,
+                        ),
+                    )
+                    for _, predicted, kind in align(gold, _parts(run, sentence, given))
                 ]
             )
         stated = "opinions" not in sentence or "expression" in (sentence.get("unlabelled") or ())
@@ -176,7 +185,9 @@ def opinion_cases(
             shown, subject = _shown(one, sentence), one.words[1] or None
             cases.append(Case(index, shown, one.polarity, answers, subject, one.spans, implicit))
         extras = [dict(rows[len(gold) :]) for rows in aligned]
-        for said in filter(None, dict.fromkeys(said for extra in extras for said in extra)):
-            answered = tuple(extra.get(said) for extra in extras)
-            cases.append(Case(index, None, None, answered, spans=said.spans))
+        for predicted in filter(
+            None, dict.fromkeys(predicted for extra in extras for predicted in extra)
+        ):
+            answered = tuple(extra.get(predicted) for extra in extras)
+            cases.append(Case(index, None, None, answered, spans=predicted.spans))
     return cases

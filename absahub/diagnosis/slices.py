@@ -1,5 +1,6 @@
 """The parts of a test set on which methods are known to differ."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -13,39 +14,9 @@ from absahub.text.words import split_words
 
 _SHORT, _LONG = 15, 30  # words
 # With the forms that are typed, or tokenised, without their apostrophe.
-_NEGATIONS = frozenset(
-    [
-        "no",
-        "not",
-        "n't",
-        "nt",
-        "never",
-        "none",
-        "nothing",
-        "nobody",
-        "nowhere",
-        "neither",
-        "nor",
-        "cannot",
-        "without",
-        "hardly",
-        "barely",
-        "scarcely",
-        "dont",
-        "doesnt",
-        "didnt",
-        "isnt",
-        "arent",
-        "wasnt",
-        "werent",
-        "cant",
-        "couldnt",
-        "wont",
-        "wouldnt",
-        "shouldnt",
-        "hasnt",
-        "havent",
-    ]
+_NEGATION = re.compile(
+    r"no|not|n'?t|never|none|nothing|nobody|nowhere|neither|nor|cannot|without|hardly|barely|"
+    r"scarcely|(do|does|did|is|are|was|were|ca|could|wo|would|should|has|have)nt"
 )
 _ARTS = {
     "original": "ARTS: the sentence as it was",
@@ -106,7 +77,7 @@ def _text_rules(data: Data) -> dict[str, Rule]:
     if data.name not in CORPORA or CORPORA[data.name].language == "en":
         rules["negation"] = Rule(
             "In a sentence with an English word such as not, no or never",
-            lambda case: not _NEGATIONS.isdisjoint(words[case.sentence]),
+            lambda case: any(map(_NEGATION.fullmatch, words[case.sentence])),
         )
     rules["short"] = length(f"up to {_SHORT} words", 0, _SHORT)
     rules["medium"] = length(f"{_SHORT + 1} to {_LONG} words", _SHORT + 1, _LONG)

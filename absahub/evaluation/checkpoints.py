@@ -11,7 +11,7 @@ from accelerate import Accelerator
 
 from absahub.dataset_scripts.names import Names
 from absahub.errors import AbsahubError
-from absahub.evaluation.classifiers import Reads, score_foreign
+from absahub.evaluation.classifiers import Reads, score_classifier
 from absahub.evaluation.data import Data
 from absahub.evaluation.leaks import count_leaks, recall_training
 from absahub.evaluation.predictions import result_files
@@ -123,7 +123,9 @@ def evaluate(
     rival: dict[str, Any] = {"seed": seed, "labels": labels or None, "reads": reads}
     if is_foreign(checkpoint):
         data = load_data(["aspect"])
-        result = score_foreign(accelerator, checkpoint, data, trust_remote_code, name=name, **rival)
+        result = score_classifier(
+            accelerator, checkpoint, data, trust_remote_code, name=name, **rival
+        )
     elif given := [option for option, value in rival.items() if value is not None]:
         raise AbsahubError(
             f"--{given[0].replace('labels', 'label')} is for other people's systems, and "

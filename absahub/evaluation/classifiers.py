@@ -12,13 +12,12 @@ from safetensors import SafetensorError
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from absahub.console import progress_bar
+from absahub.dataset_scripts.user.predictions import label_key, subjects_of
 from absahub.errors import AbsahubError, unknown_name
 from absahub.evaluation.data import Data
 from absahub.evaluation.predictions import by_sentence, read_renaming, rival_result
 from absahub.inference.processes import hardware, versions
 from absahub.modeling.external.pretrained import portable_name, quiet_transformers
-from absahub.ranking.sources.order import subjects_of
-from absahub.ranking.sources.predictions import label_key
 from absahub.store.results import RunResult
 from absahub.text.categories import plain_words
 
@@ -27,7 +26,7 @@ logger = logging.getLogger(__name__)
 Reads = Literal["pair", "sentence"]
 
 
-def score_foreign(
+def score_classifier(
     accelerator: Accelerator,
     checkpoint: str | Path,
     data: Data,
@@ -106,10 +105,10 @@ def _meanings(source: str, config: Any, data: Data, renamed: Mapping[str, str]) 
     for label in renamed.keys() - set(theirs):
         raise unknown_name(f"label of {source}", label, theirs)
     meant = [renamed.get(label, label) for label in theirs]
-    if (strays := [label for label in meant if label and label not in ours]) or not any(meant):
+    if (unknown := [label for label in meant if label and label not in ours]) or not any(meant):
         raise AbsahubError(
             f"{source} has the labels {theirs}, but {data.name} has {ours}. Say what each means, "
-            f"as in --label '{(strays or theirs)[0]}={ours[0]}'. With nothing after the =, the "
+            f"as in --label '{(unknown or theirs)[0]}={ours[0]}'. With nothing after the =, the "
             "model's next choice is taken."
         )
     if never := [label for label in ours if label not in meant]:

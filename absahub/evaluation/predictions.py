@@ -1,26 +1,27 @@
 """Other people's systems, scored on our test sets into results that rank like ours."""
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import absahub
 from absahub.dataset_scripts.names import Names
-from absahub.dataset_scripts.user.formats import JSON_SUFFIXES
-from absahub.dataset_scripts.user.scored_files import read_opinions
+from absahub.dataset_scripts.user.predictions import (
+    aligned_indices,
+    gold_labels,
+    holds_opinions,
+    label_key,
+    read_labels,
+    read_opinions,
+)
 from absahub.errors import AbsahubError
 from absahub.evaluation.data import Data
-from absahub.ranking.sources.order import check_order, subjects_of
-from absahub.ranking.sources.predictions import class_indices, label_key, read_labels
 from absahub.store.files import check_not_read, file_sha256
 from absahub.store.identity import check_name
 from absahub.store.results import RESULT_FILE, Hardware, RunResult, write_result
-from absahub.tables import open_table
 from absahub.tables.text_files import existing_file
-
-logger = logging.getLogger(__name__)
 
 _UNKNOWN_MACHINE = Hardware(device="unknown", processes=1, threads=1, precision="unknown")
 
@@ -45,9 +46,7 @@ def evaluate_predictions(
     """
     path = existing_file(file)
     outputs = result_files(output_dir, [path], overwrite)
-    has_opinions = path.suffix.lower() in (*JSON_SUFFIXES, ".parquet", ".pq") and (
-        "opinions" in open_table(path, encoding=encoding).columns
-    )
+    has_opinions = holds_opinions(path, encoding)
     kind = "structured" if has_opinions else "aspect"
     data = Data.load(dataset, kind, columns, encoding, test_only=True)
     check_not_read(outputs, data.files)
@@ -71,36 +70,24 @@ def evaluate_predictions(
 def _read_labels(
     path: Path, data: Data, renamed: Mapping[str, str], encoding: str | None
 ) -> list[list[Any]]:
-    file, test = read_labels(path, str(path), encoding), data.splits["test"]
-    gold = [aspect["label"] for sentence in test for aspect in sentence["aspects"]]
-    _check_count(path, len(file.predicted), "labels", len(gold), "aspects", data)
-    check_order(file.name, file.subjects, data.name, subjects_of(test))
-    classes = list(map(label_key, data.labels))
+    def rename(labels: Sequence[str] | None) -> list[str]:
+        return [renamed.get(label) or label for label in labels or ()]
 
-    def indices(given: Sequence[str]) -> list[int]:
-        named = [renamed.get(label) or label for label in given]
-        try:
-            return class_indices(named, classes, file.name)
-        except AbsahubError as error:
-            raise AbsahubError(f"{error} Or say what it means, with --label THEIRS=OURS.") from None
-
-    if file.gold:
-        for number, (theirs, ours) in enumerate(zip(indices(file.gold), gold, strict=True), 1):
-            if theirs != ours:
-                raise AbsahubError(
-                    f"{path}: example {number} has the gold label {classes[theirs]!r}, but that of "
-                    f"{data.name} has {classes[ours]!r}. Give the examples in the test set's order."
-                )
-    elif not file.subjects:
-        logger.warning(f"{path} has no texts and no gold labels, so its order is taken on trust.")
-    return by_sentence(data, indices(file.predicted))
+    file = read_labels(path, str(path), encoding)
+    file = replace(file, predicted=rename(file.predicted), gold=rename(file.gold))
+    test = gold_labels(data.name, data.splits["test"], data.labels)
+    return by_sentence(data, aligned_indices(file, test, list(map(label_key, data.labels))))
 
 
 def _read_opinions(
     path: Path, data: Data, renamed: Mapping[str, str], encoding: str | None
 ) -> list[list[Any]]:
     (sentences, _), test = read_opinions(path, encoding), data.splits["test"]
-    _check_count(path, len(sentences), "sentences", len(test), "sentences", data)
+    if len(sentences) != len(test):
+        raise AbsahubError(
+            f"{path} has {len(sentences):,} sentences, but the test split of {data.name} has "
+            f"{len(test):,}. Give one for each, in the order of `load_test_set`."
+        )
     for number, (theirs, ours) in enumerate(zip(sentences, test, strict=True), 1):
         if theirs["text"] != ours["text"]:  # to the letter, since offsets count them
             raise AbsahubError(
@@ -116,14 +103,6 @@ def _read_opinions(
         [o | {"polarity": renamed.get(label_key(o["polarity"])) or o["polarity"]} for o in opinions]
         for opinions in (sentence["opinions"] for sentence in sentences)
     ]
-
-
-def _check_count(path: Path, count: int, items: str, wanted: int, unit: str, data: Data) -> None:
-    if count != wanted:
-        raise AbsahubError(
-            f"{path} has {count:,} {items}, but the test split of {data.name} has {wanted:,} "
-            f"{unit}. Give one for each, in the order of `load_test_set`."
-        )
 
 
 def result_files(
@@ -160,7 +139,7 @@ def by_sentence(data: Data, labels: Iterable[int]) -> list[list[Any]]:
 def rival_result(
     data: Data, decoded: Sequence[list[Any]], name: str, origin: Mapping[str, Any], **run: Any
 ) -> RunResult:
-    """`origin` is no setting, since it may differ between the data sets of one system."""
+    """`origin` is no setting, since it may differ between the datasets of one system."""
     config = SimpleNamespace(label_names=data.labels, num_labels=len(data.labels), features=[])
     scored = data.task.score(data.splits["test"], decoded, config)
     scored.details["origin"] = origin

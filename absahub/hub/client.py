@@ -81,9 +81,9 @@ class Hub:
             if access == "read":
                 raise AbsahubError(f"The Hugging Face token can only read. {_LOG_IN}")
             repo = repo if "/" in repo else f"{owners[0]}/{repo}"
-            foreign = repo.partition("/")[0].casefold() not in map(str.casefold, owners)
+            has_other_owner = repo.partition("/")[0].casefold() not in map(str.casefold, owners)
             # A fine-grained token may not be allowed to list its organisations.
-            if foreign and access != "fineGrained":
+            if has_other_owner and access != "fineGrained":
                 raise AbsahubError(
                     f"The token cannot write to {repo}. Choose a name under {' or '.join(owners)}."
                 )

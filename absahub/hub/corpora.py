@@ -15,7 +15,7 @@ from absahub.dataset_scripts import (
     label_names,
     load_corpus,
 )
-from absahub.dataset_scripts.user.split_files import split_files
+from absahub.dataset_scripts.user.files import split_files
 from absahub.errors import AbsahubError
 from absahub.hub.client import Upload
 from absahub.hub.markdown import CARD_FILE, render_card
@@ -72,8 +72,8 @@ def corpus_upload(
         "tags": ["absahub", "sentiment-analysis"],
         "configs": configs,
     }
-    facts = {"corpus": corpus, "name": corpus_name(source), "license": license, "views": views}
-    files[CARD_FILE] = render_card("corpus", metadata, repo=repo, **facts).encode()
+    context = {"corpus": corpus, "name": corpus_name(source), "license": license, "views": views}
+    files[CARD_FILE] = render_card("corpus", metadata, repo=repo, **context).encode()
     folders = [_OWN_FOLDER, *task_names()]
     return Upload("dataset", files, tuple(f"{folder}/*.parquet" for folder in folders))
 

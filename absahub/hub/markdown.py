@@ -7,12 +7,12 @@ from typing import Any
 
 import jinja2
 import yaml
+from huggingface_hub import RepoCard
 
 from absahub.errors import AbsahubError
 from absahub.reporting.templates import load_templates
 
 CARD_FILE = "README.md"
-_HEADER = re.compile(r"\ufeff?\s*---\r?\n(.*?)\r?\n---\r?\n", re.DOTALL)
 
 
 def _ticks(text: str, fewest: int) -> str:
@@ -42,8 +42,8 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def render_card(template: str, metadata: dict[str, Any], **facts: Any) -> str:
-    body = _templates().get_template(f"{template}.md.jinja").render(facts)
+def render_card(template: str, metadata: dict[str, Any], **context: Any) -> str:
+    body = _templates().get_template(f"{template}.md.jinja").render(context)
     return join_card(metadata, f"\n{body.strip()}\n")
 
 
@@ -53,11 +53,11 @@ def join_card(metadata: dict[str, Any], body: str) -> str:
 
 
 def split_card(card: str) -> tuple[dict[str, Any], str]:
-    if not (header := _HEADER.match(card)):
+    if not card.lstrip().startswith("---"):  # RepoCard would warn of a card without a header
         return {}, card
     try:
-        metadata = yaml.safe_load(header[1])
-    except yaml.YAMLError as error:
+        parsed = RepoCard(card)
+    except (TypeError, ValueError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())
         raise AbsahubError(f"The header of {CARD_FILE} is not YAML ({cause}). Mend it.") from error
-    return metadata if isinstance(metadata, dict) else {}, card[header.end() :]
+    return parsed.data.to_dict(), parsed.text

@@ -170,7 +170,7 @@ def push_run(folder: Path, repo: str, *, private: bool) -> None:
 def push_sweep(
     folder: Path, runs: Sequence[Path], transfers: Sequence[Path], repo: str, *, private: bool
 ) -> None:
-    """The results go to the data set `repo`, and each checkpoint to a model named after it."""
+    """The results go to the dataset `repo`, and each checkpoint to a model named after it."""
     from absahub.hub.runs import name_part, results_upload
 
     hub = Hub()

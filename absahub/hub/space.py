@@ -1,4 +1,4 @@
-"""What goes up for the Space: the app, this package, and what the owner chose to show."""
+"""What goes up for the Space: the app, this package, and `space.json`, which says what to show."""
 
 import json
 import logging
@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import absahub
-from absahub.errors import AbsahubError, unknown_name
-from absahub.hub import space_settings
-from absahub.hub.checkpoints import checkpoint_upload, visible_files
+from absahub.errors import AbsahubError, check_format_version, unknown_name
+from absahub.hub.checkpoints import checkpoint_upload, find_checkpoints, visible_files
 from absahub.hub.client import SpaceHardware, Upload
 from absahub.hub.runs import name_part
 from absahub.ranking import load_scores
 from absahub.ranking.sources.loading import shipped_name
-from absahub.store.remote import is_on_hub
+from absahub.ready import ready_model
+from absahub.store.remote import is_hub_id, is_on_hub
 from absahub.store.results import RESULT_FILE
 
 logger = logging.getLogger(__name__)
@@ -27,6 +27,8 @@ _AT_THE_TOP = ("app.py", "README.md", "requirements.txt")
 _LINKED = ("dataset_scripts", "modeling", "spaces")  # in a checkout, these lie beside the package
 _CHOSEN = ("checkpoints/", "results/")
 _SHIPPED = ("*.py", "*/templates/*", "*/data/*", "*/py.typed")
+FORMAT_VERSION = 1
+SETTINGS_FILE = "space.json"
 
 
 def space_upload(
@@ -52,7 +54,7 @@ def space_upload(
         sources.append(f"./results/{number}/{path.name}")
         for file in visible_files(path, RESULT_FILE) if path.is_dir() else [path]:
             files[f"results/{number}/{file.relative_to(path.parent).as_posix()}"] = file
-    for number, checkpoint in enumerate(space_settings.expand_checkpoints(checkpoints), 1):
+    for number, checkpoint in enumerate(expand_checkpoints(checkpoints), 1):
         if isinstance(checkpoint, str):
             models.append(checkpoint)
             continue
@@ -66,9 +68,13 @@ def space_upload(
             )
         files |= {f"{place}/{name}": content for name, content in parts.items()}
         _warn_of_spacy(checkpoint)
-    files[space_settings.SETTINGS_FILE] = space_settings.to_json(
-        sources, models, trust_remote_code
-    ).encode()
+    settings = {
+        "format_version": FORMAT_VERSION,
+        "results": sources,  # a path starts with "./", and is relative to this file
+        "checkpoints": models,
+        "trust_remote_code": trust_remote_code,
+    }
+    files[SETTINGS_FILE] = (json.dumps(settings, indent=2) + "\n").encode()
     _check_size(files)
     return Upload("space", files, ("absahub/*", "checkpoints/*", "results/*"), hardware)
 
@@ -116,3 +122,39 @@ def _warn_of_spacy(checkpoint: Path) -> None:
             f"{checkpoint} needs the parser {parser}. Add spaCy and that pipeline to the Space's "
             "requirements.txt after each push."
         )
+
+
+def expand_checkpoints(named: Sequence[str | Path]) -> list[str | Path]:
+    """Each checkpoint once: a Hub id or a ready model as a string, and a folder as a `Path`."""
+    checkpoints: list[str | Path] = []
+    for name in named:
+        if is_hub_id(name) or (isinstance(name, str) and ready_model(name)):
+            checkpoints.append(name)
+        elif found := find_checkpoints(Path(name).expanduser()):
+            checkpoints += found
+        else:
+            raise AbsahubError(
+                f"There is no checkpoint in or under {str(name)!r}. Give a Hub id, or a folder "
+                "that `absahub train` or `benchmark --keep-checkpoints` wrote."
+            )
+    return list(dict.fromkeys(checkpoints))
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    """Keywords for `build_app`. A folder without the file shows what absahub ships."""
+    file = folder / SETTINGS_FILE
+    if not file.exists():
+        return {}
+    try:
+        settings = json.loads(file.read_bytes())
+        version = settings.get("format_version")
+        places = {
+            key: [
+                folder / name if name.startswith("./") else name for name in settings.get(key, [])
+            ]
+            for key in ("results", "checkpoints")
+        }
+    except (ValueError, AttributeError, TypeError) as error:
+        raise AbsahubError(f"{file} is damaged ({error}). Push the Space again.") from error
+    check_format_version(str(file), version, FORMAT_VERSION)
+    return {**places, "trust_remote_code": settings.get("trust_remote_code") is True}

@@ -14,8 +14,8 @@ Array = NDArray[Any]
 def confusion_matrix(references: Sequence[int], predictions: Sequence[int], classes: int) -> Array:
     if len(references) != len(predictions):
         raise AbsahubError(f"{len(predictions)} predictions for {len(references)} references.")
-    if strays := {*references, *predictions} - set(range(classes)):
-        raise AbsahubError(f"Label {strays.pop()} is not a class index from 0 to {classes - 1}.")
+    if unknown := {*references, *predictions} - set(range(classes)):
+        raise AbsahubError(f"Label {unknown.pop()} is not a class index from 0 to {classes - 1}.")
     cells = np.asarray(references, int) * classes + np.asarray(predictions, int)
     return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
 

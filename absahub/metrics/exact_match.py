@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from absahub.metrics.spans import micro_average
 from absahub.records import Opinion, Sentence, Span
 from absahub.text.opinion_tokens import by_overlap
 from absahub.text.words import split_words
@@ -105,11 +106,5 @@ def match_counts(pairs: Iterable[Pair], kind: Kind) -> list[tuple[int, int, int]
 
 
 def summary(pairs: Sequence[Pair], *kinds: Kind) -> dict[str, float]:
-    scores = {}
-    for kind in kinds:
-        counts = match_counts(pairs, kind)
-        matched, predicted, gold = (sum(count[k] for count in counts) for k in range(3))
-        scores[f"{kind}_f1"] = 2 * matched / max(predicted + gold, 1)
-        scores[f"{kind}_precision"] = matched / max(predicted, 1)
-        scores[f"{kind}_recall"] = matched / max(gold, 1)
-    return scores
+    scores = (micro_average(kind, match_counts(pairs, kind)) for kind in kinds)
+    return {name: value for of_kind in scores for name, value in of_kind.items()}

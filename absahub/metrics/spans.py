@@ -6,10 +6,10 @@ from typing import Any
 from absahub.errors import AbsahubError
 
 Aspects = Sequence[Sequence[Mapping[str, Any]]]  # for each sentence, its {start, end, label}
-Counts = tuple[int, int, int]  # matched, predicted, gold
+MatchCounts = tuple[int, int, int]  # matched, predicted, gold
 
 
-def match_counts(references: Aspects, predictions: Aspects, *, labelled: bool) -> list[Counts]:
+def match_counts(references: Aspects, predictions: Aspects, *, labelled: bool) -> list[MatchCounts]:
     """For each sentence. A repeated span counts once."""
     if len(references) != len(predictions):
         raise AbsahubError(f"{len(predictions)} predictions for {len(references)} references.")
@@ -21,13 +21,18 @@ def match_counts(references: Aspects, predictions: Aspects, *, labelled: bool) -
     return counts
 
 
+def micro_average(name: str, counts: Sequence[MatchCounts]) -> dict[str, float]:
+    matched, predicted, gold = (sum(count[k] for count in counts) for k in range(3))
+    return {
+        f"{name}_f1": 2 * matched / max(predicted + gold, 1),
+        f"{name}_precision": matched / max(predicted, 1),
+        f"{name}_recall": matched / max(gold, 1),
+    }
+
+
 def summary(references: Aspects, predictions: Aspects) -> dict[str, float]:
-    """Micro-averages. `span_...` asks for the right label too, and `extraction_...` does not."""
-    scores = {}
-    for name, labelled in (("span", True), ("extraction", False)):
-        counts = match_counts(references, predictions, labelled=labelled)
-        matched, predicted, gold = (sum(count[k] for count in counts) for k in range(3))
-        scores[f"{name}_f1"] = 2 * matched / max(predicted + gold, 1)
-        scores[f"{name}_precision"] = matched / max(predicted, 1)
-        scores[f"{name}_recall"] = matched / max(gold, 1)
-    return scores
+    """`span_...` asks for the right label too, and `extraction_...` does not."""
+    spans = micro_average("span", match_counts(references, predictions, labelled=True))
+    return spans | micro_average(
+        "extraction", match_counts(references, predictions, labelled=False)
+    )

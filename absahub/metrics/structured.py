@@ -1,38 +1,25 @@
 """The metrics of structured sentiment. SF1 and NSF1 are those of SemEval-2022 Task 10."""
 
 import logging
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from absahub.dataset_scripts.user.formats import find_format
-from absahub.dataset_scripts.user.scored_files import read_instances, read_labels, read_opinions
 from absahub.errors import AbsahubError, unknown_name
-from absahub.metrics import exact_match, robustness
+from absahub.metrics import exact_match
 from absahub.metrics.exact_match import scorable
 from absahub.records import Sentence
 from absahub.text.opinion_graphs import ROLES, Encoding, TokenOpinion, encode_graph
 from absahub.text.opinion_tokens import by_official_rule, by_overlap, space_tokens, strays
 from absahub.text.words import split_words
 
-__all__ = ["score"]
-
 Tokens = Literal["spaces", "words"]
 Opinions = Sequence[TokenOpinion]
-Source = str | os.PathLike[str] | Sequence[Sentence]
 
 logger = logging.getLogger(__name__)
 
 
-class Scores(dict[str, float]):
-    """Metrics by name. Those that are `not_applicable` had nothing to count, and are 0."""
-
-    not_applicable: Sequence[str] = ()
-
-
-class Counts(NamedTuple):
+class GraphCounts(NamedTuple):
     precision_credit: float
     predicted: int
     recall_credit: float
@@ -52,9 +39,9 @@ def _credit(opinion: TokenOpinion, others: Opinions, polar: bool) -> float:
     return max(_cover(opinion, other) for other in touching)
 
 
-def graph_counts(gold: Opinions, predicted: Opinions, polar: bool = True) -> Counts:
+def graph_counts(gold: Opinions, predicted: Opinions, polar: bool = True) -> GraphCounts:
     """One sentence's part in SF1, or in NSF1 if not `polar`."""
-    return Counts(
+    return GraphCounts(
         sum(_credit(opinion, gold, polar) for opinion in predicted),
         len(predicted),
         sum(_credit(opinion, predicted, polar) for opinion in gold),
@@ -73,9 +60,9 @@ def _items(opinions: Opinions, encoding: Encoding) -> dict[str, set]:
     }
 
 
-def _micro_average(counts: Iterable[Counts]) -> tuple[float, float, float]:
+def _micro_average(counts: Iterable[GraphCounts]) -> tuple[float, float, float]:
     """F1, precision and recall. A ratio of nothing is 0."""
-    total = Counts._make(map(sum, zip(Counts(0, 0, 0, 0), *counts, strict=True)))
+    total = GraphCounts._make(map(sum, zip(GraphCounts(0, 0, 0, 0), *counts, strict=True)))
     precision = total.precision_credit / (total.predicted or 1)
     recall = total.recall_credit / (total.gold or 1)
     return 2 * precision * recall / (precision + recall or 1), precision, recall
@@ -90,7 +77,7 @@ def summary(pairs: Sequence[tuple[Opinions, Opinions]], encoding: Encoding) -> d
     items = [(_items(gold, encoding), _items(predicted, encoding)) for gold, predicted in pairs]
     for name in _items([], encoding):
         sets = ((gold[name], predicted[name]) for gold, predicted in items)
-        counts = (Counts(len(g & p), len(p), len(g & p), len(g)) for g, p in sets)
+        counts = (GraphCounts(len(g & p), len(p), len(g & p), len(g)) for g, p in sets)
         metrics[name] = _micro_average(counts)[0]
     return metrics
 
@@ -103,55 +90,60 @@ def suits_graphs(gold: Iterable[Sentence]) -> bool:
 
 def token_opinions(sentence: Sentence, tokens: Tokens) -> list[TokenOpinion]:
     if tokens == "spaces":
-        cut, convert = space_tokens(sentence["text"]), by_official_rule
+        words, convert = space_tokens(sentence["text"]), by_official_rule
     else:
-        cut, convert = split_words(sentence["text"]), by_overlap
-    return [convert(opinion, cut) for opinion in sentence["opinions"]]
+        words, convert = split_words(sentence["text"]), by_overlap
+    return [convert(opinion, words) for opinion in sentence["opinions"]]
 
 
-def score(
-    gold: Source,
-    predicted: Source,
-    *,
+class MetricValues(dict[str, float]):
+    """Metrics by name. Those that are `not_applicable` had nothing to count, and are 0."""
+
+    not_applicable: Sequence[str] = ()
+
+
+def score_sentences(
+    gold: Sequence[Sentence],
+    predicted: Sequence[Sentence],
     encoding: Encoding = "head-first",
     tokens: Tokens = "spaces",
-    text_encoding: str | None = None,
-) -> Scores:
-    """Every metric of structured sentiment, as a fraction.
-
-    Each side is a file of opinions, or sentences. They are paired by `id`, or in order if they
-    have none. `encoding` is that of the graphs for UF1 and LF1. `tokens` is "spaces" for the
-    official rule, or "words" for text that is not tokenised. Gold triplets also get triplet F1,
-    and gold with categories quad F1 too. A gold file of ARTS gets accuracy and ARS.
-    `text_encoding` is that of the files.
-    """
+    *,
+    own_ids: bool = True,
+) -> MetricValues:
+    """All the metrics that suit the gold. Ids that are not the data's own may differ by side."""
     for name, value, kind in (("encoding", encoding, Encoding), ("tokens", tokens, Tokens)):
         if value not in get_args(kind):
             raise unknown_name(name, value, get_args(kind))
-    if isinstance(gold, str | os.PathLike) and find_format(Path(gold), text_encoding) == "arts":
-        return Scores(_score_labels(Path(gold), predicted, text_encoding))
-    expected, found = _paired(gold, predicted, text_encoding)
+    expected, found = _by_id("gold", gold), _by_id("predicted", predicted)
+    if not own_ids and expected.keys() != found.keys():
+        if len(gold) != len(predicted):
+            raise AbsahubError(
+                f"There are {len(gold):,} gold sentences and {len(predicted):,} predicted ones. "
+                "With no ids they are paired in order: give a sentence without opinions an "
+                "empty list."
+            )
+        found = dict(zip(expected, predicted, strict=True))
     for side, ids in (("gold", expected.keys() - found), ("predicted", found.keys() - expected)):
         if ids:
             raise AbsahubError(
-                f"Only the {side} sentences include {_listed(ids)}. Both sides need the same "
-                "sentence ids: give a sentence without opinions an empty list."
+                f"Only the {side} sentences include {name_sentences(ids)}. Both sides need the "
+                "same sentence ids: give a sentence without opinions an empty list."
             )
     if unlike := [id for id in expected if expected[id]["text"] != found[id]["text"]]:
-        logger.warning(f"The gold and predicted texts differ in {_listed(unlike)}.")
+        logger.warning(f"The gold and predicted texts differ in {name_sentences(unlike)}.")
     _warn_of_polarities(expected.values(), found.values())
     pairs = [(expected[id], found[id]) for id in expected]
     metrics = exact_match.summary(pairs, *exact_match.kinds_in(list(expected.values())))
     if not suits_graphs(expected.values()):
-        return Scores(metrics)
+        return MetricValues(metrics)
     if tokens == "spaces":
-        _warn_of_strays("gold", expected)
-        _warn_of_strays("predicted", found)
+        _warn_of_cut_tokens("gold", expected)
+        _warn_of_cut_tokens("predicted", found)
     graphs = []
     for ours, theirs in pairs:
         marked = Sentence(text=theirs["text"], opinions=scorable(ours, theirs["opinions"]))
         graphs.append((token_opinions(ours, tokens), token_opinions(marked, tokens)))
-    scores = Scores(summary(graphs, encoding) | metrics)
+    scores = MetricValues(summary(graphs, encoding) | metrics)
     items = [_items(opinions, encoding) for pair in graphs for opinions in pair]
     scores.not_applicable = [n for n in _items([], encoding) if not any(i[n] for i in items)]
     if scores.not_applicable:
@@ -160,49 +152,15 @@ def score(
     return scores
 
 
-def _score_labels(gold: Path, predicted: Source, encoding: str | None) -> dict[str, float]:
-    if not isinstance(predicted, str | os.PathLike):
-        raise AbsahubError(f"{gold} is an ARTS file. Give the predicted labels as a file too.")
-    instances, labels = read_instances(gold, encoding), read_labels(Path(predicted), encoding)
-    if missing := [instance.id for instance in instances if instance.id not in labels]:
-        raise AbsahubError(f"{predicted} lacks {_listed(missing)}. Predict on all of {gold}.")
-    outcomes = [(id, unit, labels[id] == label) for id, unit, label in instances]
-    accuracy = sum(right for *_, right in outcomes) / len(outcomes)
-    return {"accuracy": accuracy} | robustness.summary(outcomes)
-
-
-def _paired(
-    gold: Source, predicted: Source, encoding: str | None
-) -> tuple[dict[str, Sentence], dict[str, Sentence]]:
-    """Both sides by id. Where a format has none, ids come from file names, and may differ."""
-    (ours, gold_has_ids), (theirs, predicted_has_ids) = (
-        _sentences(side, encoding) for side in (gold, predicted)
-    )
-    expected, found = _by_id("gold", ours), _by_id("predicted", theirs)
-    if (gold_has_ids and predicted_has_ids) or expected.keys() == found.keys():
-        return expected, found
-    if len(ours) != len(theirs):
-        raise AbsahubError(
-            f"There are {len(ours):,} gold sentences and {len(theirs):,} predicted ones. With no "
-            "ids they are paired in order: give a sentence without opinions an empty list."
-        )
-    return expected, dict(zip(expected, theirs, strict=True))
-
-
-def _sentences(source: Source, encoding: str | None) -> tuple[Sequence[Sentence], bool]:
-    if isinstance(source, str | os.PathLike):
-        return read_opinions(Path(source), encoding)
-    sentences = list(source)
+def _by_id(side: str, sentences: Sequence[Sentence]) -> dict[str, Sentence]:
     for item in sentences:
         if not (isinstance(item, Mapping) and item.keys() >= {"text", "opinions"}):
             raise AbsahubError(f'Expected a dict with "text" and "opinions", not {item!r:.80}.')
-    return sentences, True
-
-
-def _by_id(side: str, sentences: Sequence[Sentence]) -> dict[str, Sentence]:
     ids = [sentence.get("id", str(number)) for number, sentence in enumerate(sentences, 1)]
     if repeated := [id for id, count in Counter(ids).items() if count > 1]:
-        raise AbsahubError(f"The {side} sentences repeat {_listed(repeated)}. Give each its own.")
+        raise AbsahubError(
+            f"The {side} sentences repeat {name_sentences(repeated)}. Give each its own."
+        )
     return dict(zip(ids, sentences, strict=True))
 
 
@@ -213,14 +171,15 @@ def _warn_of_polarities(*sides: Iterable[Sentence]) -> None:
         logger.warning(f"No gold opinion has the predicted polarity {names}. Check the spelling.")
 
 
-def _warn_of_strays(side: str, sentences: dict[str, Sentence]) -> None:
+def _warn_of_cut_tokens(side: str, sentences: dict[str, Sentence]) -> None:
     if ids := [id for id, sentence in sentences.items() if any(strays(sentence))]:
         logger.warning(
-            f"Some {side} spans start or end inside a token, in {_listed(ids)}. The official rule "
-            "drops or lengthens them. If the text is not tokenised by spaces, pass --tokens words."
+            f"Some {side} spans start or end inside a token, in {name_sentences(ids)}. The "
+            "official rule drops or lengthens them. If the text is not tokenised by spaces, pass "
+            "--tokens words."
         )
 
 
-def _listed(ids: Iterable[str]) -> str:
+def name_sentences(ids: Iterable[str]) -> str:
     first, *rest = sorted(ids)
     return f"sentence {first!r}" + (f" and {len(rest):,} more" if rest else "")

@@ -8,7 +8,7 @@ import datasets
 import evaluate
 
 from absahub.errors import AbsahubError
-from absahub.metrics.structured import score
+from absahub.metrics.structured import score_sentences
 
 
 class StructuredSentiment(evaluate.Metric):
@@ -46,4 +46,4 @@ class StructuredSentiment(evaluate.Metric):
             raise AbsahubError('Each reference must be a dict with "text" and "opinions".')
         pairs = zip(gold, map(json.loads, predictions), strict=True)
         predicted = [s | {"opinions": opinions, "quoted": None} for s, opinions in pairs]
-        return score(gold, predicted, **options)
+        return score_sentences(gold, predicted, **options)

@@ -4,8 +4,8 @@
 many selections of the cells.
 """
 
+from absahub.ranking.report.exports import print_comparison, print_ranking
 from absahub.ranking.report.files import write_report
-from absahub.ranking.report.terminal import print_comparison, print_ranking
 from absahub.ranking.sources.loading import load_scores
 from absahub.ranking.statistics.cells import Cell, build_cells
 from absahub.ranking.statistics.comparison import Comparison, compare

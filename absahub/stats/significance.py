@@ -18,13 +18,13 @@ _MOST_PERMUTATIONS = 20_000
 @dataclass(frozen=True)
 class Friedman:
     chi2: float
-    f: float | None  # None when all data sets agree, since F is then infinite
+    f: float | None  # None when all datasets agree, since F is then infinite
     critical_f: float
     p: float
 
 
 def mean_ranks(table: Array) -> Array:
-    """From (methods, data sets) to (methods,). The best is 1, and ties share the mean rank."""
+    """From (methods, datasets) to (methods,). The best is 1, and ties share the mean rank."""
     return stats.rankdata(-table, axis=0).mean(1)
 
 
@@ -32,16 +32,16 @@ def friedman(ranks: Array, datasets: int, alpha: float) -> Friedman:
     """Friedman's test on mean ranks, in Iman and Davenport's F form, with no tie correction."""
     m, n = len(ranks), datasets
     chi2 = 12 * n / (m * (m + 1)) * math.fsum((ranks - (m + 1) / 2) ** 2)
-    law = stats.f(m - 1, (m - 1) * (n - 1))
-    critical = float(law.isf(alpha))
+    distribution = stats.f(m - 1, (m - 1) * (n - 1))
+    critical = float(distribution.isf(alpha))
     if math.isclose(chi2, n * (m - 1), rel_tol=1e-12):
         return Friedman(chi2, None, critical, smallest_friedman_p(m, n))
     f = (n - 1) * chi2 / (n * (m - 1) - chi2)
-    return Friedman(chi2, f, critical, float(law.sf(f)))
+    return Friedman(chi2, f, critical, float(distribution.sf(f)))
 
 
 def smallest_friedman_p(methods: int, datasets: int) -> float:
-    """The exact chance that every data set puts the methods in the same order."""
+    """The exact chance that every dataset puts the methods in the same order."""
     return 1 / math.factorial(methods) ** (datasets - 1)
 
 
@@ -101,10 +101,10 @@ def smallest_wilcoxon_p(datasets: int, test: Test) -> float:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1).tolist()
+    """Holm's correction of a family of p-values."""
+    from statsmodels.stats.multitest import multipletests  # slow to import
+
+    return multipletests(p_values, method="holm")[1].tolist() if len(p_values) else []
 
 
 def mcnemar(only_a: int, only_b: int) -> float:

@@ -4,8 +4,8 @@ from functools import partial
 
 from absahub.tasks import structured
 from absahub.tasks.counting import F1Counting
-from absahub.tasks.exact_scoring import score_exactly
 from absahub.tasks.task import Measure, Task
+from absahub.tasks.triplet import score_exactly
 
 TASK = Task(
     name="quad",

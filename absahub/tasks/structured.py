@@ -15,10 +15,10 @@ def _score(sentences: Sequence[Sentence], decoded: Sequence[list], config: Any) 
     tokens: Tokens = "spaces" if is_pretokenized(sentences) else "words"
     pairs, predictions = [], []
     for sentence, opinions in zip(sentences, decoded, strict=True):
-        cut = (space_tokens if tokens == "spaces" else split_words)(sentence["text"])
-        predicted = list(dict.fromkeys(by_overlap(opinion, cut) for opinion in opinions))
+        words = (space_tokens if tokens == "spaces" else split_words)(sentence["text"])
+        predicted = list(dict.fromkeys(by_overlap(opinion, words) for opinion in opinions))
         pairs.append((token_opinions(sentence, tokens), predicted))
-        predictions.append([opinion.in_characters(cut) for opinion in predicted])
+        predictions.append([opinion.in_characters(words) for opinion in predicted])
     encoding: Any = getattr(config, "encoding", "head-first")
     return Scored(
         summary(pairs, encoding),

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from absahub.dataset_scripts.entries import Entry, to_sentence
-from absahub.dataset_scripts.readers.optional_fields import fill_optional, with_category
+from absahub.dataset_scripts.entries import Entry, fill_optional, to_sentence, with_category
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Sentence, Span
 from absahub.store.files import atomic_path
@@ -85,15 +84,15 @@ def read_semeval_entries(path: Path, encoding: str | None = None) -> Iterator[En
 
 def _entry(where: str, item: dict[str, Any]) -> tuple[Entry, bool]:
     """The sentence, and whether every quoted string is what its offsets select."""
-    id, text, listed = item.get("sent_id"), item.get("text"), item.get("opinions") or []
-    if not (isinstance(id, str | int) and isinstance(text, str) and isinstance(listed, list)):
+    id, text, items = item.get("sent_id"), item.get("text"), item.get("opinions") or []
+    if not (isinstance(id, str | int) and isinstance(text, str) and isinstance(items, list)):
         raise AbsahubError(
             f"{where}: a SemEval-2022 sentence needs sent_id, text and a list of opinions."
         )
     where = f"{where} (sentence {id})"
     opinions: list[Opinion] = []
     agrees = True
-    for given in listed:
+    for given in items:
         if not isinstance(given, dict) or not given.keys() >= {*_ROLES, "Polarity"}:
             raise AbsahubError(f"{where}: an opinion needs {', '.join(_ROLES)} and Polarity.")
         if not isinstance(given["Polarity"], str | None):
@@ -109,7 +108,7 @@ def _entry(where: str, item: dict[str, Any]) -> tuple[Entry, bool]:
     entry = Entry(where, str(id), text, opinions=opinions)
     try:
         fill_optional(entry, item)
-        for opinion, given in zip(opinions, listed, strict=True):
+        for opinion, given in zip(opinions, items, strict=True):
             with_category(opinion, given.get("Category", given.get("category")))
     except AbsahubError as error:
         raise AbsahubError(f"{where}: {error}") from None

@@ -81,10 +81,8 @@ def _entry(path: Path, number: int, sentence: Element, mentions: Mentions) -> En
     if text is None or len(text):
         return Entry(where, id, "", problem="a <sentence> needs a <text> that holds text alone.")
     entry = Entry(where, id, text.text or "")  # offsets count its outer whitespace
-    try:
+    with entry.recording_problems():
         entry.mentions = mentions(where, sentence)
-    except AbsahubError as error:
-        entry.problem = str(error)
     if sentence.get("OutOfScope", "").lower() == "true" and not entry.mentions:
         entry.unusable = OUT_OF_SCOPE
     return entry

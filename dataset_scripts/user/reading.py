@@ -7,16 +7,20 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from absahub.dataset_scripts.entries import Entry
-from absahub.dataset_scripts.examples import Source, to_example
+from absahub.dataset_scripts.examples import Source, check_entry
 from absahub.dataset_scripts.readers import READERS
+from absahub.dataset_scripts.readers.aspects import read_three_line
 from absahub.dataset_scripts.readers.check_sheet import is_check_sheet, read_checked_entries
 from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
 from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
-from absahub.dataset_scripts.readers.three_line import read_three_line
-from absahub.dataset_scripts.user.formats import find_format, is_semeval_json
+from absahub.dataset_scripts.user.files import (
+    SPLIT_NAMES,
+    find_format,
+    is_semeval_json,
+    split_files,
+)
 from absahub.dataset_scripts.user.labels import unify_labels, warn_of_stray_labels
 from absahub.dataset_scripts.user.locating import locate_all
-from absahub.dataset_scripts.user.split_files import SPLIT_NAMES, split_files
 from absahub.dataset_scripts.user.table_entries import (
     nested_column,
     stored_label_names,
@@ -67,7 +71,7 @@ def read_user_data(
         logger.info("%s has categories in place of aspect terms.", name)
         tasks = ("aspect",)
     return Source(
-        {split: list(map(to_example, entries[split])) for split in entries},
+        {split: list(map(check_entry, entries[split])) for split in entries},
         labels,
         tasks,
         [path for paths in files.values() for path in paths],

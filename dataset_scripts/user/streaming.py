@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from absahub.dataset_scripts.conversion import target_mention
 from absahub.dataset_scripts.entries import Entry, Mention
+from absahub.dataset_scripts.examples import target_mention
 from absahub.dataset_scripts.readers import READERS, TOKENISED_FORMATS
+from absahub.dataset_scripts.readers.aspects import read_three_line
 from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
-from absahub.dataset_scripts.readers.three_line import read_three_line
-from absahub.dataset_scripts.user.formats import find_format, is_semeval_json
+from absahub.dataset_scripts.user.files import find_format, is_semeval_json
 from absahub.dataset_scripts.user.table_entries import (
     nested_column,
     nested_mentions,

@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from absahub.dataset_scripts.entries import Entry, Mention
-from absahub.dataset_scripts.readers.optional_fields import fill_optional, with_category
+from absahub.dataset_scripts.entries import Entry, Mention, fill_optional, with_category
 from absahub.dataset_scripts.user.locating import start_of_nth
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, Span
@@ -70,11 +69,9 @@ def table_entries(table: Table, roles: Mapping[str, str]) -> Iterator[Entry]:
     for number, row in enumerate(table, 1):
         where = f"{table.path}, row {row.number}"
         entry = Entry(where, f"{table.path.stem}-{number}", "", problem=row.problem)
-        try:
+        with entry.recording_problems():
             if not row.problem:
                 fill(entry, row)
-        except AbsahubError as error:
-            entry.problem = str(error)
         yield entry
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from absahub.dataset_scripts import CORPORA, load_corpus
-from absahub.dataset_scripts.corpora import download
+from absahub.dataset_scripts.corpora import reading
 from absahub.dataset_scripts.corpora.declared import CorpusFile
 from absahub.errors import AbsahubError
 
@@ -25,7 +25,7 @@ def upstream(serve, monkeypatch, tmp_path):
             finished.wait(30)
         return given or (500, {}, b"")
 
-    monkeypatch.setattr(download, "UPSTREAM", serve(answer))
+    monkeypatch.setattr(reading, "UPSTREAM", serve(answer))
     monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.delenv("ABSAHUB_CORPORA", raising=False)
     monkeypatch.setenv("ABSAHUB_CACHE", str(tmp_path / "cache"))
@@ -34,7 +34,7 @@ def upstream(serve, monkeypatch, tmp_path):
 
 
 def fetch():
-    return download.fetch(CORPORA["rest14"], FILE)
+    return reading.fetch(CORPORA["rest14"], FILE)
 
 
 def test_a_file_is_downloaded_once_and_again_if_the_cache_is_spoilt(upstream):
@@ -61,8 +61,8 @@ def test_a_busy_server_and_a_cut_transfer_are_retried(upstream):
 )
 def test_a_failed_download_leaves_nothing(upstream, monkeypatch, tmp_path, answers, cause):
     if answers == [None]:
-        monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.2)
-        monkeypatch.setattr(download, "RETRIES", 0)
+        monkeypatch.setattr(reading, "TIMEOUT_SECONDS", 0.2)
+        monkeypatch.setattr(reading, "RETRIES", 0)
     upstream[0].extend(answers)
     with pytest.raises(AbsahubError, match=f"{cause}.*ABSAHUB_CORPORA"):
         fetch()

@@ -1,4 +1,4 @@
-"""Users' files of triplets, quads, ARTS and TSA, and how data sets are converted and pooled."""
+"""Users' files of triplets, quads, ARTS and TSA, and how datasets are converted and pooled."""
 
 import json
 

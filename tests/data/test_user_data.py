@@ -257,7 +257,7 @@ def test_offsets_slice_any_text_to_its_aspect(tmp_path_factory, before, aspect, 
     assert triples(load_test_set(path)) == [(text, aspect, "a")]
 
 
-def test_a_hub_data_set_from_a_loopback_stand_in(serve, tmp_path):
+def test_a_hub_dataset_from_a_loopback_stand_in(serve, tmp_path):
     commit, body = "a" * 40, CSV.encode()
     blob = hashlib.sha1(body).hexdigest()
     paths = ["data/train.csv", "extra/train.csv"]

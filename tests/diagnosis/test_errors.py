@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from absahub.diagnosis import diagnose, write_diagnosis
-from absahub.diagnosis.opinions import Parts, align
+from absahub.diagnosis.opinions import OpinionParts, align
 from absahub.errors import AbsahubError
 from absahub.evaluation.data import Data
 from absahub.store.results import Hardware, RunResult, read_result, write_result
@@ -154,7 +154,7 @@ def test_what_is_refused(cafe, scored):
 
 
 def opinion(target, expression, polarity="positive", category=None, holder=""):
-    return Parts(tuple(holder), tuple(target), tuple(expression), polarity, category)
+    return OpinionParts(tuple(holder), tuple(target), tuple(expression), polarity, category)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_ones_own_data_needs_its_terms_stated(hub, cli, tmp_path):
 
 @pytest.fixture
 def results(run, tmp_path):
-    """Two methods on one data set, one of them with its checkpoint."""
+    """Two methods on one dataset, one of them with its checkpoint."""
     other = absahub.read_result(run).model_copy(update={"method": "other"})
     write_result(other, tmp_path / "runs/sample-cafes/other/seed-1")
     shutil.move(run, tmp_path / "runs/sample-cafes/atae-lstm/seed-1")
@@ -87,7 +87,7 @@ def test_pushed_results_rank_and_compare_by_id(hub, results, cli):
     pushed = absahub.push(results, "owner/runs")
     runs = [f"sample-cafes/{method}/seed-1" for method in ("atae-lstm", "other")]
     assert list(pushed.files) == ["README.md", *(f"{run}/result.json" for run in runs)]
-    assert b"2 methods on 1 data set" in hub.repos["dataset", "owner/runs"].files["README.md"]
+    assert b"2 methods on 1 dataset" in hub.repos["dataset", "owner/runs"].files["README.md"]
 
     here, there = rank([results]), rank(["owner/runs"])
     assert there.metrics == here.metrics

@@ -8,7 +8,7 @@ from processes import ROOT
 
 import absahub
 from absahub.errors import AbsahubError
-from absahub.hub.space_settings import read_settings
+from absahub.hub.space import read_settings
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
@@ -45,7 +45,7 @@ def test_it_shows_what_the_owner_chose_from_here_and_from_the_hub(hub, run, tmp_
     (tmp_path / "mine.csv").unlink()
 
     page = str(build_app(**read_settings(tmp_path / "folder")).get_config_file())
-    for text in ("2 methods on 1 data set", "atae-lstm · sample-cafes (2)"):
+    for text in ("2 methods on 1 dataset", "atae-lstm · sample-cafes (2)"):
         assert text in page
 
     absahub.push("space", "owner/demo")

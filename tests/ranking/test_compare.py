@@ -62,7 +62,10 @@ def test_two_plain_files_need_gold_labels(table):
     ("lines", "message"),
     [
         (GOLD[1:], "59 labels.*different data"),
-        (["gold,prediction", *(f"{label},{label}" for label in GOLD[::-1])], "example 1, so"),
+        (
+            ["gold,prediction", *(f"{label},{label}" for label in GOLD[::-1])],
+            "example 1 has the gold label",
+        ),
         (["conflict", *GOLD[1:]], "'conflict', which this test set lacks"),
         (["-1", "0", "1"] * 20, "'-1', which this test set lacks"),
         ([*GOLD[:5], "", *GOLD[6:]], "row 6: the label is missing"),
@@ -102,7 +105,7 @@ def test_structured_runs_against_a_plain_loop(graph_run):
     assert result.metrics["sf1"].interval == approx(np.quantile(draws, [0.025, 0.975]), abs=0.015)
 
 
-def test_two_methods_on_each_data_set(run, tmp_path):
+def test_two_methods_on_each_dataset(run, tmp_path):
     run("a", "rest14", 42), run("a", "rest14", 48, seed=2), run("a", "own")
     run("b", "rest14", 30)
     cells = build_cells(load_scores([tmp_path, "paper"]))

@@ -45,7 +45,7 @@ def test_an_unranked_method_is_named_only_if_it_leads_wherever_it_ran(table):
     file = table("accuracy,w,x,y,z", *whole, "strong,9,8,,", "patchy,9,6,,")
     ranking = rank([file], complete_only=True)
     assert ranking.methods == ["a", "b", "c"]
-    assert ranking.verdict[0].startswith("strong ran on too few data sets")
+    assert ranking.verdict[0].startswith("strong ran on too few datasets")
     assert ranking.verdict[0].endswith("9.00 to 7.00 on w and 8.00 to 7.00 on x.")
     assert "patchy" not in str(ranking.verdict)
 
@@ -62,7 +62,7 @@ def test_an_unranked_method_is_named_only_if_it_leads_wherever_it_ran(table):
         ("hotels", None),
     ],
 )
-def test_a_misnamed_data_set_gets_the_nearest_id(table, name, nearest):
+def test_a_misnamed_dataset_gets_the_nearest_id(table, name, nearest):
     with pytest.raises(AbsahubError) as caught:
         rank(["paper", table(HEADER, f"mine,{name},0.7,0.8")])
     hint = f"{name!r}. Did you mean {nearest!r}?"

@@ -58,14 +58,14 @@ def test_options_change_the_outcome():
     assert rank(["paper"], top=1).candidates == ["gat-bert"]
     strict = rank(["paper"], alpha=0.005)
     assert strict.winner is None
-    assert "Wilcoxon's needs 9 data sets" in strict.warnings[0]
+    assert "Wilcoxon's needs 9 datasets" in strict.warnings[0]
 
 
 def test_against_all_warns_that_holm_leaves_no_chance():
     ranking = rank(["paper"], against="gat-bert")
     assert not any(test.better for test in ranking.against)
     assert "34 Holm-corrected tests cannot reach significance" in ranking.warnings[0]
-    assert "needs 11 data sets" in ranking.warnings[0]  # 34 / 2**10 < 0.05 < 34 / 2**9
+    assert "needs 11 datasets" in ranking.warnings[0]  # 34 / 2**10 < 0.05 < 34 / 2**9
 
 
 def test_against_a_few():
@@ -113,7 +113,7 @@ def test_terminal_summary_cuts_nothing_in_a_narrow_window(cli, monkeypatch):
         (["--alpha", "5"], "--alpha is 5"),
         (["--top", "0"], "--top is 0"),
         (["--against", "gatbert"], "Did you mean 'gat-bert'"),
-        (["--datasets", "rest14,rest41"], "Unknown data set 'rest41'"),
+        (["--datasets", "rest14,rest41"], "Unknown dataset 'rest41'"),
         (["--priority", "sf1"], "the metrics ranked here are"),
         (["--task", "structured"], "Choose --task from: aspect"),
         (["nowhere"], "no file or folder 'nowhere'"),

@@ -176,3 +176,11 @@ def test_latex_compiles(paper, awkward, tmp_path):
         assert not re.search("Overfull|too large", done.stdout)
     assert r"\textless{}b\textgreater{}" in to_latex(awkward)
     assert r"a\_b\%" in to_latex(awkward)
+
+
+def test_a_report_is_refused_as_a_source_but_a_renamed_result_is_read(cli, run, tmp_path):
+    folder = run("a", "x")
+    (tmp_path / "ranking.json").write_text(cli("rank", folder, "--json")[1])
+    status, _, err = cli("rank", tmp_path / "ranking.json")
+    assert (status, "is a report, not a source" in err, "delete" in err) == (2, True, False)
+    assert rank([shutil.copy(folder / "result.json", tmp_path / "kept.json")]).methods == ["a"]

@@ -60,7 +60,7 @@ def test_variants_that_look_alike_stay_apart(run, tmp_path):
     assert len(rank([tmp_path]).methods) == 2
 
 
-def test_another_test_set_is_another_data_set(run, tmp_path):
+def test_another_test_set_is_another_dataset(run, tmp_path):
     run("a", "x", test_fingerprint="111111aa")
     run("b", "x", test_fingerprint="222222aa")
     with pytest.raises(AbsahubError, match=r"a on x \(test 222222\); b on x \(test 111111\)"):
@@ -81,7 +81,7 @@ def test_times_that_cannot_be_compared(run, tmp_path, fields, reason):
     assert reason in ranking.warnings[0]
 
 
-def test_times_are_ranked_on_the_data_sets_that_one_machine_timed_whole(run, tmp_path):
+def test_times_are_ranked_on_the_datasets_that_one_machine_timed_whole(run, tmp_path):
     for dataset, seconds in {"x": 2, "y": 4}.items():
         run("a", dataset, 40, seconds_per_epoch=seconds)
         run("b", dataset, seconds_per_epoch=1)
@@ -110,7 +110,7 @@ def test_a_few_methods_from_another_machine_leave_the_others_times_ranked(run, t
     assert ranking.winner == "best" and "also include best, with no time" in ranking.verdict[2]
     assert [test.b for test in ranking.against if test.metric == "seconds_per_epoch"] == ["slow"]
     assert scores_table(ranking, "seconds_per_epoch").caption.endswith("without best.")
-    assert headline(ranking, "seconds_per_epoch") == "2 methods on 6 data sets"
+    assert headline(ranking, "seconds_per_epoch") == "2 methods on 6 datasets"
     assert pairwise_table(ranking).rows[0][4].text == "–"
 
     alone = rank([tmp_path], against="best", top=1)

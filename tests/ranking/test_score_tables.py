@@ -87,7 +87,7 @@ def test_own_scores_among_the_papers(table):
 
 
 @pytest.mark.parametrize("name", ["Params (M)", "Overall", "#Params", "Size [MB]", "Year", "Total"])
-def test_what_is_no_data_set_is_left_out_by_name(table, caplog, name):
+def test_what_is_no_dataset_is_left_out_by_name(table, caplog, name):
     wide = table(f"accuracy,{name},x,y", "a,95,81.25,70", "b,22,60,55.5")
     assert values(wide) == EXPECTED
     assert values(table("dataset,a,b", "x,81.25,60", "y,70,55.5", f"{name},151,115")) == EXPECTED
@@ -118,7 +118,7 @@ def test_two_spellings_of_a_method_are_pointed_out(table, caplog):
     assert "'MINE' and 'mine' are read as different methods" in caplog.text
 
 
-def test_a_repeated_data_set_is_refused(table):
+def test_a_repeated_dataset_is_refused(table):
     with pytest.raises(AbsahubError, match="several columns are named 'x'"):
         rank([table("method,x,x", "a,0.5,0.6")])
 

@@ -15,8 +15,8 @@ from absahub.errors import AbsahubError
 from absahub.ranking import compare, rank
 from absahub.ranking.report import figures
 from absahub.ranking.report.exports import to_markdown, to_paper_latex
-from absahub.ranking.report.paper_table import paper_tables
-from absahub.ranking.statistics.differences import across_seeds
+from absahub.ranking.report.tables import paper_tables
+from absahub.stats.bootstrap import across_seeds
 from absahub.store.results import Hardware
 
 
@@ -70,7 +70,7 @@ def test_runs_with_other_settings_are_not_seeds(run):
 def test_false_positives_stay_near_alpha_and_a_real_gain_is_found():
     script = Path(__file__).parents[2] / "benchmarks" / "false_positives.py"
     rejection_rates = runpy.run_path(str(script))["rejection_rates"]
-    options = {"seeds": (3, 3), "spread": 0.5, "sentences": 150, "resamples": 100}
+    options = {"seeds": (3, 3), "std": 0.5, "sentences": 150, "resamples": 100}
     null = rejection_rates(**options, trials=300)
     assert null["over seeds"] < 0.08 and null["one run each"] > 0.15
     assert rejection_rates(**options, gain=2.5, trials=40)["over seeds"] > 0.7
@@ -130,11 +130,11 @@ def test_the_paper_table_compiles(study, paper, tmp_path):
         assert done.returncode == 0 and not re.search("Overfull|too large", done.stdout)
 
 
-def test_the_time_figure_counts_the_data_sets_that_were_timed(run, tmp_path):
+def test_the_time_figure_counts_the_datasets_that_were_timed(run, tmp_path):
     other = Hardware(device="gpu", processes=1, threads=1, precision="fp32")
     for method in "ab":
         run(method, "x"), run(method, "y"), run(method, "z", hardware=other)
     ranking = rank([tmp_path])
     for metric, count in [("seconds_per_epoch", 2), ("accuracy", 3)]:
         footer = figures.critical_difference_figure(ranking, metric).texts[-1].get_text()
-        assert footer.startswith(f"2 methods on {count} data sets.")
+        assert footer.startswith(f"2 methods on {count} datasets.")

@@ -7,7 +7,7 @@ import pytest
 from absahub.errors import AbsahubError
 from absahub.ranking import rank, write_report
 from absahub.ranking.report.setup_figures import learning_curve_figure, transfer_figure
-from absahub.ranking.report.setups import setup_tables
+from absahub.ranking.report.tables import setup_tables
 from absahub.ranking.statistics.wording import headline
 
 
@@ -20,7 +20,7 @@ def accuracy_table(ranking):
     return [table.header, *([e.text + "!" * e.strong for e in row] for row in table.rows)]
 
 
-def test_a_name_spans_data_sets_that_were_tuned_apart(run, tmp_path):
+def test_a_name_spans_datasets_that_were_tuned_apart(run, tmp_path):
     for dataset, dropout in {"x": 0.1, "y": 0.5}.items():
         run("a", dataset, settings={"dropout": 0.1})
         run("a", dataset, under="runs/named", name="tuned", settings={"dropout": dropout})
@@ -85,7 +85,7 @@ def test_transfer_is_a_matrix_of_sources_by_targets(run, tmp_path):
         ["y", "a", "40.00!", "75.00", "–"],
         ["y", "b", "20.00", "85.00!", "–"],
     ]
-    assert headline(ranking) == "2 methods on 3 data sets, in 5 setups"
+    assert headline(ranking) == "2 methods on 3 datasets, in 5 setups"
     assert any("5 columns share 3 test sets" in warning for warning in ranking.warnings)
     panel = transfer_figure(ranking, "accuracy").axes[0].child_axes[1]
     drawn = {tuple(map(int, text.get_position())): text.get_text() for text in panel.texts}
@@ -109,7 +109,7 @@ def test_shots_are_a_curve_in_rising_order(run, tmp_path):
     ranking = rank([tmp_path])
     assert ranking.datasets == ["x (8 shots)", "x (32 shots)", "x (128 shots)", "x"]
     assert accuracy_table(ranking) == [
-        ["Data set", "Method", "8", "32", "128", "all"],
+        ["Dataset", "Method", "8", "32", "128", "all"],
         ["x", "$a_{1", "35.00 ± 7.07", "55.00 ± 7.07", "75.00 ± 7.07", "90.00 ± 7.07"],
     ]
     points = learning_curve_figure(ranking, "accuracy").axes[0].child_axes[0].lines[-1]

@@ -62,7 +62,7 @@ def test_perfect_agreement_has_an_exact_p(cli, table):
     assert (metric["chi2"], metric["f"], metric["p"]) == (6, None, approx(1 / 36))
 
 
-def test_two_methods_on_two_data_sets_cannot_be_significant(table):
+def test_two_methods_on_two_datasets_cannot_be_significant(table):
     ranking = rank([table("model,x,y", "a,0.9,0.8", "b,0.8,0.7")])
     assert (ranking.metrics["accuracy"].friedman.p, ranking.winner) == (0.5, None)
     assert "Friedman's, Nemenyi's and Wilcoxon's tests cannot reach" in ranking.warnings[0]
@@ -84,12 +84,12 @@ def test_a_lone_candidate_is_not_said_to_be_significant(table):
     # Five wins of five have the two-sided chance 2 / 32, which is over 0.05.
     few = rank([file], datasets=list("vwxyz"), against="a")
     assert (few.candidates, few.winner) == (["a"], None)
-    assert all("5 data sets are too few" in sentence for sentence in few.verdict[-2:])
+    assert all("5 datasets are too few" in sentence for sentence in few.verdict[-2:])
 
 
 @pytest.mark.parametrize(
     ("rows", "reason"),
-    [(["a,x,0.5,1", "b,x,0.625,2"], "one data set"), (["a,x,0.5,1", "a,y,0.625,2"], "only method")],
+    [(["a,x,0.5,1", "b,x,0.625,2"], "one dataset"), (["a,x,0.5,1", "a,y,0.625,2"], "only method")],
 )
 def test_too_small_for_any_test(cli, table, rows, reason):
     status, out, _ = cli("rank", table(HEADER, *rows), "--against", "a")

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-import requests
+from huggingface_hub import get_session
 from playwright.sync_api import expect, sync_playwright
 
 import absahub
@@ -127,7 +127,7 @@ def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
     expect(dots).to_have_count(2)
     expect(diagram).not_to_have_attribute("src", drawn)
     choose(panel, "Corpora", "lap14")
-    expect(board).to_contain_text("2 methods on 1 data set")
+    expect(board).to_contain_text("2 methods on 1 dataset")
     expect(diagram).to_have_count(0)
 
     rows = csv.DictReader(downloaded(board, "All metrics").splitlines())
@@ -137,9 +137,9 @@ def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
     panel.get_by_label("Show the paper's figures").check()
     expect(board).to_contain_text(re.compile(r"70\.00paper \d\d\.\d\d"))
     panel.locator(".remove-all").first.click()
-    expect(board).to_contain_text("2 methods on 3 data sets")
+    expect(board).to_contain_text("2 methods on 3 datasets")
     panel.get_by_label("The paper's", exact=True).check()
-    expect(board).to_contain_text("on 8 data sets")
+    expect(board).to_contain_text("on 8 datasets")
 
 
 def test_a_long_table_says_that_it_scrolls_and_downloads_in_its_order(page):
@@ -217,9 +217,9 @@ def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, url
 
 
 def answer_to(url, event):
-    requests.post(f"{url}gradio_api/queue/join", json=event).raise_for_status()
+    get_session().post(f"{url}gradio_api/queue/join", json=event).raise_for_status()
     session = {"session_hash": event["session_hash"]}
-    return requests.get(f"{url}gradio_api/queue/data", params=session).text
+    return get_session().get(f"{url}gradio_api/queue/data", params=session).text
 
 
 def test_a_review_is_classified_side_by_side_and_stays_text(page, checkpoint):
@@ -355,11 +355,11 @@ def test_hints_have_enough_contrast(page, theme):
 
 
 def test_the_servers_limits(url, checkpoint):
-    config = requests.get(f"{url}config")
+    config = get_session().get(f"{url}config")
     assert config.json()["analytics_enabled"] is False
     assert str(checkpoint.parent.parent) not in config.text
-    assert requests.get(f"{url}gradio_api/info").json()["named_endpoints"] == {}
+    assert get_session().get(f"{url}gradio_api/info").json()["named_endpoints"] == {}
     large = {"files": ("large.csv", b"x" * 300_000)}
-    assert requests.post(f"{url}gradio_api/upload", files=large).status_code == 413
+    assert get_session().post(f"{url}gradio_api/upload", files=large).status_code == 413
     long = {"data": ["x" * 300_000], "fn_index": 0}
-    assert requests.post(f"{url}gradio_api/queue/join", json=long).status_code == 413
+    assert get_session().post(f"{url}gradio_api/queue/join", json=long).status_code == 413

@@ -64,7 +64,7 @@ def test_time_is_ranked_on_the_most_used_machine_if_none_timed_most_methods(boar
 def test_a_method_that_leads_wherever_it_ran_is_named_and_shown(boards):
     rows = [f"a,{d},0.7,,\nb,{d},0.6,," for d in "wxyz"]
     page = words_of(board(boards(*rows, "strong,x,0.9,,", "strong,y,0.8,,"), "macro_f1"))
-    assert "strong ran on too few data sets to be ranked, but on macro-F1 it leads" in page
+    assert "strong ran on too few datasets to be ranked, but on macro-F1 it leads" in page
     assert "Not ranked Method x y strong 90.00 80.00 The best ranked score 70.00 70.00" in page
 
 
@@ -93,7 +93,7 @@ def test_the_downloaded_table_is_read_back_as_its_metric(boards, tmp_path):
 def test_a_task_with_one_method(boards):
     alone = boards("slots,x,0.6", "slots,y,0.5", header="method,dataset,triplet_f1")
     page = words_of(board(alone, "triplet_f1", task="triplet"))
-    assert page.startswith("Scores of slots 1 method on 2 data sets")
+    assert page.startswith("Scores of slots 1 method on 2 datasets")
     assert "Method x y Mean slots 60.00 50.00 55.00" in page
     cells = alone.cells(OURS, "triplet")
     assert "slots is the only method" in comparison(cells, "slots", "slots", "triplet_f1")

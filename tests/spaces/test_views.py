@@ -6,7 +6,7 @@ import socket
 
 import gradio as gr
 import pytest
-import requests
+from huggingface_hub import get_session
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -82,7 +82,7 @@ def test_filters_that_leave_nothing_say_so():
         ("a.csv", [""], "a.csv"),
         ("a.csv", ["x" * 64_001], "64,001 bytes"),
         ("a.csv", ["method,rest14", *(f"m{n},0.5" for n in range(21))], "21 methods"),
-        ("a.csv", ["method,dataset,acc", *(f"m,d{n},0.5" for n in range(31))], "31 data sets"),
+        ("a.csv", ["method,dataset,acc", *(f"m,d{n},0.5" for n in range(31))], "31 datasets"),
         ("a.csv", ["method,seed,d", *(f"m,{n},0.5" for n in range(1001))], "1,001 rows"),
         ("a.csv", ["method" + "".join(f",d{n}" for n in range(64)), "m" + ",1" * 64], "65 columns"),
         ("a.csv", ["method,rest14", "m" * 81 + ",0.5"], "81 characters"),
@@ -195,7 +195,7 @@ def test_the_demo_serves_a_folders_results_and_models_on_loopback(cli, checkpoin
     seen = {}
 
     def look_and_stop(app):
-        seen.update(host=app.server_name, page=requests.get(f"{app.local_url}config").json())
+        seen.update(host=app.server_name, page=get_session().get(f"{app.local_url}config").json())
         app.close()
 
     monkeypatch.setenv("GRADIO_SERVER_NAME", "localhost")  # only a Space may heed this

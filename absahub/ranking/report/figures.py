@@ -1,5 +1,6 @@
 """The figures. Each is sized by what it holds, and needs neither a screen nor pyplot's state."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,16 +8,17 @@ import numpy as np
 import pandas as pd
 import textalloc
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from scikit_posthocs import critical_difference_diagram
 from scipy.stats import rankdata
 
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import TIME, TITLES, heading, higher_is_better, number, unit
-from absahub.ranking.report.canvas import DPI, figure_of, finish, new_axes, text_size
 from absahub.ranking.statistics.outcome import Ranking
-from absahub.ranking.statistics.wording import p_is, timed_on
+from absahub.ranking.statistics.wording import headline, p_is, timed_on
 from absahub.reporting.charts import (
     BLUE,
     FONT_SIZE,
@@ -27,12 +29,64 @@ from absahub.reporting.charts import (
     style_axes,
 )
 
+DPI = 72  # so that a pixel is a typographic point
+
+
+def new_axes(width: float, height: float) -> Axes:
+    """Axes of this size in inches, which fill their figure until `finish` makes room around."""
+    figure = Figure((width, height), dpi=DPI)
+    FigureCanvasAgg(figure)
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.tick_params(labelsize=FONT_SIZE, labelcolor=INK)
+    return axes
+
+
+def figure_of(axes: Axes) -> Figure:
+    assert isinstance(axes.figure, Figure)
+    return axes.figure
+
+
+def text_size(text: Text) -> np.ndarray:
+    with ignore_missing_glyphs():
+        return np.array(text.get_window_extent().size)
+
+
+def finish(axes: Axes, ranking: Ranking, metric: str, title: str, caption: str) -> Figure:
+    """Add the title and notes, and grow the figure to hold all that sticks out of the axes."""
+    figure, pad = figure_of(axes), 12
+    with ignore_missing_glyphs():
+        inner, outer = axes.bbox.frozen(), axes.get_tightbbox()
+    assert outer is not None
+    columns = max(70, int(outer.width / 4.3))
+    lines = [f"{headline(ranking, metric)}. {caption}", *ranking.notes]
+    footer = "\n".join(textwrap.fill(line, columns, break_on_hyphens=False) for line in lines)
+    head = figure.text(0, 0, title, fontsize=FONT_SIZE + 3, weight="bold", color=INK, va="top")
+    foot = figure.text(
+        0,
+        0,
+        footer,
+        fontsize=FONT_SIZE - 1,
+        color=GREY,
+        va="bottom",
+        linespacing=1.4,
+        parse_math=False,
+    )
+    (head_width, head_height), (foot_width, foot_height) = text_size(head), text_size(foot)
+    width = max(outer.width, head_width, foot_width) + 2 * pad
+    height = outer.height + head_height + foot_height + 4 * pad
+    figure.set_size_inches(width / DPI, height / DPI)
+    left, bottom = pad - outer.x0, 2 * pad + foot_height - outer.y0
+    axes.set_position((left / width, bottom / height, inner.width / width, inner.height / height))
+    head.set_position((pad / width, 1 - pad / height))
+    foot.set_position((pad / width, pad / height))
+    return figure
+
 
 def critical_difference_figure(ranking: Ranking, metric: str) -> Figure:
     """Mean ranks on an axis, with a bar across each group that the tests cannot tell apart."""
     result = ranking.metrics[metric]
     if result.friedman is None or result.critical_distance is None:
-        raise AbsahubError("A critical-difference diagram needs two methods and two data sets.")
+        raise AbsahubError("A critical-difference diagram needs two methods and two datasets.")
     ranks, count = result.mean_ranks, len(result.mean_ranks)
     p_values = pd.DataFrame(0.0, index=list(ranks), columns=list(ranks))
     for group in result.groups:
@@ -179,7 +233,7 @@ def _label_points(
 
 
 def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
-    """Every score, coloured by its rank on its data set, since data sets differ in difficulty."""
+    """Every score, coloured by its rank on its dataset, since datasets differ in difficulty."""
     rows = ranking.rows(metric)
     values = np.array([[cell.means[metric] for cell in cells] for cells in rows.values()])
     ranks = rankdata(
@@ -216,5 +270,5 @@ def heat_map_figure(ranking: Ranking, metric: str) -> Figure:
             label.set(rotation=35, ha="left", rotation_mode="anchor")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    key = "Darker is a better rank on that data set. Methods are in order of mean rank."
+    key = "Darker is a better rank on that dataset. Methods are in order of mean rank."
     return finish(axes, ranking, metric, f"{heading(metric)} ({unit(metric)})", key)

@@ -6,13 +6,20 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from absahub.ranking.measures import TITLES, heading
-from absahub.ranking.report.exports import to_csv, to_json, to_latex, to_markdown, to_paper_latex
-from absahub.ranking.report.paper_table import paper_tables
-from absahub.ranking.report.setups import curve_grid, setup_tables, transfer_grid
-from absahub.ranking.report.tables import leads_table, scores_table, significance_tables
+from absahub.ranking.report.exports import to_csv, to_latex, to_markdown, to_paper_latex
+from absahub.ranking.report.tables import (
+    curve_grid,
+    leads_table,
+    paper_tables,
+    scores_table,
+    setup_tables,
+    significance_tables,
+    transfer_grid,
+)
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import headline
 from absahub.reporting.charts import figure_bytes
+from absahub.reporting.tables import to_json
 from absahub.reporting.templates import load_templates
 from absahub.store.files import atomic_path, check_not_read, write_text
 
@@ -24,7 +31,7 @@ MAX_DRAWN = 100  # methods; more cannot be read in a figure, and take minutes to
 _FIGURES = {
     "critical-difference": "Critical-difference diagram",
     "trade-off": "Score against time",
-    "heat-map": "Heat map of methods by data set",
+    "heat-map": "Heat map of methods by dataset",
     "transfer": "Scores by training data and test set",
     "learning-curve": "Score by number of training sentences",
 }

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from absahub.ranking.measures import TITLES, heading
-from absahub.ranking.report.canvas import finish, new_axes, text_size
-from absahub.ranking.report.setups import columns_of, curve_grid, transfer_grid
+from absahub.ranking.report.figures import finish, new_axes, text_size
+from absahub.ranking.report.tables import columns_of, curve_grid, transfer_grid
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.reporting.charts import FONT_SIZE, GREY, INK, PALETTE, style_axes
@@ -69,7 +69,7 @@ def _percent(cell: Cell | None, metric: str) -> float:
 
 
 def learning_curve_figure(ranking: Ranking, metric: str) -> Figure:
-    """For each data set, each method's score by the number of training sentences."""
+    """For each dataset, each method's score by the number of training sentences."""
     grid = curve_grid(ranking)
     sizes = columns_of(grid)
     places = {size: math.log2(int(size)) for size in sizes if size != "all"}
@@ -82,12 +82,12 @@ def learning_curve_figure(ranking: Ranking, metric: str) -> Figure:
             cells = grid[dataset][method]
             x = [places[size] for size in cells]
             y = np.array([_percent(cell, metric) for cell in cells.values()])
-            spread = np.array([100 * cell.spreads.get(metric, 0) for cell in cells.values()])
+            std = np.array([100 * cell.spreads.get(metric, 0) for cell in cells.values()])
             sampled = len(cells) - ("all" in cells)
             axes.plot(x[:sampled], y[:sampled], color=colour, linewidth=1.3)
             axes.plot(x[sampled - 1 :], y[sampled - 1 :], color=colour, linewidth=1.3, ls=":")
             axes.plot(x, y, color=colour, marker=marker, markersize=4, ls="", label=method)
-            axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.12, linewidth=0)
+            axes.fill_between(x, y - std, y + std, color=colour, alpha=0.12, linewidth=0)
         axes.set_xticks(x, list(cells))
         style_axes(axes, grid=True)
         axes.ticklabel_format(axis="y", useOffset=False)

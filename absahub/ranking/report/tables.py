@@ -1,16 +1,22 @@
-"""A ranking as tables of plain text."""
+"""A ranking as tables: its scores, its tests, the table for a paper, and those of setups."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 from absahub.ranking.measures import TIME, TITLES, heading, higher_is_better, number, unit
-from absahub.ranking.statistics.cells import Cell
+from absahub.ranking.statistics.cells import SCALE_NOTE, Cell
 from absahub.ranking.statistics.outcome import PairTest, Ranking
-from absahub.ranking.statistics.wording import counted, p_value, timed_on
-from absahub.ranking.text_table import Entry, Table
+from absahub.ranking.statistics.wording import count_of, join_names, p_value, timed_on
+from absahub.reporting.tables import TextCell, TextTable
 
 TIE_MARK = "†"
 _TIMED_SEEDS = "Mean ± standard deviation over the seeds that one machine timed."
+LEAD_MARK = "*"  # never the dagger, which in the other tables means "no significant difference"
+_MOST_COLUMNS = 8  # of scores, which is what a page's width holds
+Grid = Mapping[str, Mapping[str, Mapping[str, Cell]]]  # by group, then method, then column
 
 
-def scores_table(ranking: Ranking, name: str) -> Table:
+def scores_table(ranking: Ranking, name: str) -> TextTable:
     metric, rows = ranking.metrics[name], ranking.rows(name)
     best = [
         max(higher_is_better(name, c.means[name]) for c in cells)
@@ -21,7 +27,7 @@ def scores_table(ranking: Ranking, name: str) -> Table:
     rivals, body = len(rows) > 1, []
     for method, cells in rows.items():
         entries = [
-            Entry(
+            TextCell(
                 score_text(c, name, len(seeds) > 1 and name != TIME),
                 rivals and higher_is_better(name, c.means[name]) == top,
                 _interval(c, name),
@@ -31,10 +37,10 @@ def scores_table(ranking: Ranking, name: str) -> Table:
         mean = metric.means[method]
         mark = f" {TIE_MARK}" * (method in metric.tied_with_best)
         summary = [
-            Entry(number(name, mean), rivals and higher_is_better(name, mean) == best_mean),
-            Entry(f"{metric.mean_ranks[method]:.2f}", rivals and method in metric.best),
+            TextCell(number(name, mean), rivals and higher_is_better(name, mean) == best_mean),
+            TextCell(f"{metric.mean_ranks[method]:.2f}", rivals and method in metric.best),
         ]
-        body.append([Entry(method + mark), *entries, *summary])
+        body.append([TextCell(method + mark), *entries, *summary])
 
     caption = [seeds_caption(ranking) if name != TIME or seeds == [1] else _TIMED_SEEDS]
     if metric.groups:
@@ -45,14 +51,14 @@ def scores_table(ranking: Ranking, name: str) -> Table:
     if name == TIME:
         caption.append(timed_on(ranking))
     header = ["Method", *ranking.columns(name), "Mean", "Mean rank"]
-    return Table(f"{heading(name)} ({unit(name)})", header, body, " ".join(caption).strip())
+    return TextTable(f"{heading(name)} ({unit(name)})", header, body, " ".join(caption).strip())
 
 
 def seeds_caption(ranking: Ranking) -> str:
     seeds = sorted({cell.seeds for cell in ranking.cells})
     if seeds[-1] == 1:
         return "One seed." * all(cell.test_fingerprint for cell in ranking.cells)
-    over = counted(seeds[0], "seed") if len(seeds) == 1 else "seeds, with their number in brackets"
+    over = count_of(seeds[0], "seed") if len(seeds) == 1 else "seeds, with their number in brackets"
     return f"Mean ± standard deviation over {over}."
 
 
@@ -67,27 +73,27 @@ def _interval(cell: Cell, metric: str) -> str:
     return "–".join(f"{100 * bound:.1f}" for bound in cell.intervals.get(metric, ()))
 
 
-def friedman_table(ranking: Ranking) -> Table | None:
+def friedman_table(ranking: Ranking) -> TextTable | None:
     rows = [
         [
-            Entry(heading(name)),
-            Entry(f"{test.chi2:.2f}"),
-            Entry("infinite" if test.f is None else f"{test.f:.2f}"),
-            Entry(f"{test.critical_f:.2f}"),
-            Entry(p_value(test.p), metric.significant),
-            Entry(f"{metric.critical_distance:.2f}"),
+            TextCell(heading(name)),
+            TextCell(f"{test.chi2:.2f}"),
+            TextCell("infinite" if test.f is None else f"{test.f:.2f}"),
+            TextCell(f"{test.critical_f:.2f}"),
+            TextCell(p_value(test.p), metric.significant),
+            TextCell(f"{metric.critical_distance:.2f}"),
         ]
         for name, metric in ranking.metrics.items()
         if (test := metric.friedman)
     ]
     caption = f"The critical distance is Nemenyi's, in mean ranks, at alpha {ranking.alpha:g}."
     if any(m.friedman and m.friedman.f is None for m in ranking.metrics.values()):
-        caption += " F is infinite where all data sets agree; p is then the exact chance of that."
+        caption += " F is infinite where all datasets agree; p is then the exact chance of that."
     header = ["Metric", "Chi-square", "F", "Critical F", "p", "Critical distance"]
-    return Table("Friedman test", header, rows, caption) if rows else None
+    return TextTable("Friedman test", header, rows, caption) if rows else None
 
 
-def fronts_table(ranking: Ranking) -> Table | None:
+def fronts_table(ranking: Ranking) -> TextTable | None:
     if not ranking.fronts or len(ranking.methods) == 1:
         return None
     rows = []
@@ -96,13 +102,13 @@ def fronts_table(ranking: Ranking) -> Table | None:
             {f"the {ranking.top} best": front.top} if ranking.top < len(ranking.methods) else {}
         )
         for scope, methods in {**scopes, "all": front.all}.items():
-            rows.append([Entry(heading(name)), Entry(scope), Entry(", ".join(methods))])
+            rows.append([TextCell(heading(name)), TextCell(scope), TextCell(", ".join(methods))])
     caption = "No other method is as good on mean score and mean time, and better on one."
     header = ["Score", "Among", "Front, fastest first"]
-    return Table("Pareto fronts against time", header, rows, caption, (0, 1, 2))
+    return TextTable("Pareto fronts against time", header, rows, caption, (0, 1, 2))
 
 
-def pairwise_table(ranking: Ranking) -> Table | None:
+def pairwise_table(ranking: Ranking) -> TextTable | None:
     tests = {(test.a, test.b, test.metric): test for test in ranking.pairwise}
     decisions = {(test.a, test.b): test for test in ranking.decisions}
     rows = []
@@ -110,22 +116,22 @@ def pairwise_table(ranking: Ranking) -> Table | None:
         decision = decisions.get((a, b))
         ordered = [tests.get((a, b, name)) for name in ranking.priority]
         outcome = f"{decision.better}, on {TITLES[decision.metric]}" if decision else "undecided"
-        p_values = [Entry(p_value(t.p), t == decision) if t else Entry("–") for t in ordered]
-        rows.append([Entry(a), Entry(b), *p_values, Entry(outcome)])
+        p_values = [TextCell(p_value(t.p), t == decision) if t else TextCell("–") for t in ordered]
+        rows.append([TextCell(a), TextCell(b), *p_values, TextCell(outcome)])
     header = ["A", "B", *(f"p, {TITLES[name]}" for name in ranking.priority), "Better"]
     caption = f"The first unadjusted p below {ranking.alpha:g}, from the left, decides a pair."
     title = f"Wilcoxon {ranking.test} tests between the candidates"
-    return Table(title, header, rows, caption, (0, 1, len(header) - 1)) if rows else None
+    return TextTable(title, header, rows, caption, (0, 1, len(header) - 1)) if rows else None
 
 
-def against_tables(ranking: Ranking) -> list[Table]:
+def against_tables(ranking: Ranking) -> list[TextTable]:
     header = ["Rival", "Difference", "Wins", "Ties", "Losses", "p", "Holm p", "Outcome"]
     return [
-        Table(
+        TextTable(
             f"{tests[0].a} against each method, on {TITLES[name]} ({unit(name)})",
             header,
             [_against_row(test) for test in tests],
-            f"Wins, ties and losses count data sets. Wilcoxon {ranking.test} tests.",
+            f"Wins, ties and losses count datasets. Wilcoxon {ranking.test} tests.",
             (0, len(header) - 1),
         )
         for name in ranking.metrics
@@ -133,47 +139,188 @@ def against_tables(ranking: Ranking) -> list[Table]:
     ]
 
 
-def _against_row(test: PairTest) -> list[Entry]:
+def _against_row(test: PairTest) -> list[TextCell]:
     assert test.p_holm is not None
     outcome = {test.a: "better", test.b: "worse", None: "not significant"}[test.better]
     return [
-        Entry(test.b),
-        Entry(number(test.metric, test.difference, signed=True)),
-        *(Entry(str(count)) for count in (test.wins, test.ties, test.losses)),
-        Entry(p_value(test.p)),
-        Entry(p_value(test.p_holm), bool(test.better)),
-        Entry(outcome),
+        TextCell(test.b),
+        TextCell(number(test.metric, test.difference, signed=True)),
+        *(TextCell(str(count)) for count in (test.wins, test.ties, test.losses)),
+        TextCell(p_value(test.p)),
+        TextCell(p_value(test.p_holm), bool(test.better)),
+        TextCell(outcome),
     ]
 
 
-def leads_table(ranking: Ranking) -> Table | None:
+def leads_table(ranking: Ranking) -> TextTable | None:
     rival = "Best baseline" if ranking.baselines else "Second best"
     rows = [
         [
-            *map(Entry, (lead.dataset, heading(lead.metric), lead.method, lead.baseline)),
-            Entry(number(lead.metric, lead.difference, signed=True)),
-            Entry(" to ".join(number(lead.metric, end, signed=True) for end in lead.interval)),
-            Entry(p_value(lead.p), lead.better),
-            Entry("{} and {}".format(*lead.seeds)),
+            *map(TextCell, (lead.dataset, heading(lead.metric), lead.method, lead.baseline)),
+            TextCell(number(lead.metric, lead.difference, signed=True)),
+            TextCell(" to ".join(number(lead.metric, end, signed=True) for end in lead.interval)),
+            TextCell(p_value(lead.p), lead.better),
+            TextCell("{} and {}".format(*lead.seeds)),
         ]
         for lead in ranking.leads
         if lead.interval and lead.p is not None
     ]
     interval = f"{100 * (1 - ranking.alpha):g}% interval"
-    header = ["Data set", "Metric", "Method", rival, "Difference", interval, "p", "Seeds"]
+    header = ["Dataset", "Metric", "Method", rival, "Difference", interval, "p", "Seeds"]
     caption = (
         'The tests of "absahub compare", not corrected for their number. They cover the choice of '
         "test sentences, and that of seeds where there are several."
     )
-    title = f"Against the {rival.lower()} on each data set (%)"
-    return Table(title, header, rows, caption, (0, 1, 2, 3)) if rows else None
+    title = f"Against the {rival.lower()} on each dataset (%)"
+    return TextTable(title, header, rows, caption, (0, 1, 2, 3)) if rows else None
 
 
-def significance_tables(ranking: Ranking) -> list[Table]:
+def significance_tables(ranking: Ranking) -> list[TextTable]:
     steps = [friedman_table(ranking), fronts_table(ranking), pairwise_table(ranking)]
     return [*filter(None, steps), *against_tables(ranking)]
 
 
-def all_tables(ranking: Ranking) -> list[Table]:
+def all_tables(ranking: Ranking) -> list[TextTable]:
     scores = [scores_table(ranking, name) for name in ranking.metrics]
     return [*scores, *significance_tables(ranking), *filter(None, [leads_table(ranking)])]
+
+
+def paper_tables(ranking: Ranking) -> list[TextTable]:
+    """One table, or several if the datasets are too many for a page."""
+    most = max(1, _MOST_COLUMNS // len(ranking.scores))
+    count = -(-len(ranking.datasets) // most)
+    step = -(-len(ranking.datasets) // count)
+    starts = range(0, len(ranking.datasets), step)
+    return [_paper_table(ranking, ranking.datasets[start : start + step]) for start in starts]
+
+
+def _paper_table(ranking: Ranking, datasets: list[str]) -> TextTable:
+    metrics = ranking.scores[::-1]  # papers put accuracy before macro-F1
+    methods = ranking.methods[::-1]  # and end on the best
+    methods.sort(key=lambda name: name not in ranking.baselines)
+    cells = {(cell.variant, cell.dataset): cell for cell in ranking.cells}
+    marked = {(lead.method, lead.dataset, lead.metric) for lead in ranking.leads if lead.better}
+    uneven = len({cell.seeds for cell in ranking.cells}) > 1
+    rows = [[TextCell(method)] for method in methods]
+    for dataset in datasets:
+        column = [cells[method, dataset] for method in methods]
+        for metric in metrics:
+            best = number(metric, max(cell.means[metric] for cell in column))
+            for row, cell in zip(rows, column, strict=True):
+                strong = len(methods) > 1 and number(metric, cell.means[metric]) == best
+                mark = LEAD_MARK * ((cell.variant, dataset, metric) in marked)
+                entry = TextCell(score_text(cell, metric, uneven), strong, mark=mark)
+                row.append(entry if dataset in ranking.columns(metric) else TextCell("–"))
+    return TextTable(
+        "Scores by dataset (%)",
+        ["Method", *(heading(metric) for _ in datasets for metric in metrics)],
+        rows,
+        " ".join(filter(None, _paper_caption(ranking, datasets))),
+        groups=(("", 1), *((dataset, len(metrics)) for dataset in datasets)),
+        rule_above=len(ranking.baselines) or None,
+    )
+
+
+def _paper_caption(ranking: Ranking, datasets: list[str]) -> list[str]:
+    sentences = [seeds_caption(ranking), "The best is in bold." * (len(ranking.methods) > 1)]
+    sentences += [SCALE_NOTE for _, dataset in ranking.off_scale if dataset in datasets]
+    leads = [lead for lead in ranking.leads if lead.dataset in datasets]
+    if 0 < len(ranking.baselines) < len(ranking.methods):
+        sentences.append("The first block holds the baselines.")
+    tested = [lead for lead in leads if lead.p is not None]
+    if not tested:
+        return sentences
+    rival = "the best baseline" if ranking.baselines else "the second best"
+    single = sorted({lead.dataset for lead in tested if lead.seeds == (1, 1)})
+    seeded = any(lead.seeds != (1, 1) for lead in tested)
+    test = "t-test over seeds and test sentences" if seeded else "paired bootstrap"
+    sentences.append(
+        f"{LEAD_MARK} Significantly better than {rival}: p < {ranking.alpha:g}, two-sided {test}, "
+        "not corrected for the number of tests."
+    )
+    if single:
+        where = f"Where both have one seed ({join_names(single)}), the" if seeded else "The"
+        sentences.append(f"{where} test covers the test sentences, but not the seed.")
+    if any(min(lead.seeds) == 1 < max(lead.seeds) for lead in tested):
+        sentences.append("A lone run is taken to vary as much as its rival's seeds do.")
+    if untested := [lead for lead in leads if lead.p is None]:
+        columns = dict.fromkeys(f"{heading(lead.metric)} on {lead.dataset}" for lead in untested)
+        sentences.append(
+            f"Not tested, for want of stored predictions: {join_names(list(columns))}."
+        )
+    return sentences
+
+
+def _in_order(ranking: Ranking) -> list[Cell]:
+    place = {method: index for index, method in enumerate(ranking.methods)}
+    return sorted(ranking.cells, key=lambda cell: (cell.setup.order, place[cell.variant]))
+
+
+def _grid(entries: Iterable[tuple[str, str, Cell]]) -> Grid:
+    grid: dict[str, dict[str, dict[str, Cell]]] = defaultdict(lambda: defaultdict(dict))
+    for group, column, cell in entries:
+        grid[group][cell.variant][column] = cell
+    return grid
+
+
+def transfer_grid(ranking: Ranking) -> Grid:
+    """By training data, method and test set. Empty if nothing was tested on other data."""
+    sources = {cell.setup.source for cell in ranking.cells if cell.setup.is_transfer}
+    return _grid(
+        (cell.setup._replace(target=cell.setup.source).name, cell.setup.target, cell)
+        for cell in _in_order(ranking)
+        if cell.setup.source in sources
+    )
+
+
+def curve_grid(ranking: Ranking) -> Grid:
+    """By dataset, method and number of sentences. Empty if nothing was trained on a sample."""
+    sampled = {cell.setup._replace(shots=None) for cell in ranking.cells if cell.setup.shots}
+    return _grid(
+        (whole.name, str(cell.setup.shots or "all"), cell)
+        for cell in _in_order(ranking)
+        if (whole := cell.setup._replace(shots=None)) in sampled
+    )
+
+
+def columns_of(grid: Grid) -> list[str]:
+    """Numbers in rising order, and then names."""
+    names = {name for group in grid.values() for row in group.values() for name in row}
+    return sorted(names, key=lambda name: (0, len(name), name) if name.isdigit() else (1, 0, name))
+
+
+def setup_tables(ranking: Ranking) -> list[TextTable]:
+    kinds = [
+        (transfer_grid(ranking), "Transfer", "Trained on", "A column is a test set."),
+        (curve_grid(ranking), "Learning curve", "Dataset", "A column is a number of sentences."),
+    ]
+    return [
+        _setup_table(ranking, metric, grid, *words)
+        for grid, *words in kinds
+        if grid
+        for metric in ranking.scores
+    ]
+
+
+def _setup_table(
+    ranking: Ranking, metric: str, grid: Grid, title: str, groups: str, meaning: str
+) -> TextTable:
+    columns, rows = columns_of(grid), []
+    uneven = len({cell.seeds for cell in ranking.cells}) > 1
+
+    def entry(group: str, method: str, column: str) -> TextCell:
+        if not (cell := grid[group][method].get(column)):
+            return TextCell("–")
+        rivals = [row[column].means[metric] for row in grid[group].values()]
+        best = len(rivals) > 1 and number(metric, max(rivals)) == number(metric, cell.means[metric])
+        return TextCell(score_text(cell, metric, uneven), best)
+
+    for group, methods in grid.items():
+        for method in methods:
+            rows.append(
+                [TextCell(group), TextCell(method), *(entry(group, method, c) for c in columns)]
+            )
+    bold = "The best method is in bold." * (len(ranking.methods) > 1)
+    caption = " ".join(filter(None, [meaning, seeds_caption(ranking), bold]))
+    header = [groups, "Method", *columns]
+    return TextTable(f"{title}: {heading(metric)} (%)", header, rows, caption, (0, 1))

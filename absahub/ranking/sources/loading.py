@@ -9,9 +9,8 @@ from typing import get_args
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.ranking.measures import TIME
-from absahub.ranking.sources.score_tables import read_scores
+from absahub.ranking.sources.score_tables import Axis, read_scores
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score, Split, one_line, score_of_run
-from absahub.ranking.sources.table_headers import Axis
 from absahub.store.remote import fetch_results, is_on_hub
 from absahub.store.results import RESULT_FILE, read_result
 from absahub.tables.rows import fold
@@ -21,6 +20,7 @@ logger = logging.getLogger(__name__)
 _DATA = Path(__file__).parents[1] / "data"
 SHIPPED = {PAPER: _DATA / "paper.csv", LEADERBOARD: _DATA / "leaderboard"}
 ABLATIONS = "ablations"  # the part of the leaderboard that is ranked only when it is named
+_SOURCES = f"a folder of results, a table of scores, a Hub id, {PAPER!r} or {LEADERBOARD!r}"
 
 
 def shipped_name(source: str | Path) -> str | None:
@@ -30,7 +30,7 @@ def shipped_name(source: str | Path) -> str | None:
     return PAPER if source == PAPER else None
 
 
-def locate_shipped(source: str) -> Path:
+def _locate_shipped(source: str) -> Path:
     name, *parts = filter(None, source.split("/"))
     path = SHIPPED[name]
     if not path.exists():
@@ -43,26 +43,30 @@ def locate_shipped(source: str) -> Path:
     return path
 
 
-def locate(source: str | Path) -> Path:
+def locate(source: str | Path, wanted: str = _SOURCES) -> Path:
     """The file or folder that a SOURCE stands for. A `Path` is no shipped name or Hub id."""
     if shipped_name(source):
-        return locate_shipped(str(source))
+        return _locate_shipped(str(source))
     if is_on_hub(source):
         return fetch_results(str(source))
     path = Path(source).expanduser()
     if not source or not path.exists():
-        raise AbsahubError(
-            f"There is no file or folder {str(source)!r}. Give a folder of results, "
-            f"a table of scores, a Hub id, {PAPER!r} or {LEADERBOARD!r}."
-        )
+        raise AbsahubError(f"There is no file or folder {str(source)!r}. Give {wanted}.")
     return path
 
 
 def is_result_file(path: Path) -> bool:
-    """Other tools' tables may be JSON too, so a renamed result is known by its content."""
-    if path.suffix.lower() != ".json":
+    """Reports and other tools' tables may be JSON too, so a renamed result is known by its keys."""
+    if path.suffix.lower() != ".json" or path.name == RESULT_FILE:
+        return path.name == RESULT_FILE
+    content = path.read_bytes()
+    if b'"format_version"' not in content:
         return False
-    return path.name == RESULT_FILE or b'"format_version"' in path.read_bytes()
+    if b'"predictions":' not in content and (b'"verdict":' in content or b'"slices":' in content):
+        raise AbsahubError(
+            f"{path} is a report, not a source. Give the results that it was made from."
+        )
+    return b'"predictions":' in content
 
 
 def result_files(folder: Path) -> list[Path]:
@@ -104,7 +108,7 @@ def load_scores(
     if split == "validation":
         scores = _validated(scores)
     _warn_of_spellings("methods", {score.method for score in scores})
-    _warn_of_spellings("data sets", {score.dataset.casefold() for score in scores})
+    _warn_of_spellings("datasets", {score.dataset.casefold() for score in scores})
     return scores
 
 

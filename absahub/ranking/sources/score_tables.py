@@ -1,13 +1,15 @@
 """Users' tables of scores: long or wide, in fractions or percentages, with either decimal mark."""
 
+import csv
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.ranking.measures import (
@@ -16,15 +18,9 @@ from absahub.ranking.measures import (
     TITLES,
     find_metric,
     metric_named,
+    simplified,
 )
 from absahub.ranking.sources.scores import Score, one_line
-from absahub.ranking.sources.table_headers import (
-    Axis,
-    is_no_data_set,
-    is_summary,
-    lower_is_better,
-    seems_turned,
-)
 from absahub.tables import Row, Table, open_table
 from absahub.tasks import list_tasks
 
@@ -45,13 +41,31 @@ _NUMBER = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+Axis = Literal["rows", "columns"]
+
+_SUMMARY = re.compile(
+    r"(macro|micro|weighted|grand|overall|mean|avg|average)?"
+    r"(mean|average|avg|rank|total|overall)(score|rank)?"
+)
+_NOT_A_DATASET = re.compile(
+    r"(n|no|num|number|model|total|trainable|train|training|inference)?(of)?"
+    r"(param(eter)?s?(count)?|size|layers|epochs|steps|year|[gmt]?flops|macs|memory|vram|latency|"
+    r"speed|throughput|runtime|time|cost|lr|learningrate|batchsize|"
+    r"sum|median|min|max|std|stdev|stddev|sd|wins|delta|δ|gain|id|index)"
+    r"(m|b|k|mb|gb|ms|millions)?"
+)
+_LOWER_IS_BETTER = re.compile(
+    r"(?<![a-z])(err|errors?|error ?rate|loss|r?mse|mae|mape|wer|cer|eer|perplexity|ppl|latency|"
+    r"misclassification|ranks?|lower)(?![a-z])|↓"
+)
+_PART_OF_DATA = re.compile(r"(fold|seed|split|dataset|corpus|domain|task)\d+")
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _TableValue:
     """One cell of the table, with all that its row and column say of it."""
 
-    key: tuple[str, str, str | None]  # method, data set, seed
+    key: tuple[str, str, str | None]  # method, dataset, seed
     metric: str
     text: str
     place: str
@@ -73,11 +87,11 @@ def read_scores(
     )
     entries = list(_entries(table, metric and metric_named(metric), methods_in))
     marks = {_decimal_mark(entry.text) for entry in entries}
-    values: dict[_Entry, float] = {}
+    values: dict[_TableValue, float] = {}
     for name in TITLES:
         values |= _values([e for e in entries if e.metric == name], mixed={".", ","} <= marks)
 
-    rows: dict[tuple[str, str, str | None], dict[str, _Entry]] = defaultdict(dict)
+    rows: dict[tuple[str, str, str | None], dict[str, _TableValue]] = defaultdict(dict)
     for entry in entries:
         if earlier := rows[entry.key].get(entry.metric):
             _check_duplicate(earlier, entry, values)
@@ -105,11 +119,13 @@ def _layouts(table: Table) -> str:
     return (
         f"Its columns are {', '.join(map(repr, table.columns[:12]))}. It needs 'method', 'dataset' "
         f"and any of {', '.join(name for name in TITLES if name != TIME)}; "
-        "or 'method' and a column for each data set."
+        "or 'method' and a column for each dataset."
     )
 
 
-def _entries(table: Table, given_metric: str | None, methods_in: Axis | None) -> Iterator[_Entry]:
+def _entries(
+    table: Table, given_metric: str | None, methods_in: Axis | None
+) -> Iterator[_TableValue]:
     roles = {role: table.find_column(*names) for role, names in _ROLES.items()}
     corner = table.columns[0] if table.columns else ""
     if not roles["method"] and not roles["dataset"] and corner not in roles.values():
@@ -130,8 +146,8 @@ def _entries(table: Table, given_metric: str | None, methods_in: Axis | None) ->
         )
     for row in table.strict():
         cells = {role: _text(row, column) for role, column in roles.items()}
-        asides = [*filter(is_summary, (cells["method"], cells["dataset"]))]
-        if not roles["method"] and is_no_data_set(cells["dataset"]):
+        asides = [*filter(_is_summary, (cells["method"], cells["dataset"]))]
+        if not roles["method"] and _is_not_a_dataset(cells["dataset"]):
             asides.append(cells["dataset"])
         if asides:
             logger.warning("%s, row %d: %r is not ranked.", table.path, row.number, asides[0])
@@ -141,7 +157,7 @@ def _entries(table: Table, given_metric: str | None, methods_in: Axis | None) ->
             method = cells["method"] if roles["method"] else header
             dataset = cells["dataset"] if roles["dataset"] else header
             if not method or not dataset:
-                lacking = "data set" if method else "method"
+                lacking = "dataset" if method else "method"
                 raise AbsahubError(f"{table.path}, row {row.number}: no {lacking}. Name it.")
             if variant := cells["variant"]:
                 method = variant if variant.startswith(method) else f"{method} ({variant})"
@@ -153,14 +169,14 @@ def _entries(table: Table, given_metric: str | None, methods_in: Axis | None) ->
                         f"that is ranked. Remove the row, or use one of {', '.join(TITLES)}."
                     )
             key = (method, dataset, cells["seed"] or None)
-            yield _Entry(key, metric or default, _text(row, column), place, cells["hardware"])
+            yield _TableValue(key, metric or default, _text(row, column), place, cells["hardware"])
 
 
 def _role_of_rows(table: Table, methods_in: Axis | None) -> str:
     """For a wide table whose corner says neither "method" nor "dataset"."""
     corner, *top = table.columns
     side = [_text(row, corner) for row in table.strict()]
-    if methods_in is None and seems_turned(side, top):
+    if methods_in is None and _seems_transposed(side, top):
         raise AbsahubError(
             f"Which way does {table.path} lie? It has {', '.join(map(repr, side[:3]))} down the "
             f"side, and {', '.join(map(repr, top[:3]))} along the top. Pass --methods-in columns "
@@ -173,7 +189,7 @@ def _role_of_rows(table: Table, methods_in: Axis | None) -> str:
 
 def _refuse_error_rates(table: Table, headers: list[str]) -> None:
     for header in headers:
-        if lower_is_better(header):
+        if _lower_is_better(header):
             raise AbsahubError(
                 f"{table.path}: {header!r} seems to be better when lower, and only scores that are "
                 "better when higher are ranked. Convert it, as to accuracy = 1 - error rate. If "
@@ -193,7 +209,7 @@ def _numbers_in(table: Table, column: str) -> set[bool]:
 
 
 def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tuple[str, str | None]]:
-    """For each column of numbers, the data set or method, and the metric, that its header names."""
+    """For each column of numbers, the dataset or method, and the metric, that its header names."""
     others = [column for column in table.columns if column not in roles.values()]
     named = {column: ("", metric) for column in others if (metric := find_metric(column))}
     value = table.find_column(*_VALUE)
@@ -207,12 +223,12 @@ def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tupl
     asides = [
         column
         for column, (name, _) in columns.items()
-        if is_summary(name)
-        or (roles["method"] and is_no_data_set(name))
+        if _is_summary(name)
+        or (roles["method"] and _is_not_a_dataset(name))
         or re.fullmatch(r"column_\d+", name)
         or _numbers_in(table, column) == {False}
     ]
-    if len(columns) == 1 and _numbers_in(table, others[0]) == {True} and is_summary(others[0]):
+    if len(columns) == 1 and _numbers_in(table, others[0]) == {True} and _is_summary(others[0]):
         return columns  # it sums up nothing else that is here
     if asides:
         logger.warning("%s: these columns are not ranked: %s.", table.path, ", ".join(asides))
@@ -231,7 +247,7 @@ def _decimal_mark(text: str) -> str:
     return next((character for character in reversed(text) if character in ".,"), "")
 
 
-def _values(entries: list[_Entry], *, mixed: bool) -> dict[_Entry, float]:
+def _values(entries: list[_TableValue], *, mixed: bool) -> dict[_TableValue, float]:
     """One metric's numbers, with scores as fractions. `mixed`: the file has both decimal marks."""
     numbers = {e: _parse(e, mixed=mixed) for e in entries if e.text.casefold() not in _BLANKS}
     unmarked = [e for e in numbers if "%" not in e.text and e.metric != TIME]
@@ -249,7 +265,7 @@ def _values(entries: list[_Entry], *, mixed: bool) -> dict[_Entry, float]:
     }
 
 
-def _parse(entry: _Entry, *, mixed: bool) -> Decimal:
+def _parse(entry: _TableValue, *, mixed: bool) -> Decimal:
     def refusal(cause: str) -> AbsahubError:
         return AbsahubError(f"{entry.place}: {entry.text[:40]!r} {cause}")
 
@@ -270,7 +286,9 @@ def _parse(entry: _Entry, *, mixed: bool) -> Decimal:
     return number
 
 
-def _check_duplicate(first: _Entry, second: _Entry, values: dict[_Entry, float]) -> None:
+def _check_duplicate(
+    first: _TableValue, second: _TableValue, values: dict[_TableValue, float]
+) -> None:
     method, dataset, _ = first.key
     if values.get(first) != values.get(second):
         raise AbsahubError(
@@ -279,3 +297,41 @@ def _check_duplicate(first: _Entry, second: _Entry, values: dict[_Entry, float])
             "Remove one, or tell them apart in a 'seed' or 'variant' column."
         )
     logger.warning("%s is a duplicate of an earlier cell, and counts once.", second.place)
+
+
+def _bare(name: str) -> str:
+    return simplified(re.sub(r"\(.*\)|\[.*\]", "", name))
+
+
+def _is_summary(name: str) -> bool:
+    return bool(_SUMMARY.fullmatch(_bare(name)))
+
+
+def _is_not_a_dataset(name: str) -> bool:
+    """Whether it names a fact about a method, as "Params (M)" does, or a statistic."""
+    return name == "#" or bool(_NOT_A_DATASET.fullmatch(_bare(name)))
+
+
+def _lower_is_better(name: str) -> bool:
+    return bool(_LOWER_IS_BETTER.search(name.casefold()))
+
+
+def _seems_transposed(down_the_side: Collection[str], along_the_top: Collection[str]) -> bool:
+    """Whether the names suggest datasets in the rows, or methods in the columns."""
+    methods, datasets = _papers_names("method"), _papers_names("dataset")
+
+    def lean(names: Collection[str]) -> int:
+        """Positive for methods."""
+        return sum(
+            (name in methods or name in ("mine", "ours", "baseline") or "bert" in name)
+            - (name in datasets or bool(_PART_OF_DATA.fullmatch(name)))
+            for name in map(simplified, names)
+        )
+
+    return lean(along_the_top) > lean(down_the_side)
+
+
+@cache
+def _papers_names(column: str) -> set[str]:
+    with (Path(__file__).parents[1] / "data" / "paper.csv").open(encoding="utf-8") as file:
+        return {simplified(row[column]) for row in csv.DictReader(file)}

@@ -20,7 +20,7 @@ Split = Literal["test", "validation"]
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class SentenceCounts:
     """What each test sentence adds to one run's metrics."""
 
     counting: Counting
@@ -33,7 +33,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Score:
-    """One method on one data set with one seed: a run, or a row of a table."""
+    """One method on one dataset with one seed: a run, or a row of a table."""
 
     task: str
     method: str
@@ -48,12 +48,12 @@ class Score:
     name: str | None = None  # from --name
     split: Split = "test"  # that the values are of
     shots: int | None = None
-    transfer_from: str | None = None  # the data set that it was trained on, under --test-on
+    transfer_from: str | None = None  # the dataset that it was trained on, under --test-on
     settings: Mapping[str, Any] | None = None
     test_fingerprint: str | None = None
     trained_on: str | None = None  # the data's fingerprint, unless a checkpoint was only scored
     components: Mapping[str, str] = field(default_factory=dict)  # the encoder, vectors and parser
-    counts: Counts | None = field(default=None, compare=False, repr=False)
+    counts: SentenceCounts | None = field(default=None, compare=False, repr=False)
 
 
 def one_line(name: object) -> str:
@@ -102,11 +102,11 @@ def score_of_run(run: RunResult, source: str, place: str, split: Split = "test")
     )
 
 
-def _counts(counting: Counting, run: RunResult, place: str) -> Counts | None:
+def _counts(counting: Counting, run: RunResult, place: str) -> SentenceCounts | None:
     try:
         by_sentence = counting.of_run(run)
     except AbsahubError as error:
         raise AbsahubError(
             f"{place} is damaged: {error}. Restore it, or delete it and run again."
         ) from None
-    return None if by_sentence is None else Counts(counting, by_sentence)
+    return None if by_sentence is None else SentenceCounts(counting, by_sentence)

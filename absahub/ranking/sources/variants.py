@@ -1,4 +1,4 @@
-"""Which scores belong to the same variant and data set, and what each of those is called."""
+"""Which scores belong to the same variant and dataset, and what each of those is called."""
 
 import json
 import math
@@ -123,7 +123,7 @@ def _labels(scores: Sequence[Score]) -> list[str]:
 def _telling_settings(
     scores: Sequence[Score], labels: Sequence[str], datasets: Sequence[str]
 ) -> list[dict[str, Any]]:
-    """A name joins runs that were tuned for each data set, unless a cell would average them."""
+    """A name joins runs that were tuned for each dataset, unless a cell would average them."""
     forms = comparable([score.settings or {} for score in scores])
     seen: dict[tuple[str, str | None], dict[str, Any]] = {}
     parted = set(labels) - {label for s, label in zip(scores, labels, strict=True) if s.name}
@@ -143,7 +143,7 @@ def _apart_by_data(
 ) -> list[_Variant]:
     """Runs that one cell would average are parted if they were trained on different data.
 
-    Those on the data set's most usual data stay in their variant, which so still spans corpora.
+    Those on the dataset's most usual data stay in their variant, which so still spans corpora.
     """
     rows = list(zip(variants, datasets, (score.trained_on for score in scores), strict=True))
     in_cell, uses = defaultdict(set), defaultdict[str, Counter[str]](Counter)

@@ -1,20 +1,26 @@
-"""The table that is ranked: one cell for each variant and data set, averaged over its seeds."""
+"""The table that is ranked: one cell for each variant and dataset, averaged over its seeds."""
 
 import statistics
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
+
 from absahub.errors import AbsahubError, unknown_name
+from absahub.metrics.classification import Array
 from absahub.ranking.measures import TIME
-from absahub.ranking.sources.scores import Counts, Score, Split
+from absahub.ranking.sources.scores import PAPER, Score, SentenceCounts, Split
 from absahub.ranking.sources.variants import Setup, setups, variant_names
-from absahub.ranking.statistics.bootstrap import interval, resample
+from absahub.stats.bootstrap import interval, mean, resampled_sums
 from absahub.tasks import get_task, task_names
 
 RESAMPLES = 2000
+SCALE_NOTE = (
+    "Macro-F1 on sentihood is left out. The paper's is on another scale: it looks averaged over "
+    "three classes, of which that corpus has two, so it cannot pass 66.67."
+)
 
 
 @dataclass(frozen=True)
@@ -31,16 +37,13 @@ class Cell:
     components: Mapping[str, str]  # the encoder, vectors and parser that ran
     test_fingerprint: str | None
     intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # 95%, of the mean
-    counts: tuple[Counts, ...] = field(default=(), compare=False, repr=False)  # one for each seed
+    counts: tuple[SentenceCounts, ...] = field(
+        default=(), compare=False, repr=False
+    )  # one for each seed
     # All that was loaded with it, ranked or not, which no report may replace.
     files_read: frozenset[Path] = field(default=frozenset(), compare=False, repr=False)
     setup: Setup = field(default_factory=Setup)  # which `dataset` is the name of
     split: Split = "test"
-
-
-def mean(values: Collection[float]) -> float:
-    """Rounded far below any real difference, so that equal scores tie whatever their order."""
-    return round(statistics.fmean(values), 12)
 
 
 def build_cells(
@@ -141,13 +144,13 @@ def select(
     methods: Collection[str] | None = None,
     datasets: Collection[str] | None = None,
 ) -> list[Cell]:
-    """The cells of these data sets and methods. A method's id stands for all its variants."""
+    """The cells of these datasets and methods. A method's id stands for all its variants."""
     for kind, wanted, known in [
         ("method", methods, {name for cell in cells for name in (cell.method, cell.variant)}),
-        ("data set", datasets, {cell.dataset for cell in cells}),
+        ("dataset", datasets, {cell.dataset for cell in cells}),
     ]:
-        if strays := [name for name in wanted or () if name not in known]:
-            raise unknown_name(kind, strays[0], known)
+        if unknown := [name for name in wanted or () if name not in known]:
+            raise unknown_name(kind, unknown[0], known)
     return [
         cell
         for cell in cells
@@ -168,39 +171,25 @@ def find_variant(cells: Sequence[Cell], name: str) -> str:
     return found.pop()
 
 
-def missing_cells(cells: Sequence[Cell], metrics: Collection[str]) -> list[tuple[str, str]]:
-    """The variants and data sets that lack any of the metrics."""
-    whole = {(c.variant, c.dataset) for c in cells if all(name in c.means for name in metrics)}
-    variants, datasets = sorted({c.variant for c in cells}), sorted({c.dataset for c in cells})
-    return [(v, d) for v in variants for d in datasets if (v, d) not in whole]
+def resample(groups: Sequence[Sequence[SentenceCounts]], resamples: int) -> list[dict[str, Array]]:
+    """Each group's mean metrics on bootstrap samples of whole sentences, the same for all runs."""
+    runs = [counts for group in groups for counts in group]
+    table = np.hstack([counts.by_sentence.reshape(len(counts.by_sentence), -1) for counts in runs])
+    edges = np.cumsum([counts.by_sentence[0].size for counts in runs])[:-1]
+    by_run = (
+        counts.counting.metrics(totals.reshape(resamples, *counts.by_sentence.shape[1:]))
+        for counts, totals in zip(
+            runs, np.hsplit(resampled_sums(table, resamples), edges), strict=True
+        )
+    )
+    by_group = ([next(by_run) for _ in group] for group in groups)
+    return [{name: np.mean([m[name] for m in ms], 0) for name in ms[0]} for ms in by_group]
 
 
-def complete_part(cells: Sequence[Cell], metrics: Collection[str], keep: str | None) -> list[Cell]:
-    """A large block with no gap. Only the gaps choose it, never the scores.
-
-    Before size come: holding `keep`, holding two methods, and holding some of every source, since
-    a user's few runs are the reason for ranking them with a large table.
-    """
-    usable = [cell for cell in cells if all(name in cell.means for name in metrics)]
-    covered = defaultdict(set)
-    sources: dict[str, set[str]] = defaultdict(set)
-    for cell in usable:
-        covered[cell.variant].add(cell.dataset)
-        sources[cell.variant].update(cell.sources)
-    rows = sorted(map(frozenset, covered.values()), key=lambda row: (-len(row), sorted(row)))
-    popularity = Counter(dataset for row in rows for dataset in row)
-    columns = sorted(popularity, key=lambda dataset: (-popularity[dataset], dataset))
-    choices = {
-        *(a & b for a in set(rows) for b in set(rows)),
-        *accumulate(rows, frozenset.intersection),
-        *(frozenset(columns[: size + 1]) for size in range(len(columns))),
-    }
-
-    def worth(datasets: frozenset[str]) -> tuple[object, ...]:
-        held = [variant for variant, row in covered.items() if datasets <= row]
-        reach, size = len({s for v in held for s in sources[v]}), len(held) * len(datasets)
-        shape = (len(held) > 1, reach, len(datasets) > 1, size, len(datasets))
-        return keep in held, *shape, sorted(datasets)
-
-    best = max(filter(None, choices), key=worth, default=frozenset())
-    return [cell for cell in usable if cell.dataset in best and best <= covered[cell.variant]]
+def mixes_scales(cells: Iterable[Cell], metric: str, dataset: str) -> bool:
+    """Whether that column holds both the paper's figures and others."""
+    if (metric, dataset.casefold()) != ("macro_f1", "sentihood"):
+        return False
+    return (
+        len({PAPER in c.sources for c in cells if c.dataset == dataset and metric in c.means}) > 1
+    )

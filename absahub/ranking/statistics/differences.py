@@ -1,18 +1,15 @@
-"""Whether two methods differ on one test set, given each one's runs."""
+"""Whether two methods differ on one test set, and whether one beats the best baseline there."""
 
-import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-from scipy import stats
+from absahub.ranking.sources.scores import SentenceCounts
+from absahub.ranking.statistics.cells import RESAMPLES, Cell, mixes_scales, resample
+from absahub.stats.bootstrap import across_seeds, interval, mean, two_sided_p
 
-from absahub.ranking.sources.scores import Counts
-from absahub.ranking.statistics.bootstrap import interval, resample, two_sided_p
-from absahub.ranking.statistics.cells import mean
-
-Runs = tuple[Counts, ...]  # one for each seed
+Runs = tuple[SentenceCounts, ...]  # one for each seed
 
 
 @dataclass(frozen=True)
@@ -48,23 +45,54 @@ def _differences(a: Runs, b: Runs, alpha: float, resamples: int) -> dict[str, Di
     return found
 
 
-def across_seeds(
-    a: Sequence[float], b: Sequence[float], sentence_variance: float, alpha: float
-) -> tuple[tuple[float, float], float]:
-    """The interval and p of Welch's t-test over seeds, with the test set's variance added.
+@dataclass(frozen=True)
+class Lead:
+    """A method minus the best baseline. There is no test unless both have predictions."""
 
-    Resampling the seeds as well would be simpler, but a bootstrap of three values understates
-    their variance by a third, and takes it as known.
-    """
-    repeated = [side for side in (a, b) if len(side) > 1]
-    # A lone run is taken to vary as much as the other method's runs do.
-    lone = 2 - len(repeated)
-    parts = [(np.var(s, ddof=1) * (1 / len(s) + lone), len(s) - 1) for s in repeated]
-    variance = sentence_variance + sum(part for part, _ in parts)
-    gap = round(mean(a) - mean(b), 12)
-    if variance < 1e-24:
-        return (gap, gap), float(gap == 0)
-    doubt = sum(part**2 / freedom for part, freedom in parts)
-    law = stats.t(variance**2 / doubt if doubt else math.inf, scale=math.sqrt(variance))
-    reach = float(law.isf(alpha / 2))
-    return (gap - reach, gap + reach), float(2 * law.sf(abs(gap)))
+    dataset: str
+    metric: str
+    method: str
+    baseline: str
+    difference: float
+    interval: tuple[float, float] | None
+    p: float | None
+    seeds: tuple[int, int]
+    better: bool  # significantly
+
+
+def find_leads(
+    cells: Sequence[Cell], metrics: Sequence[str], baselines: Collection[str], alpha: float
+) -> list[Lead]:
+    """Of each method that is no baseline. With no baselines, of the best over the second best."""
+    columns = defaultdict(list)
+    for cell in cells:
+        columns[cell.dataset].append(cell)
+    leads = []
+    for dataset in sorted(columns):
+        for metric in metrics:
+            if mixes_scales(columns[dataset], metric, dataset):
+                continue
+            order = sorted(columns[dataset], key=lambda cell: -cell.means[metric])
+            tested = [c for c in order if c.variant not in baselines] if baselines else order[:1]
+            if rival := next((cell for cell in order if cell not in tested), None):
+                leads += [_lead(cell, rival, metric, alpha) for cell in tested]
+    return leads
+
+
+def _lead(cell: Cell, rival: Cell, metric: str, alpha: float) -> Lead:
+    test = None
+    sizes = [len(side.counts[0].by_sentence) for side in (cell, rival) if side.counts]
+    if len(sizes) == 2 and sizes[0] == sizes[1]:
+        test = differences(cell.counts, rival.counts, alpha, RESAMPLES).get(metric)
+    gap, p = round(cell.means[metric] - rival.means[metric], 12), test.p if test else None
+    return Lead(
+        dataset=cell.dataset,
+        metric=metric,
+        method=cell.variant,
+        baseline=rival.variant,
+        difference=gap,
+        interval=test.interval if test else None,
+        p=p,
+        seeds=(cell.seeds, rival.seeds),
+        better=gap > 0 and p is not None and p < alpha,
+    )

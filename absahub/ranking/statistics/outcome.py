@@ -6,7 +6,7 @@ from typing import Any
 
 from absahub.ranking.measures import TIME
 from absahub.ranking.statistics.cells import Cell
-from absahub.ranking.statistics.leads import Lead
+from absahub.ranking.statistics.differences import Lead
 from absahub.stats.significance import Friedman, Test
 
 FORMAT_VERSION = 1
@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class MetricRanking:
-    """One metric over all data sets. The tests are None with one method or one data set."""
+    """One metric over all datasets. The tests are None with one method or one dataset."""
 
     means: Mapping[str, float]
     mean_ranks: Mapping[str, float]  # best first
@@ -78,13 +78,13 @@ class Ranking:
     decisions: list[PairTest]  # for each pair that has one, the test that decides it
     winner: str | None
     against: list[PairTest]
-    missing: list[tuple[str, str]]  # the gaps that `complete_only` left out: method, data set
+    missing: list[tuple[str, str]]  # the gaps that `complete_only` left out: method, dataset
     warnings: list[str]
     verdict: list[str] = field(default_factory=list)  # in plain sentences
-    notes: list[str] = field(default_factory=list)  # what must be said wherever it is shown
+    notes: list[str] = field(default_factory=list)  # what must be predicted wherever it is shown
     baselines: list[str] = field(default_factory=list)
-    leads: list[Lead] = field(default_factory=list)  # over the best baseline, on each data set
-    off_scale: list[tuple[str, str]] = field(default_factory=list)  # skipped: metric, data set
+    leads: list[Lead] = field(default_factory=list)  # over the best baseline, on each dataset
+    off_scale: list[tuple[str, str]] = field(default_factory=list)  # skipped: metric, dataset
 
     @property
     def scores(self) -> list[str]:
@@ -96,7 +96,7 @@ class Ranking:
         return len(self.methods) > 1 and len(self.datasets) > 1
 
     def columns(self, metric: str) -> list[str]:
-        """The data sets that `metric` is ranked on."""
+        """The datasets that `metric` is ranked on."""
         if metric == TIME:
             return self.timed_datasets
         return [name for name in self.datasets if (metric, name) not in self.off_scale]
@@ -111,16 +111,7 @@ class Ranking:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as in `absahub rank --json`."""
-        plain = [
-            "task",
-            "alpha",
-            "test",
-            "top",
-            "priority",
-            "methods",
-            "datasets",
-            "timed_datasets",
-        ]
+        plain = "task", "alpha", "test", "top", "priority", "methods", "datasets", "timed_datasets"
         return {
             "format_version": FORMAT_VERSION,
             **{name: getattr(self, name) for name in plain},

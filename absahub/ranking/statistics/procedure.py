@@ -10,28 +10,26 @@ from typing import get_args
 import numpy as np
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.ranking.measures import TIME, TITLES, higher_is_better, metric_named
+from absahub.ranking.measures import TIME, higher_is_better, metric_named
 from absahub.ranking.sources.loading import load_scores, shipped_name
+from absahub.ranking.sources.score_tables import Axis
 from absahub.ranking.sources.scores import LEADERBOARD, Split
-from absahub.ranking.sources.table_headers import Axis
-from absahub.ranking.statistics import scales
+from absahub.ranking.statistics.blocks import (
+    on_one_scale,
+    rankable_block,
+    timed_block,
+    unranked_leaders,
+)
 from absahub.ranking.statistics.cells import (
     Cell,
     build_cells,
-    complete_part,
     find_variant,
-    mean,
-    missing_cells,
     select,
 )
-from absahub.ranking.statistics.leads import find_leads
+from absahub.ranking.statistics.differences import find_leads
 from absahub.ranking.statistics.outcome import Front, MetricRanking, PairTest, Ranking
-from absahub.ranking.statistics.timing import timed_block
-from absahub.ranking.statistics.unranked import misnamed_datasets, unranked_leaders
 from absahub.ranking.statistics.wording import (
-    gaps,
-    left_out,
-    listed,
+    join_names,
     notes,
     power_warnings,
     shared_tests,
@@ -39,13 +37,14 @@ from absahub.ranking.statistics.wording import (
     verdict,
 )
 from absahub.stats import significance
+from absahub.stats.bootstrap import mean
 from absahub.stats.significance import Test
 from absahub.tasks import DEFAULT_TASK, get_task
 
 logger = logging.getLogger(__name__)
 
 MAX_METHODS = 1_000
-Rows = Mapping[str, Sequence[float]]  # one metric: each method's values, by data set
+Rows = Mapping[str, Sequence[float]]  # one metric: each method's values, by dataset
 
 
 def rank(
@@ -70,7 +69,7 @@ def rank(
 
     `metric` and `methods_in` say what a table holds and which way it lies, if it does not. A
     missing cell is an error unless `complete_only` is set, which it is by default when
-    "leaderboard" is among the sources. On each data set, the methods that are not `baselines` are
+    "leaderboard" is among the sources. On each dataset, the methods that are not `baselines` are
     tested against the best that is. By default those are all but `against`. To choose between
     variants, rank their "validation" `split`.
     """
@@ -93,7 +92,7 @@ def rank(
         baselines=baselines,
     )
     if task is None and (others := sorted({score.task for score in scores} - {ranking.task})):
-        logger.info("The %s task is ranked. Use --task for %s.", ranking.task, listed(others))
+        logger.info("The %s task is ranked. Use --task for %s.", ranking.task, join_names(others))
     for warning in ranking.warnings:
         logger.warning("%s", warning)
     return ranking
@@ -115,7 +114,7 @@ def rank_cells(
     if top < 1:
         raise AbsahubError(f"--top is {top}, which leaves no candidate. Give 1 or more.")
     if not cells:
-        raise AbsahubError("No result is left to rank. Choose more methods or data sets.")
+        raise AbsahubError("No result is left to rank. Choose more methods or datasets.")
     if (count := len({cell.variant for cell in cells})) > MAX_METHODS:
         raise AbsahubError(
             f"There are {count:,} methods, and the limit is {MAX_METHODS:,}. "
@@ -124,8 +123,8 @@ def rank_cells(
     against = against and find_variant(cells, against)
     chosen = _baselines(cells, baselines)
     whole = cells
-    cells, names, missing, warnings = _rankable(cells, complete_only, against)
-    cells, names, off_scale, scale_warnings = _on_one_scale(cells, names)
+    cells, names, missing, warnings = rankable_block(cells, complete_only, against)
+    cells, names, off_scale, scale_warnings = on_one_scale(cells, names)
     warnings += scale_warnings
     datasets = list(dict.fromkeys(c.dataset for c in sorted(cells, key=lambda c: c.setup.order)))
     timed, time_warnings = timed_block(cells)
@@ -223,59 +222,9 @@ def _ranked_baselines(methods: Sequence[str], chosen: set[str], against: str | N
     if len(rivals) in (0, len(methods)):
         raise AbsahubError(
             f"--baselines names {'all' if rivals else 'none'} of the ranked methods, which are "
-            f"{listed(methods)}. Name those that yours are to be tested against."
+            f"{join_names(methods)}. Name those that yours are to be tested against."
         )
     return rivals
-
-
-def _rankable(
-    cells: Sequence[Cell], complete_only: bool, keep: str | None
-) -> tuple[list[Cell], list[str], list[tuple[str, str]], list[str]]:
-    """A table with no gap, the scores that it can be ranked on, the gaps, and warnings."""
-    cells = sorted(cells, key=lambda cell: (cell.variant, cell.dataset))
-    known = get_task(cells[0].task).measure_names
-    holders = {name: {cell.variant for cell in cells if name in cell.means} for name in known}
-    scored = set().union(*holders.values())
-    if not scored:
-        raise AbsahubError(f"None of these results has {' or '.join(known)}. Check the sources.")
-    names = [name for name in known if holders[name] == scored]
-    names = names or [max(known, key=lambda name: len(holders[name]))]
-    warnings = [
-        f"{listed(sorted(scored - holders[name]))}: no {TITLES[name]}, so it is not ranked."
-        for name in known
-        if holders[name] and name not in names
-    ]
-    if missing := missing_cells(cells, names):
-        lacking = " ".join([*misnamed_datasets(cells), gaps(missing)])
-        if not complete_only:
-            raise AbsahubError(
-                f"{lacking} Add what is missing, choose --methods and --datasets, "
-                "or rank the complete part with --complete-only."
-            )
-        whole, cells = cells, complete_part(cells, names, keep)
-        if not cells or (keep and keep not in {cell.variant for cell in cells}):
-            raise AbsahubError(f"{lacking} No complete part is left. Add what is missing.")
-        warnings.append(f"{lacking} {left_out(whole, cells)}")
-    return cells, names, missing, warnings
-
-
-def _on_one_scale(
-    cells: list[Cell], names: list[str]
-) -> tuple[list[Cell], list[str], list[tuple[str, str]], list[str]]:
-    """The cells and scores that stay, the column that is skipped among them, and a warning."""
-    datasets = {cell.dataset for cell in cells}
-    mixed = [(n, d) for n in names for d in datasets if scales.mixes_scales(cells, n, d)]
-    if not mixed:
-        return cells, names, [], []
-    ((name, dataset),) = mixed
-    if len(datasets) == 1:
-        if names == [name]:
-            raise AbsahubError(f"{scales.SCALE_NOTE} Nothing else is left. Add accuracy.")
-        return cells, [other for other in names if other != name], [], [scales.SCALE_NOTE]
-    if len(datasets) == 2 or names == [name]:  # every score is then ranked on the same data sets
-        warning = f"{scales.SCALE_NOTE} The ranking is without {dataset}."
-        return [cell for cell in cells if cell.dataset != dataset], names, [], [warning]
-    return cells, names, mixed, [scales.SCALE_NOTE]
 
 
 def _priority(wanted: Sequence[str] | None, ranked: list[str], known: Sequence[str]) -> list[str]:

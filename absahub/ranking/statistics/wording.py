@@ -17,17 +17,17 @@ PAPER_NOTE = (
     "The paper's figures are those published in \"Benchmarking Deep Learning Methods for Aspect "
     'Level Sentiment Classification" (2021).'
 )
-_COMPARE = '"absahub compare" tests two methods on one data set, over its examples and seeds.'
+_COMPARE = '"absahub compare" tests two methods on one dataset, over its examples and seeds.'
 _MOST_NAMES = 6
 
 
-def listed(names: Sequence[str], most: int = _MOST_NAMES) -> str:
+def join_names(names: Sequence[str], most: int = _MOST_NAMES) -> str:
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def counted(number: int, noun: str) -> str:
+def count_of(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
@@ -48,10 +48,10 @@ def headline(ranking: Ranking, metric: str | None = None) -> str:
     """What was ranked, on `metric` if one is given: times may be ranked on a smaller table."""
     methods = ranking.metrics[metric].means if metric else ranking.methods
     datasets = ranking.columns(metric) if metric else ranking.datasets
-    kind = "data set" if ranking.cells[0].split == "test" else "validation set"
+    kind = "dataset" if ranking.cells[0].split == "test" else "validation set"
     tests = {c.setup.target or c.dataset for c in ranking.cells if c.dataset in datasets}
     setups = f", in {len(datasets)} setups" * (len(tests) < len(datasets))
-    return f"{counted(len(methods), 'method')} on {counted(len(tests), kind)}{setups}"
+    return f"{count_of(len(methods), 'method')} on {count_of(len(tests), kind)}{setups}"
 
 
 def timed_on(ranking: Ranking) -> str:
@@ -59,7 +59,7 @@ def timed_on(ranking: Ranking) -> str:
     hardware = next(iter(rows.values()))[0].hardware[0]
     others = [name for name in ranking.methods if name not in rows]
     others += [name for name in ranking.datasets if name not in ranking.timed_datasets]
-    return f"Timed on {hardware}{f', without {listed(others)}' if others else ''}."
+    return f"Timed on {hardware}{f', without {join_names(others)}' if others else ''}."
 
 
 def verdict(ranking: Ranking) -> list[str]:
@@ -69,7 +69,7 @@ def verdict(ranking: Ranking) -> list[str]:
     if not ranking.testable:
         return [
             *(_best(ranking, name) for name in ranking.scores),
-            "With one data set, no test across data sets is possible, so there is no winner. "
+            "With one dataset, no test across datasets is possible, so there is no winner. "
             + _COMPARE,
             *_leads(ranking),
         ]
@@ -82,7 +82,7 @@ def verdict(ranking: Ranking) -> list[str]:
 
 
 def _leads(ranking: Ranking) -> list[str]:
-    """On the only data set."""
+    """On the only dataset."""
     rival = "the best baseline" if ranking.baselines else "the second best"
     return [
         f"On {TITLES[lead.metric]}, {lead.method} is {'not ' * (not lead.better)}significantly "
@@ -99,7 +99,9 @@ def _best(ranking: Ranking, name: str) -> str:
     if len(best) == len(ranking.methods):
         return f"On {TITLES[name]}, all methods tie."
     what = f"mean rank ({metric.mean_ranks[best[0]]:.2f})" if ranking.testable else "score"
-    return f"On {TITLES[name]}, {listed(best)} {'share' if best[1:] else 'has'} the best {what}."
+    return (
+        f"On {TITLES[name]}, {join_names(best)} {'share' if best[1:] else 'has'} the best {what}."
+    )
 
 
 def _separation(ranking: Ranking, name: str) -> str:
@@ -111,7 +113,7 @@ def _separation(ranking: Ranking, name: str) -> str:
     close = [method for method in metric.tied_with_best if method not in metric.best]
     if not close:
         return f"The methods differ ({test}), and Nemenyi's test puts all others behind."
-    others = listed(close) if len(close) <= 3 else f"{len(close)} others"
+    others = join_names(close) if len(close) <= 3 else f"{len(close)} others"
     return f"The methods differ ({test}), but Nemenyi's test cannot tell {others} from the best."
 
 
@@ -120,7 +122,7 @@ def _shortlist(ranking: Ranking) -> str:
     names = sorted({name for front in ranking.fronts.values() for name in front.top})
     untimed = [name for name in ranking.candidates if name not in names]
     if not names:
-        which = f"the best-ranked methods: {listed(untimed)}" if limited else "all the methods"
+        which = f"the best-ranked methods: {join_names(untimed)}" if limited else "all the methods"
         return f"With no times to weigh, the candidates are {which}."
     among = f"Among the {ranking.top} best-ranked methods, the" if limited else "The"
     verb = (
@@ -128,8 +130,8 @@ def _shortlist(ranking: Ranking) -> str:
         if names[1:]
         else "trade-off of score against time is"
     )
-    too = f" The candidates also include {listed(untimed)}, with no time." if untimed else ""
-    return f"{among} best {verb} {listed(names)}.{too}"
+    too = f" The candidates also include {join_names(untimed)}, with no time." if untimed else ""
+    return f"{among} best {verb} {join_names(names)}.{too}"
 
 
 def _winner(ranking: Ranking) -> str:
@@ -138,9 +140,9 @@ def _winner(ranking: Ranking) -> str:
         return f"{winner} wins as the only candidate. That rests on averages, not on a test."
     if winner:
         won = [_defeat(decision) for decision in ranking.decisions if decision.better == winner]
-        return f"{winner} wins: by the {test}, it beats {listed(won, 3)}."
+        return f"{winner} wins: by the {test}, it beats {join_names(won, 3)}."
     if too_few(len(ranking.datasets), ranking.alpha, ranking.test):
-        return f"There is no winner: {len(ranking.datasets)} data sets are too few for the {test}."
+        return f"There is no winner: {len(ranking.datasets)} datasets are too few for the {test}."
     if not ranking.decisions:
         return f"There is no winner: by the {test}, no two candidates differ significantly."
     return f"There is no winner: by the {test}, no candidate beats all the others."
@@ -154,11 +156,11 @@ def _defeat(test: PairTest) -> str:
 def _against(ranking: Ranking, metric: str) -> str:
     tests = [test for test in ranking.against if test.metric == metric]
     if too_few(size := len(ranking.columns(metric)), ranking.alpha, ranking.test):
-        return f"{size} data sets are too few to test {tests[0].a} on {TITLES[metric]}."
+        return f"{size} datasets are too few to test {tests[0].a} on {TITLES[metric]}."
     better, worse = sum(t.better == t.a for t in tests), sum(t.better == t.b for t in tests)
     return (
         f"After Holm's correction, {tests[0].a} is significantly better on {TITLES[metric]} than "
-        f"{better or 'none'} of {counted(len(tests), 'other method')}, "
+        f"{better or 'none'} of {count_of(len(tests), 'other method')}, "
         f"and significantly worse than {worse or 'none'}."
     )
 
@@ -182,15 +184,16 @@ def power_warnings(ranking: Ranking) -> list[str]:
     }
     warnings = []
     if names := [name for name, cannot in hopeless.items() if cannot]:
-        remedy = f"Wilcoxon's needs {enough(1)} data sets." if floor >= alpha else "Add data sets."
+        remedy = f"Wilcoxon's needs {enough(1)} datasets." if floor >= alpha else "Add datasets."
         warnings.append(
-            f"With {headline(ranking)}, {listed(names)} test{'s' * (len(names) > 1)} cannot reach "
+            f"With {headline(ranking)}, {join_names(names)} test{'s' * (len(names) > 1)} cannot "
+            "reach "
             f"significance at alpha {alpha:g}, whatever the scores. {remedy} " + _COMPARE
         )
     if ranking.against and floor < alpha <= floor * (m - 1):
         warnings.append(
-            f"With {n} data sets, {m - 1} Holm-corrected tests cannot reach significance at alpha "
-            f"{alpha:g}, whatever the scores. That needs {enough(m - 1)} data sets, or fewer "
+            f"With {n} datasets, {m - 1} Holm-corrected tests cannot reach significance at alpha "
+            f"{alpha:g}, whatever the scores. That needs {enough(m - 1)} datasets, or fewer "
             "rivals, chosen with --methods before the scores are seen."
         )
     return warnings
@@ -201,33 +204,14 @@ def shared_tests(ranking: Ranking) -> list[str]:
     if not ranking.testable or (tests := len(set(targets.values()))) == len(targets):
         return []
     return [
-        f"The {len(targets)} columns share {counted(tests, 'test set')}, so they are not "
+        f"The {len(targets)} columns share {count_of(tests, 'test set')}, so they are not "
         "independent, and tests across them find significance too easily. Those within a column "
         "hold."
     ]
 
 
-def gaps(missing: Sequence[tuple[str, str]]) -> str:
-    """Name the missing cells, with the methods that lack the same data sets together."""
-    lacks, methods = defaultdict(list), defaultdict(list)
-    for method, dataset in missing:
-        lacks[method].append(dataset)
-    for method, datasets in lacks.items():
-        methods[listed(datasets, 12)].append(method)
-    parts = [f"{listed(names)} on {datasets}" for datasets, names in methods.items()]
-    more = "; and more" * (len(parts) > 20)
-    verb = "is" if len(missing) == 1 else "are"
-    return f"{counted(len(missing), 'cell')} {verb} missing: {'; '.join(parts[:20])}{more}."
-
-
-def left_out(whole: Sequence[Cell], part: Sequence[Cell]) -> str:
-    methods = sorted({cell.variant for cell in whole} - {cell.variant for cell in part})
-    datasets = sorted({cell.dataset for cell in whole} - {cell.dataset for cell in part})
-    return f"The complete part is ranked, without {listed([*methods, *datasets], 40)}."
-
-
 def notes(cells: Sequence[Cell]) -> list[str]:
-    """What must be said wherever these cells are shown."""
+    """What must be predicted wherever these cells are shown."""
     found = [VALIDATION_NOTE] * any(cell.split != "test" for cell in cells)
     found += [
         note for kind in ("encoder", "vectors", "parser") if (note := _component(cells, kind))
@@ -240,7 +224,7 @@ def notes(cells: Sequence[Cell]) -> list[str]:
         found.append(PAPER_NOTE)
     if published and (own := sorted({cell.variant for cell in cells} - set(published))):
         found.append(
-            f"All figures are the paper's but those of {listed(own)}. Its data sets are matched "
+            f"All figures are the paper's but those of {join_names(own)}. Its datasets are matched "
             "by name alone, and their splits may differ."
         )
     return found
@@ -267,7 +251,7 @@ def _stand_ins(cells: Sequence[Cell]) -> str:
         for kind, name, original in get_task(cell.task).stand_ins
         if name in cell.components.get(kind, "")
     }
-    return f"The leaderboard uses stand-ins: {listed(sorted(used))}." if used else ""
+    return f"The leaderboard uses stand-ins: {join_names(sorted(used))}." if used else ""
 
 
 def _component(cells: Sequence[Cell], kind: str) -> str | None:
@@ -275,5 +259,5 @@ def _component(cells: Sequence[Cell], kind: str) -> str | None:
     for cell in cells:
         if kind in cell.components:
             users[cell.components[kind]].add(cell.variant)
-    parts = [f"{name} for {listed(sorted(users[name]), 4)}" for name in sorted(users)]
+    parts = [f"{name} for {join_names(sorted(users[name]), 4)}" for name in sorted(users)]
     return f"{kind.capitalize()}: {'; '.join(parts)}." if parts else None
