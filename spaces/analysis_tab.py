@@ -1,4 +1,4 @@
-"""The Analyze tab. A visitor's reviews are on the disk only while they are being read."""
+"""The Analyze tab."""
 
 import logging
 import shutil
@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 import gradio as gr
 
 from absahub.analysis.reviews import analyze
 from absahub.errors import AbsahubError
 from absahub.spaces.offered_models import OfferedModels
+from absahub.spaces.uploads import UploadedFile, file_picker
 from absahub.spaces.widgets import (
     ANALYSIS_EVENT,
     UPLOAD_EVENT,
     notice,
-    render,
+    panel,
+    parts,
     showing_mistakes,
-    size_guard,
 )
 from absahub.spaces.zero_gpu import gpu_first
-from absahub.tables import open_table
+from absahub.tables import Table, open_table
 from absahub.tables.columns import SYNONYMS, expected_headers
 
 logger = logging.getLogger(__name__)
@@ -32,23 +32,14 @@ MAX_BYTES = 250_000
 MAX_ROWS = 1000
 _MAX_COLUMNS = 64
 _MAX_GROUP_COLUMNS = 3
-_KEPT_SECONDS = 1200
-_SUFFIXES = (".csv", ".tsv", ".jsonl")  # a packed format could unpack to any size
+_FORMATS = ("CSV", "TSV", "JSONL")
 _USUAL_NAMES = [("text", *SYNONYMS["text"]), ("date", "time"), ("rating", "stars")]
 _ORDERS = [("As the dates show", ""), ("Day first", "dmy"), ("Month first", "mdy")]
 
 
-class UploadedFile(NamedTuple):
-    name: str
-    content: bytes
-
-
 def build(offered: OfferedModels) -> None:
-    gr.HTML(render("analysis_intro", kilobytes=MAX_BYTES // 1000, rows=MAX_ROWS))
-    # Gradio's own checks of type and size would show the file's name as markup.
-    with size_guard(MAX_BYTES, "absahub analyze"):
-        button = gr.UploadButton("Choose a file of reviews")
-    status, upload = gr.HTML(elem_id="reviews"), gr.State(None, time_to_live=_KEPT_SECONDS)
+    panel(parts.analysis_intro(MAX_ROWS, MAX_BYTES // 1000))
+    upload, status = file_picker("Your reviews", MAX_BYTES, "analyze"), panel(id="reviews")
     with gr.Row():
         text, date, rating = (gr.Dropdown([], label=name) for name in ("Text", "Date", "Rating"))
         groups = gr.Dropdown([], label="Compare by", multiselect=True)
@@ -56,7 +47,7 @@ def build(offered: OfferedModels) -> None:
         order = gr.Dropdown(_ORDERS, value="", label="Order of dates")
         model = gr.Dropdown(offered.names("structured"), label="Model")
     start = gr.Button("Write the report", variant="primary")
-    answer = gr.HTML(elem_id="analysis", min_height=80)
+    answer = gr.HTML(elem_id="analysis", min_height=80, apply_default_css=False)
     write = gpu_first(_write_findings)
 
     def run(
@@ -65,55 +56,38 @@ def build(offered: OfferedModels) -> None:
     ) -> str:  # fmt: skip
         return report(offered, write, progress, upload, model, text, groups, date, order, rating)
 
-    button.upload(receive, button, [upload, status, text, date, rating, groups], **UPLOAD_EVENT)
+    upload.upload(receive, upload, [status, text, date, rating, groups], **UPLOAD_EVENT)
     start.click(run, [upload, model, text, groups, date, order, rating], answer, **ANALYSIS_EVENT)
 
 
 @contextmanager
-def _on_disk(upload: UploadedFile) -> Iterator[Path]:
-    with TemporaryDirectory() as folder:
-        try:
-            (file := Path(folder, upload.name)).write_bytes(upload.content)
-            yield file
-        except AbsahubError as error:
-            raise AbsahubError(str(error).replace(str(file), upload.name)) from None
-
-
-def receive(path: str) -> tuple[Any, ...]:
-    """The upload, a word on it, and the columns to choose from."""
-    file = Path(path)
-    upload = UploadedFile(file.name, file.read_bytes())
-    file.unlink()
-    try:
-        columns, rows, guesses = _inspect(upload)
-    except AbsahubError as error:
-        return None, notice(error), *[gr.update(choices=[], value=None) for _ in range(4)]
-    text, *optional = guesses
-    return (
-        upload,
-        render("analysis_upload", name=upload.name, rows=rows),
-        gr.update(choices=columns, value=text),
-        *(gr.update(choices=[("None", ""), *columns], value=guess or "") for guess in optional),
-        gr.update(choices=columns, value=[]),
-    )
-
-
-def _inspect(upload: UploadedFile) -> tuple[list[str], int, list[str | None]]:
-    def check(count: int, most: int, what: str) -> None:
-        if count > most:
-            raise AbsahubError(
-                f"{upload.name} has {count:,} {what}, but this page takes {most:,} at most. "
-                "Cut it down, or run `absahub analyze` on your own machine."
-            )
-
-    if not upload.name.lower().endswith(_SUFFIXES):
-        raise AbsahubError(f"{upload.name} is not a CSV, TSV or JSON Lines file. Save it as one.")
-    check(len(upload.content), MAX_BYTES, "bytes")
-    with _on_disk(upload) as file:
+def _checked(picked: str) -> Iterator[tuple[Path, Table, int]]:
+    """The file on disk, its table and its number of rows, if it is within the limits."""
+    upload = UploadedFile.from_picker(picked)
+    upload.check_limit(len(upload.content), MAX_BYTES, "bytes", "analyze")
+    with upload.on_disk(_FORMATS) as file:
         table = open_table(file, expect=expected_headers({}))
-        check(len(table.columns), _MAX_COLUMNS, "columns")
-        check(rows := sum(1 for _ in table.with_blanks()), MAX_ROWS, "rows")
-        return table.columns, rows, [table.find_column(*names) for names in _USUAL_NAMES]
+        upload.check_limit(len(table.columns), _MAX_COLUMNS, "columns", "analyze")
+        upload.check_limit(rows := sum(1 for _ in table.with_blanks()), MAX_ROWS, "rows", "analyze")
+        yield file, table, rows
+
+
+def receive(picked: str) -> tuple[Any, ...]:
+    """A word on the file, and the columns to choose from."""
+    try:
+        with _checked(picked) as (file, table, rows):
+            text, *optional = [table.find_column(*names) for names in _USUAL_NAMES]
+    except AbsahubError as error:
+        return notice(error) if picked else "", *[
+            gr.update(choices=[], value=None) for _ in range(4)
+        ]
+    size = f"{file.name} has {rows:,} row{'s' * (rows != 1)}."
+    return (
+        str(parts.status(f"{size} Choose its columns; only the text is needed.")),
+        gr.update(choices=table.columns, value=text),
+        *(gr.update(choices=[("None", ""), *table.columns], value=name or "") for name in optional),
+        gr.update(choices=table.columns, value=[]),
+    )
 
 
 @showing_mistakes
@@ -121,7 +95,7 @@ def report(
     offered: OfferedModels,
     write: Callable[..., None],
     progress: Callable[..., object],
-    upload: UploadedFile | None,
+    picked: str | None,
     model: str,
     text: str | None,
     groups: Sequence[str] | None,
@@ -129,13 +103,13 @@ def report(
     order: str | None,
     rating: str | None,
 ) -> str:
-    if upload is None or not text:
+    if not picked or not text:
         raise AbsahubError("Choose a file of reviews, and the column that has their text.")
     if len(groups or ()) > _MAX_GROUP_COLUMNS:
         raise AbsahubError(f"Compare by at most {_MAX_GROUP_COLUMNS} columns.")
     checkpoint = offered.checkpoint("structured", model)
     progress(0, "Reading the reviews")
-    with _on_disk(upload) as file:
+    with _checked(picked) as (file, _, _):
         folder = file.with_name("findings")
         try:
             write(
@@ -160,8 +134,8 @@ def report(
                 ) from None
             raise
         shutil.rmtree(folder / "stored", ignore_errors=True)
-        packed = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
-        return render("analysis", page=(folder / "report.html").read_text("utf-8"), packed=packed)
+        archive = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
+        return str(parts.analysis((folder / "report.html").read_text("utf-8"), archive))
 
 
 def _write_findings(checkpoint: str | Path, file: Path, folder: Path, **options: Any) -> None:

@@ -12,3 +12,4 @@ if __name__ == "__main__":
 
     demo = build_app(**read_settings(Path(__file__).parent))
     launch(demo)  # a Space sets the address, which is loopback anywhere else
+    demo.block_thread()

@@ -3,15 +3,19 @@
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
+
+import gradio as gr
 
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell, build_cells, load_scores, rank_cells
-from absahub.ranking.measures import TIME
+from absahub.ranking.measures import TIME, heading
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.ranking.sources.score_tables import read_scores
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score
+from absahub.spaces.uploads import UploadedFile
 from absahub.tables import open_table
 from absahub.tasks import get_task, task_names
 
@@ -19,16 +23,7 @@ logger = logging.getLogger(__name__)
 
 OURS, PAPERS, BOTH = "Ours", "The paper's", "Both"
 UPLOADED = "your table"  # the source of a visitor's scores
-_SUFFIXES = (".csv", ".tsv")  # a packed format could unpack to any size
 MAX_UPLOAD_BYTES = 64_000
-_MOST = {
-    "bytes": MAX_UPLOAD_BYTES,
-    "columns": 64,
-    "rows": 1000,
-    "methods": 20,
-    "datasets": 30,
-    "characters in a name": 80,
-}
 
 
 class Boards:
@@ -94,26 +89,41 @@ def _shipped() -> list[Score]:
         return []
 
 
-def read_upload(file: Path) -> list[Score]:
-    """A visitor's table, with no word of where the server keeps it."""
-
-    def check(what: str, count: int) -> None:
-        if count > _MOST[what]:
-            raise AbsahubError(
-                f"{file.name} has {count:,} {what}, but this page takes {_MOST[what]:,} at most. "
-                "Cut it down, or run `absahub rank` on your own machine."
-            )
-
-    if file.suffix.lower() not in _SUFFIXES:
-        raise AbsahubError(f"{file.name} is not a CSV or TSV file. Save it as one.")
-    check("bytes", file.stat().st_size)
-    try:
-        check("columns", len(open_table(file, expect=("method", "dataset")).columns))
+def read_upload(upload: UploadedFile) -> list[Score]:
+    """A visitor's table of scores, if it is within the limits."""
+    check = partial(upload.check_limit, command="rank")
+    check(len(upload.content), MAX_UPLOAD_BYTES, "bytes")
+    with upload.on_disk(("CSV", "TSV")) as file:
+        check(len(open_table(file, expect=("method", "dataset")).columns), 64, "columns")
         scores = read_scores(file, UPLOADED)
-    except AbsahubError as error:
-        raise AbsahubError(str(error).replace(str(file), file.name)) from None
-    check("rows", len(scores))
-    check("methods", len({score.method for score in scores}))
-    check("datasets", len({score.dataset for score in scores}))
-    check("characters in a name", max(len(n) for s in scores for n in (s.method, s.dataset)))
+    check(len(scores), 1000, "rows")
+    check(len({score.method for score in scores}), 20, "methods")
+    check(len({score.dataset for score in scores}), 30, "datasets")
+    check(max(len(n) for s in scores for n in (s.method, s.dataset)), 80, "characters in a name")
     return [replace(score, place=score.place.replace(str(file), file.name)) for score in scores]
+
+
+def board_pickers(boards: Boards) -> tuple[gr.Radio, gr.Radio, gr.Radio]:
+    """The results, task and metric."""
+    names = list(boards.scores)
+    source = gr.Radio(names, value=names[0], label="Results", min_width=200)
+    task, metric = board_choices(boards, names[0], None, None)
+    return (
+        source,
+        gr.Radio(**task, label="Task", min_width=200),
+        gr.Radio(**metric, label="Metric", min_width=200),
+    )
+
+
+def board_choices(
+    boards: Boards, source: str, task: str | None, metric: str | None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The tasks and metrics on offer. Each stays as it was chosen, if it still can."""
+    tasks = one_of([(get_task(name).short_title, name) for name in boards.tasks(source)], task)
+    metrics = boards.metrics(source, tasks["value"])
+    return tasks, one_of([(heading(name), name) for name in metrics], metric)
+
+
+def one_of(choices: list[tuple[str, str]], wanted: str | None) -> dict[str, Any]:
+    values = [value for _, value in choices]
+    return {"choices": choices, "value": wanted if wanted in values else values[0]}

@@ -10,17 +10,10 @@ from absahub.errors import AbsahubError
 from absahub.ranking.report.figures import critical_difference_figure
 from absahub.ranking.report.tables import significance_tables
 from absahub.reporting.charts import figure_bytes
-from absahub.spaces.boards import OURS, PAPERS, Boards
+from absahub.spaces.boards import OURS, PAPERS, Boards, board_choices, board_pickers
 from absahub.spaces.standings import rank_on, ranking_html
 from absahub.spaces.time_plot import time_plot
-from absahub.spaces.widgets import (
-    RANKING_EVENT,
-    board_choices,
-    board_pickers,
-    notice,
-    panel,
-    render,
-)
+from absahub.spaces.widgets import RANKING_EVENT, notice, panel, render
 
 View = tuple[str, Any, str]  # the verdict and table, the plot, and the diagram and tests
 _VIEWS_KEPT = 32
@@ -69,7 +62,7 @@ def build(boards: Boards) -> None:
     )
     table, plot, tests = show(source.value, task.value, metric.value, (), (), False)
     outputs = [
-        panel(table, "leaderboard", ("tables", "plot_width")),
+        panel(table, "leaderboard", ("plot_width",)),
         gr.Plot(plot["value"], visible=plot["visible"], show_label=False, elem_id="time-plot"),
         panel(tests, "tests"),
     ]

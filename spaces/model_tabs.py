@@ -10,7 +10,7 @@ from absahub.errors import AbsahubError
 from absahub.ranking.statistics.wording import join_names
 from absahub.spaces.highlights import diagrams
 from absahub.spaces.offered_models import OfferedModels
-from absahub.spaces.widgets import MODEL_EVENT, render, showing_mistakes
+from absahub.spaces.widgets import MODEL_EVENT, panel, render, showing_mistakes
 from absahub.text.words import find_mentions
 
 MAX_CHARACTERS = 1000
@@ -87,11 +87,16 @@ def _wire(view: Any, action: str, inputs: list[Any], examples: list[list[str]], 
         label="Examples", components=typed, samples=examples, sample_labels=[e[0] for e in examples]
     )
     button = gr.Button(action, variant="primary")
-    answer = gr.HTML(elem_id=id)
+    answer = panel(id=id)
     asked = gr.on(
         [button.click, *(box.submit for box in typed)], view, inputs, answer, **MODEL_EVENT
     )
-    filled = samples.click(lambda row: row if row[1:] else row[0], samples, typed, **MODEL_EVENT)
+    filled = samples.click(
+        lambda index: examples[index] if typed[1:] else examples[index][0],
+        samples,
+        typed,
+        **MODEL_EVENT,
+    )
     for event in (asked, filled.success(view, inputs, answer, **MODEL_EVENT)):
         event.then(None, js=_REVEAL.format(id=id), api_visibility="private")
 
@@ -118,7 +123,8 @@ def classify(
         raise AbsahubError(f"Name at most {MAX_ASPECTS} aspects, each as it stands in the text.")
     if len(models) > MAX_SIDE_BY_SIDE or (aspects and not models):
         raise AbsahubError(f"Choose from 1 to {MAX_SIDE_BY_SIDE} classifiers.")
-    findings = {}
+    (tagger, *models), remarks = offered.for_language(text, [None if aspects else tagger, *models])
+    models, findings = list(dict.fromkeys(models)), {}
     if aspects:
         aspects = _every_mention(text, aspects)
     elif not tagger:
@@ -128,11 +134,11 @@ def classify(
         aspects = [{"start": f["start"], "end": f["end"]} for f in found]
     else:
         raise AbsahubError(f"{tagger} finds no aspect in this text.")
-    aspects, remark = aspects[:MAX_ASPECTS], _left_out(text, aspects[MAX_ASPECTS:])
+    aspects, remarks = aspects[:MAX_ASPECTS], remarks + _left_out(text, aspects[MAX_ASPECTS:])
     for name in models:
         request = {"text": text, "aspects": aspects}
         findings[name] = offered.run("aspect", name, request, return_attention=True)
-    return render("findings", text=text, findings=findings, remark=remark)
+    return render("findings", text=text, findings=findings, remarks=remarks)
 
 
 def _every_mention(text: str, names: Sequence[str]) -> list[Any]:
@@ -143,17 +149,18 @@ def _every_mention(text: str, names: Sequence[str]) -> list[Any]:
     return [*located, *(name for name in names if not mentions[name])]
 
 
-def _left_out(text: str, aspects: Sequence[Any]) -> str | None:
+def _left_out(text: str, aspects: Sequence[Any]) -> list[str]:
     if not aspects:
-        return None
+        return []
     names = [a if isinstance(a, str) else text[a["start"] : a["end"]] for a in aspects]
-    return (
+    return [
         f"This page judges {MAX_ASPECTS} aspects at a time, so it left out the last "
         f"{len(names)}: {join_names(names)}. Give the rest of the text on its own."
-    )
+    ]
 
 
 @showing_mistakes
 def find_opinions(offered: OfferedModels, text: str, parser: str) -> str:
-    opinions = offered.run("structured", parser, _check_text(text))
-    return render("opinions", diagrams=diagrams(text, opinions))
+    (parser,), remarks = offered.for_language(_check_text(text), [parser])
+    opinions = offered.run("structured", parser, text)
+    return render("opinions", diagrams=diagrams(text, opinions), remarks=remarks)

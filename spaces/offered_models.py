@@ -12,12 +12,14 @@ from absahub.hub.space import expand_checkpoints
 from absahub.inference.devices import Device, choose_device
 from absahub.inference.pipelines import pipeline
 from absahub.modeling.checkpoint.loading import checkpoint_file, checkpoint_method
-from absahub.ready import DEFAULT, READY_MODELS
+from absahub.ranking.statistics.wording import join_names
+from absahub.ready import DEFAULT, MULTILINGUAL, READY_MODELS
 from absahub.store.results import RESULT_FILE, read_result
+from absahub.text.languages import is_english
 
 logger = logging.getLogger(__name__)
 
-MAX_LOADED = 5  # three classifiers side by side, a tagger and a parser of opinions
+MAX_LOADED = 6  # three classifiers side by side, a tagger, a parser and the multilingual model
 _READY_KINDS = {"aspect", "tagging", "structured"}
 
 
@@ -44,7 +46,19 @@ class OfferedModels:
     def names(self, kind: str) -> list[str]:
         return [name for name, (own, _) in self._entries.items() if kind in own]
 
+    def for_language(self, text: str, names: Sequence[Any]) -> tuple[list[Any], list[str]]:
+        """The models that are to read `text`, and a remark on any that were replaced."""
+        english = [n for n in names if n in READY_MODELS and READY_MODELS[n].english_only]
+        if not english or is_english(text):
+            return list(names), []
+        return [MULTILINGUAL if name in english else name for name in names], [
+            f"This text is not in English, so {MULTILINGUAL} read it in place of "
+            f"{join_names(list(dict.fromkeys(english)))}."
+        ]
+
     def checkpoint(self, kind: str, name: str) -> str | Path:
+        if name == MULTILINGUAL:
+            return name
         if name not in self.names(kind):
             raise AbsahubError(f"{name!r:.80} is not on offer here. Choose a model from the list.")
         return self._entries[name][1]

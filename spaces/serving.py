@@ -15,16 +15,16 @@ from absahub.hub.checkpoints import find_checkpoints
 from absahub.inference.devices import Device
 from absahub.ranking.sources.loading import shipped_name
 from absahub.spaces import analysis_tab, compare_tab, leaderboard_tab, model_tabs, zero_gpu
-from absahub.spaces.boards import MAX_UPLOAD_BYTES, Boards
+from absahub.spaces.boards import Boards
 from absahub.spaces.offered_models import OfferedModels
-from absahub.spaces.widgets import TEMPLATES, panel, render
+from absahub.spaces.uploads import keep_nothing
+from absahub.spaces.widgets import panel, parts, render, stylesheet
 from absahub.store.remote import is_on_hub
 
 logger = logging.getLogger(__name__)
 
 MAX_WAITING = 32
-_MAX_VISITORS = 500  # whose filters and uploaded scores are remembered
-_UPLOAD_SECONDS = 600
+MAX_REQUEST_BYTES = 400_000  # room for a file of reviews, in base64
 
 
 def demo(
@@ -46,9 +46,7 @@ def demo(
         checkpoints = [found for folder in folders for found in find_checkpoints(folder)]
     app = build_app(results, checkpoints, trust_remote_code=trust_remote_code, device=device)
     try:
-        url = launch(
-            app, server_name="127.0.0.1", server_port=port, prevent_thread_lock=True, quiet=True
-        )
+        url = launch(app, server_name="127.0.0.1", server_port=port, quiet=True)
     except OSError as error:
         busy = f"Port {port} is" if port else "The ports from 7860 are"
         raise AbsahubError(f"{busy} in use or not allowed. Choose another --port.") from error
@@ -69,10 +67,8 @@ def build_app(
     offered = OfferedModels(checkpoints, trust_remote_code=trust_remote_code, device=device)
     methods = describe_methods()
     boards = Boards(results, {method["id"]: method["family"] for method in methods})
-    with gr.Blocks(
-        title="absahub", analytics_enabled=False, delete_cache=(_UPLOAD_SECONDS, _UPLOAD_SECONDS)
-    ) as app:
-        gr.HTML(render("header"))
+    with gr.Blocks(title="absahub", analytics_enabled=False) as app:
+        panel(parts.header())
         with gr.Tab("Leaderboard"):
             leaderboard_tab.build(boards)
         with gr.Tab("Compare"):
@@ -89,8 +85,8 @@ def build_app(
 
 
 def launch(app: gr.Blocks, **options: Any) -> str:
-    """Serve the app, and return its address."""
-    body_limit = Middleware(RequestBodyLimitMiddleware, max_body_size=4 * MAX_UPLOAD_BYTES)
+    """Start serving the app in a thread, and return its address."""
+    body_limit = Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
     # The semi-bold that Gradio ships lacks most letters.
     fonts = [gr.themes.LocalFont("IBM Plex Sans", (400, 700)), "system-ui", "sans-serif"]
     theme = gr.themes.Default(primary_hue="blue", neutral_hue="slate", font=fonts).set(
@@ -102,10 +98,11 @@ def launch(app: gr.Blocks, **options: Any) -> str:
     )
     _, url, _ = app.launch(
         theme=theme,
-        css_paths=TEMPLATES / "space.css",
+        head=f"<style>{stylesheet()}</style>",
+        prevent_thread_lock=True,
         footer_links=["gradio", "settings"],
         app_kwargs={"middleware": [body_limit]},
-        state_session_capacity=_MAX_VISITORS,
+        max_file_size=0,  # files come inside requests, so Gradio's upload folder stays empty
         share=False,
         ssr_mode=False,
         mcp_server=False,
@@ -113,4 +110,5 @@ def launch(app: gr.Blocks, **options: Any) -> str:
         enable_monitoring=False,
         **options,
     )
+    keep_nothing(app)
     return url

@@ -64,7 +64,7 @@ def ranking_html(
         caveat = "Its splits, encoders, word vectors and hardware may differ from ours."
         table = replace(table, caption=f"{table.caption} {PAPER_NOTE} {caveat}")
     files = downloads(ranking, metric, table, published)
-    table = _with_papers(table, ranking, metric, published) if paper else _with_interval_note(table)
+    table = _with_papers(table, ranking, metric, published) if paper else table
     unranked = _unranked_table(cells, ranking, metric)
     return render(
         "ranking",
@@ -74,7 +74,6 @@ def ranking_html(
         warnings=ranking.warnings + [SCALE_NOTE] * bool(paper and off_scale),
         notes=ranking.notes,
         table=table,
-        low_is_best=metric == TIME,
         marked=[index for index, name in enumerate(ranking.rows(metric)) if name in marked],
         downloads=files,
         unranked=unranked,
@@ -89,13 +88,6 @@ def _outcome(ranking: Ranking, some_unranked: bool) -> str:
     return "Too few corpora for a winner" if too_few(len(ranking.datasets)) else "No winner"
 
 
-def _with_interval_note(table: TextTable) -> TextTable:
-    if not any(entry.detail for row in table.rows for entry in row):
-        return table
-    note = "Under a score is its 95% bootstrap interval over test sentences."
-    return replace(table, caption=f"{table.caption} {note}")
-
-
 def _with_papers(
     table: TextTable, ranking: Ranking, metric: str, published: Published
 ) -> TextTable:
@@ -108,7 +100,7 @@ def _with_papers(
             for entry, figure in zip(entries, figures, strict=False)
         ]
         rows.append([name, *paired, *entries[len(cells) :]])
-    return replace(table, rows=rows)
+    return replace(table, rows=rows, detail_caption="")
 
 
 def _unranked_table(cells: Sequence[Cell], ranking: Ranking, metric: str) -> TextTable | None:

@@ -8,7 +8,6 @@ from typing import Any
 from absahub.diagnosis.cases import Diagnosis, RunErrors, Slice
 from absahub.diagnosis.opinions import KINDS
 from absahub.ranking.measures import number
-from absahub.ranking.report.files import TEMPLATES
 from absahub.ranking.statistics.wording import p_value
 from absahub.records import Span
 from absahub.reporting.tables import TextCell, TextTable, print_tables, to_json
@@ -34,7 +33,7 @@ def write_diagnosis(diagnosis: Diagnosis, output_dir: str | Path) -> Path:
     """Write the JSON and the page, and return the page's path. The page holds corpus text."""
     folder = Path(output_dir).expanduser()
     check_not_read([folder / PAGE_FILE, folder / JSON_FILE], diagnosis.files_read)
-    template = load_templates(Path(__file__).parent / "templates", TEMPLATES)
+    template = load_templates(Path(__file__).parent / "templates")
     page = template.get_template("errors.html.jinja").render(
         diagnosis=diagnosis,
         sources=_sources(diagnosis),

@@ -13,7 +13,7 @@ if TYPE_CHECKING:  # matplotlib is slow to import, and some callers want only th
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# The same colours as in base.css. Blue is for what is good or best, and orange for complaints.
+# The same colours as in colours.css. Blue is for what is good or best, and orange for complaints.
 BLUE, ORANGE, GREY, INK, FAINT = "#1f5fa8", "#c2500a", "#69727d", "#1c2530", "#e3e7ec"
 # For several series: Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

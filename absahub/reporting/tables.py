@@ -18,6 +18,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
+_WRAPS_AT = 30  # characters, in a cell of a page
 _LATEX_ROWS_ON_A_PAGE = 45
 _LATEX = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -66,6 +67,14 @@ class TextTable:
     text_columns: tuple[int, ...] = (0,)  # the others hold numbers
     groups: tuple[tuple[str, int], ...] = ()  # headings above the header, and the columns of each
     rule_above: int | None = None  # the row that starts a second block
+    low_is_best: tuple[int, ...] = ()  # the columns of numbers that a page sorts lowest first
+    detail_caption: str = ""  # says what the details are, where they are shown
+
+    @property
+    def characters(self) -> int:
+        """About how many characters wide the table is, with a gap for each column."""
+        columns = zip(self.header, *([cell.text for cell in row] for row in self.rows), strict=True)
+        return sum(min(max(map(len, column)), _WRAPS_AT) + 2 for column in columns)
 
     @property
     def flat_header(self) -> list[str]:
@@ -110,7 +119,7 @@ def _grid(table: TextTable) -> rich.table.Table:
     for index, name in enumerate(table.flat_header):
         grid.add_column(Text(name), justify="left" if index in table.text_columns else "right")
     for row in table.rows:
-        grid.add_row(*(Text(entry.text, style="bold" if entry.strong else "") for entry in row))
+        grid.add_row(*(Text(cell.text, style="bold" if cell.strong else "") for cell in row))
     return grid
 
 
@@ -132,9 +141,9 @@ def markdown_table(table: TextTable) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _markdown_cell(entry: TextCell) -> str:
-    text = escape_markdown(entry.text)
-    return (f"**{text}**" if entry.strong else text) + escape_markdown(entry.mark)
+def _markdown_cell(cell: TextCell) -> str:
+    text = escape_markdown(cell.text)
+    return (f"**{text}**" if cell.strong else text) + escape_markdown(cell.mark)
 
 
 def latex_document(tables: list[TextTable], notes: list[str]) -> str:
@@ -180,14 +189,14 @@ def _latex_groups(table: TextTable) -> list[str]:
     return [" & ".join(names) + r" \\", "".join(rules)] if names else []
 
 
-def _latex_row(entries: list[TextCell]) -> str:
-    return " & ".join(map(_latex_cell, entries)) + r" \\"
+def _latex_row(cells: list[TextCell]) -> str:
+    return " & ".join(map(_latex_cell, cells)) + r" \\"
 
 
-def _latex_cell(entry: TextCell) -> str:
-    text = rf"\textbf{{{_latex(entry.text)}}}" if entry.strong else _latex(entry.text)
+def _latex_cell(cell: TextCell) -> str:
+    text = rf"\textbf{{{_latex(cell.text)}}}" if cell.strong else _latex(cell.text)
     # The mark takes no width, so that the digits of a column stay in line.
-    return text + (rf"\rlap{{{_latex(entry.mark)}}}" if entry.mark else "")
+    return text + (rf"\rlap{{{_latex(cell.mark)}}}" if cell.mark else "")
 
 
 def _latex(text: str) -> str:

@@ -14,14 +14,14 @@ from absahub.spaces.serving import build_app, launch
 from absahub.spaces.widgets import render
 
 MARKUP = "<img src=x onerror=window.ran=1>"
-PATIENCE = 120_000  # milliseconds, for a busy machine
+PATIENCE = 30_000  # milliseconds, for a busy machine
 REVIEW = "The coffee was great, but the staff were rude."
 
 
 @pytest.fixture(scope="module")
 def url(results, checkpoint, models):
     app = build_app([results], [checkpoint, models])
-    yield launch(app, server_name="127.0.0.1", prevent_thread_lock=True)
+    yield launch(app, server_name="127.0.0.1")
     app.close()
 
 
@@ -64,8 +64,6 @@ def column(panel, number):
 
 
 def upload(panel, content, name="mine.csv"):
-    if (clear := panel.get_by_label("Clear")).count():
-        clear.click()
     file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
     panel.locator("input[type=file]").set_input_files(file)
 
@@ -191,12 +189,12 @@ def test_two_methods_are_compared(page):
 def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, url):
     panel, standing = tab(page, "Compare"), page.locator("#standing")
     upload(panel, "x" * 3_000_000, f"{MARKUP}.csv")
-    refusal = panel.locator(".size-guarded [role=alert]")
+    refusal = panel.locator("label + [role=alert]")
     expect(refusal).to_contain_text(f"{MARKUP}.csv has 3,000,000 bytes, but this page takes 64,000")
     upload(panel, "x", f"{MARKUP}.png")
     expect(refusal).to_be_hidden()
     expect(page.get_by_text("HTTP 413")).to_have_count(0)
-    expect(standing).to_contain_text("window.ran=1.png is not a CSV or TSV file")
+    expect(standing).to_contain_text("window.ran=1>.png is not a CSV or TSV file")
     upload(panel, f"method,dataset,accuracy\nmine,rest14,{MARKUP}")
     expect(standing).to_contain_text(f"mine.csv, row 2, column 'accuracy': '{MARKUP}' is not a")
     rows = [f"{MARKUP},{corpus},0.8,0.8" for corpus in ("lap14", "mams", "rest14")]
@@ -210,7 +208,7 @@ def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, url
         panel.get_by_label("Macro-F1").check()
     expect(standing).to_contain_text("Macro-F1 (%)")
     event = sent.value.post_data_json
-    event["data"][3:5] = ["ian", "lstm"]
+    event["data"][3:6] = ["ian", "lstm", ""]
     answer = answer_to(url, event | {"session_hash": "another visitor"})
     assert "A is ian and B is lstm" in answer
     assert "onerror" not in answer
@@ -311,7 +309,7 @@ def test_arcs_end_over_the_middles_of_their_spans(page):
         role: [{"start": text.index(part), "end": text.index(part) + len(part), "text": part}]
         for role, part in spans.items()
     }
-    drawn = render("opinions", diagrams=diagrams(text, [opinion]))
+    drawn = render("opinions", diagrams=diagrams(text, [opinion]), remarks=[])
     tab(page, "Opinions").locator("#opinions").evaluate("(e, html) => e.innerHTML = html", drawn)
     expect(page.locator(".arc").first).to_have_css("border-top-width", "2px")
 
@@ -359,7 +357,7 @@ def test_the_servers_limits(url, checkpoint):
     assert config.json()["analytics_enabled"] is False
     assert str(checkpoint.parent.parent) not in config.text
     assert get_session().get(f"{url}gradio_api/info").json()["named_endpoints"] == {}
-    large = {"files": ("large.csv", b"x" * 300_000)}
-    assert get_session().post(f"{url}gradio_api/upload", files=large).status_code == 413
-    long = {"data": ["x" * 300_000], "fn_index": 0}
+    file = {"files": ("a.csv", b"x")}
+    assert get_session().post(f"{url}gradio_api/upload", files=file).status_code == 413
+    long = {"data": ["x" * 500_000], "fn_index": 0}
     assert get_session().post(f"{url}gradio_api/queue/join", json=long).status_code == 413

@@ -11,9 +11,9 @@ from absahub.catalogue import describe_methods
 from absahub.ranking import load_scores
 from absahub.spaces import papers
 from absahub.spaces.boards import BOTH, OURS, Boards, read_upload
-from absahub.spaces.compare_tab import standing
-from absahub.spaces.head_to_head import comparison
+from absahub.spaces.compare_tab import comparison, standing
 from absahub.spaces.leaderboard_tab import view
+from absahub.spaces.uploads import UploadedFile
 
 ALL, TIME = frozenset(), "seconds_per_epoch"
 
@@ -99,12 +99,12 @@ def test_a_task_with_one_method(boards):
     assert "slots is the only method" in comparison(cells, "slots", "slots", "triplet_f1")
 
 
-def test_an_upload_with_an_unknown_corpus(boards, tmp_path):
+def test_an_upload_with_an_unknown_corpus(boards):
     ours = boards("a,rest14,0.7,,", "a,lap14,0.6,,", "b,rest14,0.5,,", "b,lap14,0.4,,")
 
     def page(*rows, metric="macro_f1"):
-        (tmp_path / "mine.csv").write_text("\n".join(rows))
-        cells = ours.with_uploaded(OURS, "aspect", read_upload(tmp_path / "mine.csv"))
+        scores = read_upload(UploadedFile("mine.csv", "\n".join(rows).encode()))
+        cells = ours.with_uploaded(OURS, "aspect", scores)
         return words_of(standing(cells, metric))
 
     hint = "Unknown corpus 'Restaurant14'. Did you mean 'rest14'?"

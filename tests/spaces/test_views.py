@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import socket
+from tempfile import gettempdir
 
 import gradio as gr
 import pytest
@@ -14,12 +15,12 @@ from absahub.errors import AbsahubError
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.spaces import offered_models
 from absahub.spaces.boards import BOTH, OURS, PAPERS, Boards, read_upload
-from absahub.spaces.compare_tab import standing
-from absahub.spaces.head_to_head import comparison
+from absahub.spaces.compare_tab import comparison, standing
 from absahub.spaces.highlights import Mark, diagrams, runs
 from absahub.spaces.leaderboard_tab import view
 from absahub.spaces.model_tabs import classify, find_opinions
 from absahub.spaces.offered_models import OfferedModels
+from absahub.spaces.uploads import UploadedFile
 
 ALL = frozenset()
 LSTM = "lstm · sample-cafes"
@@ -88,18 +89,17 @@ def test_filters_that_leave_nothing_say_so():
         ("a.csv", ["method,rest14", "m" * 81 + ",0.5"], "81 characters"),
     ],
 )
-def test_uploads_are_bounded_and_errors_tell_no_path(tmp_path, name, lines, message):
-    (tmp_path / name).write_text("\n".join(lines))
+def test_uploads_are_bounded_and_errors_tell_no_path(name, lines, message):
     with pytest.raises(AbsahubError, match=message) as caught:
-        read_upload(tmp_path / name)
-    assert str(tmp_path) not in str(caught.value)
+        read_upload(UploadedFile(name, "\n".join(lines).encode()))
+    assert gettempdir() not in str(caught.value)
 
 
-def test_an_upload_leaves_the_shared_results_and_their_intervals_alone(results, tmp_path):
+def test_an_upload_leaves_the_shared_results_and_their_intervals_alone(results):
     boards = Boards([results], {})
     before = list(boards.cells(OURS, "aspect"))
-    (tmp_path / "a.csv").write_text("accuracy;rest14\nlstm;99,5\n")
-    cells = boards.with_uploaded(OURS, "aspect", read_upload(tmp_path / "a.csv"))
+    upload = UploadedFile("a.csv", b"accuracy;rest14\nlstm;99,5\n")
+    cells = boards.with_uploaded(OURS, "aspect", read_upload(upload))
     assert "lstm (your table) 99.50" in words_of(standing(cells, "accuracy"))
     assert [cell for cell in cells if cell.intervals] == before == boards.cells(OURS, "aspect")
     assert "no scores of this task" in standing(before, "accuracy")
@@ -131,6 +131,16 @@ def test_aspects_over_the_limit_are_named_in_a_warning(offered):
     page = classify(offered, "tea " * 20 + "and cake", "cake, tea", [LSTM], None)
     assert page.count('class="finding"') == 20
     assert re.search(r'role="alert">[^<]*left out the last 1: cake\.', page)
+
+
+def test_another_language_goes_to_the_multilingual_model():
+    ready = OfferedModels([], trust_remote_code=False)
+    text = "Das Essen war wunderbar, aber der Kellner war sehr unfreundlich."
+    found = words_of(classify(ready, text, "Essen, Kellner", ["ready"], "ready"))
+    assert "Essen positive" in found and "Kellner negative" in found
+    for page in (found, find_opinions(ready, text, "ready")):
+        assert "ready-multilingual read it in place of ready." in page
+    assert ready.for_language("The soup was cold 😡", ["ready"]) == (["ready"], [])
 
 
 def test_a_visitor_cannot_name_a_checkpoint(offered, checkpoint, models):

@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from base64 import b64encode
 from types import SimpleNamespace
 
 import gradio as gr
@@ -31,7 +32,7 @@ def test_a_report_is_written_on_the_lent_gpu_or_else_on_the_cpu(models, monkeypa
     monkeypatch.setenv("SPACES_ZERO_GPU", "true")
     monkeypatch.setitem(sys.modules, "spaces", SimpleNamespace(GPU=lend))
     offered = OfferedModels([models / "opinion-slots"], trust_remote_code=False, device="cpu")
-    upload = analysis_tab.UploadedFile("a.csv", b"text\nThe cake was dry.\n")
+    upload = b64encode(b"text\nThe cake was dry.\n").decode() + ":a.csv"
     choices = offered.names("structured")[0], "text", [], "", "", ""
     page = analysis_tab.report(offered, zero_gpu.gpu_first(write), lambda *_: 0, upload, *choices)
     assert "Your report" in page

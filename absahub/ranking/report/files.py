@@ -1,15 +1,14 @@
 """The files of `absahub rank --output-dir`."""
 
-import base64
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from absahub.ranking.measures import TITLES, heading
 from absahub.ranking.report.exports import to_csv, to_latex, to_markdown, to_paper_latex
 from absahub.ranking.report.tables import (
     curve_grid,
-    leads_table,
     paper_tables,
     scores_table,
     setup_tables,
@@ -19,14 +18,13 @@ from absahub.ranking.report.tables import (
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import headline
 from absahub.reporting.charts import figure_bytes
-from absahub.reporting.tables import to_json
+from absahub.reporting.tables import TextTable, to_json
 from absahub.reporting.templates import load_templates
 from absahub.store.files import atomic_path, check_not_read, write_text
 
 logger = logging.getLogger(__name__)
 
 REPORT_FILE = "report.html"
-TEMPLATES = Path(__file__).parent / "templates"
 MAX_DRAWN = 100  # methods; more cannot be read in a figure, and take minutes to lay out
 _FIGURES = {
     "critical-difference": "Critical-difference diagram",
@@ -43,6 +41,13 @@ _EXPORTS: dict[str, Callable[[Ranking], str]] = {
     "scores.tex": to_latex,
     "paper-table.tex": to_paper_latex,
 }
+
+
+class _Section(NamedTuple):
+    id: str
+    title: str
+    tables: list[TextTable]
+    figures: Sequence[tuple[str, bytes]] = ()  # a description, and SVG
 
 
 def report_files(folder: Path) -> list[Path]:
@@ -110,30 +115,21 @@ def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], byte
 
 def to_html(ranking: Ranking, images: Mapping[tuple[str, str], bytes]) -> str:
     """One page that needs no other file. `images` holds SVG by kind of figure and metric."""
-    templates = load_templates(TEMPLATES)
     sections = [
-        {
-            "id": name,
-            "title": heading(name),
-            "table": scores_table(ranking, name),
-            "figures": [
-                {
-                    "kind": kind,
-                    "alt": f"{alt}, {TITLES[name]}",
-                    "svg": base64.b64encode(svg).decode(),
-                }
-                for kind, alt in _FIGURES.items()
-                if (svg := images.get((kind, name)))
+        _Section(
+            name,
+            heading(name),
+            [scores_table(ranking, name)],
+            [
+                (f"{description}, {TITLES[name]}", images[kind, name])
+                for kind, description in _FIGURES.items()
+                if (kind, name) in images
             ],
-        }
+        )
         for name in ranking.metrics
     ]
-    return templates.get_template("report.html.jinja").render(
-        ranking=ranking,
-        headline=headline(ranking),
-        verdict=ranking.verdict,
-        notes=ranking.notes,
-        tests=[*significance_tables(ranking), *filter(None, [leads_table(ranking)])],
-        paper=[*paper_tables(ranking), *setup_tables(ranking)],
-        sections=sections,
-    )
+    sections.append(_Section("paper", "For a paper", paper_tables(ranking) + setup_tables(ranking)))
+    if tests := significance_tables(ranking):
+        sections.append(_Section("tests", "Tests", tests))
+    page = load_templates(Path(__file__).parent / "templates").get_template("report.html.jinja")
+    return page.render(ranking=ranking, headline=headline(ranking), sections=sections)

@@ -10,6 +10,7 @@ from absahub.ranking.statistics.wording import count_of, join_names, p_value, ti
 from absahub.reporting.tables import TextCell, TextTable
 
 TIE_MARK = "†"
+_INTERVALS = "Under a score is its 95% bootstrap interval over test sentences."
 _TIMED_SEEDS = "Mean ± standard deviation over the seeds that one machine timed."
 LEAD_MARK = "*"  # never the dagger, which in the other tables means "no significant difference"
 _MOST_COLUMNS = 8  # of scores, which is what a page's width holds
@@ -51,7 +52,15 @@ def scores_table(ranking: Ranking, name: str) -> TextTable:
     if name == TIME:
         caption.append(timed_on(ranking))
     header = ["Method", *ranking.columns(name), "Mean", "Mean rank"]
-    return TextTable(f"{heading(name)} ({unit(name)})", header, body, " ".join(caption).strip())
+    has_intervals = any(name in cell.intervals for cell in ranking.cells)
+    return TextTable(
+        f"{heading(name)} ({unit(name)})",
+        header,
+        body,
+        " ".join(caption).strip(),
+        low_is_best=tuple(range(len(header))) if name == TIME else (len(header) - 1,),
+        detail_caption=_INTERVALS * has_intervals,
+    )
 
 
 def seeds_caption(ranking: Ranking) -> str:
@@ -177,12 +186,12 @@ def leads_table(ranking: Ranking) -> TextTable | None:
 
 def significance_tables(ranking: Ranking) -> list[TextTable]:
     steps = [friedman_table(ranking), fronts_table(ranking), pairwise_table(ranking)]
-    return [*filter(None, steps), *against_tables(ranking)]
+    return [*filter(None, steps), *against_tables(ranking), *filter(None, [leads_table(ranking)])]
 
 
 def all_tables(ranking: Ranking) -> list[TextTable]:
     scores = [scores_table(ranking, name) for name in ranking.metrics]
-    return [*scores, *significance_tables(ranking), *filter(None, [leads_table(ranking)])]
+    return [*scores, *significance_tables(ranking)]
 
 
 def paper_tables(ranking: Ranking) -> list[TextTable]:

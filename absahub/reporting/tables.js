@@ -1,13 +1,13 @@
-// Gradio runs this with `element` as a panel, whose nodes it reuses when the value changes.
+// Sorts the tables in `element`. Call `refreshTables` whenever its content has changed.
 const sorts = new Map(); // by a table's name: the column, and whether its best comes first
 const nameOf = (table) => table.dataset.name;
 
 function sort(table) {
   const { column, bestFirst } = sorts.get(nameOf(table)) ?? {};
-  const heading = [...table.tHead.rows[0].cells].find((cell) => cell.textContent === column);
+  const heading = [...table.querySelectorAll("th")].find((cell) => cell.textContent === column);
   if (!heading) return;
   const ascending = bestFirst === (heading.dataset.best === "low");
-  const text = (row) => row.cells[heading.cellIndex].firstChild?.textContent ?? "";
+  const text = (row) => row.cells[heading.cellIndex].innerText;
   const number = (row) => parseFloat(text(row).replace("<", ""));
   const order = heading.classList.contains("text")
     ? (a, b) => text(a).localeCompare(text(b)) * (ascending ? 1 : -1)
@@ -41,7 +41,7 @@ const sizes = new ResizeObserver(() =>
   requestAnimationFrame(() => element.querySelectorAll(".scroll").forEach(sayWhatScrolls)),
 );
 
-function refresh() {
+function refreshTables() {
   element.querySelectorAll("table").forEach(sort);
   sizes.disconnect();
   element.querySelectorAll(".scroll, .scroll > *").forEach((node) => sizes.observe(node));
@@ -57,5 +57,4 @@ element.addEventListener("click", (event) => {
   sort(table);
   table.parentElement.scrollTop = 0;
 });
-watch("value", refresh);
-refresh();
+refreshTables();
