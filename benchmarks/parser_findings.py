@@ -58,13 +58,15 @@ def parser_table() -> str:
 
 
 def ablation_table() -> str:
-    rows = []
+    """The ablations that share the board's recipe, under the whole models."""
+    board, rows = _cells(locate(LEADERBOARD)), {}
     for folder in locate(f"{LEADERBOARD}/{ABLATIONS}").iterdir():
-        for (_, method), runs in _cells(folder).items():
-            recipe = "today's" if runs[0].settings.get("loss_divisor") == "corpus" else "earlier"
-            change = folder.name.replace("earlier-recipe", "").replace("-", " ")
-            rows.append([recipe, f"`{method}`", change, *_seeds_and_sf1(runs)])
-    return markdown(["recipe", "method", "with", "seeds", "validation SF1", "SF1"], sorted(rows))
+        for (corpus, method), runs in _cells(folder).items():
+            whole = board[corpus, method]
+            if runs[0].settings.get("loss_divisor") == whole[0].settings.get("loss_divisor"):
+                rows |= {(method, ""): whole, (method, folder.name.replace("-", " ")): runs}
+    shown = ([f"`{id}`", change, *_seeds_and_sf1(rows[id, change])] for id, change in sorted(rows))
+    return markdown(["method", "with", "seeds", "validation SF1", "SF1"], shown)
 
 
 def paired_table() -> str:
