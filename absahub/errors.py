@@ -14,14 +14,3 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> AbsahubError:
     nearest = get_close_matches(name.lower(), choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return AbsahubError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
-
-
-def check_format_version(what: str, found: object, supported: int) -> None:
-    """Refuse a stored file that a newer release wrote."""
-    if not isinstance(found, int) or found < 1:
-        raise AbsahubError(f"{what} has no valid format_version, so absahub did not write it.")
-    if found > supported:
-        raise AbsahubError(
-            f"{what} has format version {found}, but this absahub reads versions up to "
-            f"{supported}. Upgrade absahub."
-        )

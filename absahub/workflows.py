@@ -71,7 +71,7 @@ def train(
         trust_remote_code=trust_remote_code,
     )
     folder = Path(output_dir).expanduser()
-    result = run.carry_out(
+    result = run.execute(
         folder,
         resume=resume,
         overwrite=overwrite,

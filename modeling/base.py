@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel
 
-from absahub.errors import AbsahubError, check_format_version
+from absahub.errors import AbsahubError
 from absahub.modeling.batching import Example, prediction_batches
 from absahub.modeling.checkpoint.pushing import PushesWhole
 from absahub.modeling.checkpoint.shim import SHIM, NeverCopied, write_shim
@@ -21,28 +21,49 @@ from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.processor import AbsaProcessor
 from absahub.records import Sentence
+from absahub.store.formats import CHECKPOINT
 
-FORMAT_VERSION = 2
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 Count = Annotated[int, Field(gt=0)]
-Share = Annotated[float, Field(ge=0, lt=1)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
 Weight = Annotated[float, Field(ge=0)]
 Decode = Callable[[Any, Sequence[Example]], list[Any]]  # a batch's output to its predictions
 
 
 class AbsaConfig(NeverCopied, PreTrainedConfig):
-    """Each field is a setting that `--set` can change, except those named in `derived`."""
+    """Each field is a setting that `--set` can change, except those named in `derived`.
 
-    derived: ClassVar[tuple[str, ...]] = ("format_version",)
+    The derived ones here state what the model can do. Training fills them in.
+    """
 
-    format_version: int = FORMAT_VERSION
-    dropout: Share = 0.1
+    derived: ClassVar[tuple[str, ...]] = (
+        "format_version",
+        "labels_aspects",
+        "finds_holders",
+        "categories",
+        "languages",
+        "reads_sentences",
+        "half_precision",
+        "fine_tuning",
+    )
+
+    format_version: int = CHECKPOINT.version
+    dropout: Fraction = 0.1
     initializer: Literal["xavier", "uniform"] = "xavier"
 
-    def __post_init__(self, **kwargs: Any) -> None:
-        check_format_version("This checkpoint", self.format_version, FORMAT_VERSION)
-        super().__post_init__(**kwargs)
+    labels_aspects: bool = False  # it gives the polarity of aspects that the caller names
+    finds_holders: bool = False
+    categories: Sequence[str] = ()  # those that it was trained on
+    languages: Sequence[str] = ()  # ISO codes, or "multilingual"; empty if that is not known
+    reads_sentences: bool = False  # it learnt from single sentences, so longer texts are split
+    half_precision: bool = False  # its answers were measured to hold in 16 bits
+    fine_tuning: Mapping[str, Any] | None = None  # settings for training that starts from it
+
+    @classmethod
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        content = CHECKPOINT.upgraded(CHECKPOINT.stamped(config_dict), "This checkpoint")
+        return super().from_dict(content, **kwargs)
 
     @property
     def label_names(self) -> list[str]:
@@ -53,8 +74,7 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
     """A model that carries its processor, and saves and loads it along with the weights.
 
     `recipe` holds the settings in which a method departs from the defaults, and `presets` those
-    of each preset. Both add to what the base classes declare. `earlier_recipe` holds the
-    defaults that a release had and `recipe` has changed, so that its runs can still be resumed.
+    of each preset. Both add to what the base classes declare.
     """
 
     config: AbsaConfig
@@ -65,7 +85,6 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
     pipeline_class: ClassVar[type[AbsaPipeline]]
     needs_expressions: ClassVar[bool] = False  # if so, it refuses a corpus of aspects
     recipe: ClassVar[Mapping[str, Any]] = {}
-    earlier_recipe: ClassVar[Mapping[str, Any]] = {}
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}, "cpu": {}}
 
     processor: Any = None
@@ -77,6 +96,11 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
     def create(cls, config: Any, sentences: Sequence[Sentence]) -> Self:
         """A model ready to train, with its pretrained parts and a processor fit to `sentences`."""
         raise NotImplementedError
+
+    @classmethod
+    def defaults_for(cls, sentences: Sequence[Sentence], given: Mapping[str, Any]) -> dict:
+        """The defaults that depend on the training data, or on the settings that were `given`."""
+        return {}
 
     @classmethod
     def setting_types(cls) -> dict[str, Any]:
@@ -92,17 +116,7 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
     @property
     def kinds(self) -> tuple[str, ...]:
         """The kinds of model that it can serve as, its own first."""
-        return (self.task,)
-
-    @property
-    def reads_sentences(self) -> bool:
-        """Whether it learnt from single sentences, so that a longer record is cut for it too."""
-        return False
-
-    @property
-    def adapting_recipe(self) -> Mapping[str, Any]:
-        """The settings that differ when training starts from this very model."""
-        return {}
+        return tuple(dict.fromkeys([self.task, *["aspect"] * self.config.labels_aspects]))
 
     @property
     def thresholds(self) -> Sequence[float]:
@@ -188,7 +202,8 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
             self.training_texts.save(save_directory)
             if self.processor is not None:
                 self.processor.save_pretrained(save_directory)
-        super().save_pretrained(save_directory, **kwargs)
+        # Else transformers would write weights under the names that they were loaded from.
+        super().save_pretrained(save_directory, **{"save_original_format": False, **kwargs})
         if kwargs.get("is_main_process", True):
             for weights in Path(save_directory).glob("model*.safetensors"):  # written as 0600
                 shutil.copymode(Path(save_directory, "config.json"), weights)
@@ -214,5 +229,6 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
                 raise AbsahubError(f"{source} {fault} weights, such as {names}. Copy it again.")
         model.freeze()
         model.processor = cls.processor_class.from_pretrained(source, **hub_options)
+        model.config.update(model.processor.config_fields)
         model.training_texts = TrainingTexts.load(source, **hub_options)
         return (model, info) if wants_info else model

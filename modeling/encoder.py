@@ -71,7 +71,7 @@ class PretrainedEncoder:
         config.encoder = portable_name(config.encoder)
 
     @property
-    def max_pieces(self) -> int:
+    def max_tokens(self) -> int:
         # RoBERTa and its kin keep their first two positions for padding.
         positions = getattr(self.network.config, "max_position_embeddings", 514) - 2
         return min(positions, self.tokenizer.model_max_length)

@@ -11,6 +11,7 @@ from transformers import BatchFeature, ProcessorMixin
 from absahub.errors import AbsahubError
 from absahub.modeling.checkpoint.shim import SHIM, NeverCopied
 from absahub.modeling.external.parsing import Parse, load_parser
+from absahub.store.formats import PROCESSOR
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ class AbsaProcessor(NeverCopied, ProcessorMixin):
 
     parser: str | None = None
     parser_version: str | None = None
+    config_fields: Mapping[str, Any] = {}  # those of the model's that were stored with this
     _parser_checked = False
 
     def encode(self, sentences: Sequence[Any]) -> list[Any]:
@@ -67,19 +69,27 @@ class AbsaProcessor(NeverCopied, ProcessorMixin):
         return parser.parse(sentences)
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"auto_map": {"AutoProcessor": f"{SHIM}.Processor"}}
+        auto_map = {"AutoProcessor": f"{SHIM}.Processor"}
+        return PROCESSOR.stamped(super().to_dict() | {"auto_map": auto_map})
+
+    @classmethod
+    def class_for(cls, saved: Mapping[str, Any]) -> type[Self]:
+        """The class that wrote these settings, where a method has more than one."""
+        return cls
 
     @classmethod
     def get_processor_dict(cls, source: Any, **kwargs: Any) -> Any:
         saved, unused = super().get_processor_dict(source, **kwargs)
         if not saved:
             raise AbsahubError(f"{source} lacks processor_config.json. Copy the whole checkpoint.")
-        return saved, unused
+        return PROCESSOR.upgraded(saved, f"The processor of {source}"), unused
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> Self:
         try:
-            processor = super().from_pretrained(pretrained_model_name_or_path, **kwargs)
+            saved, _ = cls.get_processor_dict(pretrained_model_name_or_path, **kwargs)
+            load = super(AbsaProcessor, cls.class_for(saved)).from_pretrained
+            processor = load(pretrained_model_name_or_path, **kwargs)
         except Exception:  # which names no file
             for file in sorted(Path(pretrained_model_name_or_path).glob("*.json")):
                 _check_whole(file)
@@ -89,4 +99,5 @@ class AbsaProcessor(NeverCopied, ProcessorMixin):
             raise AbsahubError(
                 f"{pretrained_model_name_or_path} lacks tokenizer.json. Copy the whole checkpoint."
             )
+        processor.config_fields = saved.get("config", {})
         return processor

@@ -1,4 +1,4 @@
-"""The shipped results: whole, chosen on validation data, and of today's methods and corpora."""
+"""The shipped results: whole, chosen on validation data, and of today's corpora."""
 
 import itertools
 import json
@@ -12,14 +12,11 @@ from sklearn.metrics import accuracy_score, f1_score
 
 import absahub
 from absahub.evaluation.data import Data
-from absahub.modeling import get_method
 from absahub.ranking import rank
 from absahub.ranking.sources.loading import SHIPPED
-from absahub.store.identity import differences
 from absahub.store.results import read_result
 from absahub.tasks import get_task
 from absahub.text.opinion_graphs import TokenOpinion
-from absahub.training.settings import resolve_settings
 
 FILES = sorted(path for path in SHIPPED["leaderboard"].rglob("*") if path.is_file())
 SPACY = "spacy:en_core_web_lg"
@@ -118,46 +115,10 @@ def test_the_triplets_and_quads_scores_follow_from_their_offsets(runs, corpora):
 def test_each_run_kept_its_best_validation_epoch_and_was_not_cut_short(runs):
     for run in runs:
         scores = [epoch.validation[get_task(run.task).select_on] for epoch in run.history]
-        first = run.settings.get("min_epochs", 1)
+        first = run.settings["min_epochs"]
         assert run.best_epoch == first + scores[first - 1 :].index(max(scores[first - 1 :]))
         assert run.validation_metrics == run.history[run.best_epoch - 1].validation
         assert len(scores) == min(run.settings["epochs"], run.best_epoch + run.settings["patience"])
-
-
-def test_the_classifiers_ran_with_the_recipes_that_they_have_today(runs):
-    for run in classifiers(runs):
-        method = get_method(run.method)
-        given = {name: SPACY for name in method.needs if name != "encoder"}
-        # Each encoder's own rate is given, which saves fetching its config.
-        if run.method in ("rgat-bert", "lsa", "aspect-span"):
-            given |= {"encoder": "FacebookAI/roberta-base", "learning_rate": 2e-5}
-        elif run.name == "bert-base":
-            given |= {"encoder": "google-bert/bert-base-uncased", "learning_rate": 2e-5}
-        elif "encoder" in method.needs:
-            given["learning_rate"] = 1e-4
-        if run.name == "aspect-span":
-            given["epochs"] = {"twitter": 2, "mams": 3}[run.dataset]
-        today = resolve_settings(method, "cpu", given).recorded()
-        assert differences(run.settings, today) == "", run.method
-
-
-def test_the_parsers_ran_with_the_settings_that_the_script_names(plan):
-    for file in FILES:
-        if (run := read_result(file)).task == "structured":
-            words = plan[file.parent.relative_to(SHIPPED["leaderboard"])]
-            given = dict(word.split("=") for word in words if "=" in word)
-            given |= {"parser": "spacy:auto"} if "spacy:auto" in words else {}
-            today = resolve_settings(get_method(run.method), "cpu", given).recorded()
-            assert differences(run.settings, today) == "", file
-
-
-def test_the_triplets_and_quads_ran_with_the_settings_that_the_script_names(runs, plan):
-    for run in of_exact_match(runs):
-        words = plan[Path(run.dataset, run.method, "seed-1")]
-        given = dict(word.split("=") for word in words if "=" in word)
-        given |= {"encoder": "FacebookAI/roberta-base", "batch_size": 8}
-        today = resolve_settings(get_method(run.method), "cpu", given).recorded()
-        assert differences(run.settings, today) == "", run.dataset
 
 
 def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpora):

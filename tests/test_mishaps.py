@@ -9,10 +9,10 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
+from interruptions import stopped_at_message
 
 import absahub
-from absahub.store.jobs import Outputs
-from absahub.training.trainer import Trainer
+from absahub.store.jobs import JobFolder
 
 
 @pytest.fixture(autouse=True)
@@ -56,10 +56,10 @@ def test_no_room_names_the_file(cli, train, checkpoint, reviews):
     assert cli("predict", checkpoint, reviews, "--output", "out.csv")[0] == 0
 
 
-def test_a_damaged_state_is_named_and_its_remedy_works(cli, train, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Trainer, "_report", lambda *_: 1 / 0)
-        cli(*train)
+def test_a_damaged_state_is_named_and_its_remedy_works(cli, train, small, tmp_path):
+    with stopped_at_message("Epoch"):
+        absahub.train("lstm", "sample-cafes", "run", settings={"vectors": small[1], "epochs": 2})
+    train += ["--epochs", 2]
     for name, size in (("state.pt", 5000), ("state.pt", 0), ("run.json", 0)):
         os.truncate(f"run/.training/{name}", size)
         status, _, errors = cli(*train, "--resume")
@@ -90,14 +90,14 @@ def test_a_mistyped_checkpoint(cli, tmp_path, reviews):
 
 
 def test_a_job_whose_input_grew_runs_again(cli, checkpoint, reviews, tmp_path, monkeypatch):
-    command, record = ("predict", checkpoint, reviews, "--output", "out.jsonl"), Outputs.record
+    command, record = ("predict", checkpoint, reviews, "--output", "out.jsonl"), JobFolder.record
 
     def append(*arguments):
         record(*arguments)
         reviews.write_text("text,aspect\n" + "Nice tea.,tea\n" * 51)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Outputs, "record", append)
+        patch.setattr(JobFolder, "record", append)
         assert "Run the job again" in cli(*command)[2]
     assert cli(*command)[0] == 0
     assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 51

@@ -14,28 +14,31 @@ import pandas as pd
 
 from absahub.analysis import aspect_tables, mentions, themed
 from absahub.analysis.aspect_tables import Reading, write_aspect_tables
-from absahub.analysis.folder import STORED, VECTORS, AnalysisFolder
 from absahub.analysis.inputs.facts import Facts, find_column, read_facts
 from absahub.analysis.inputs.frames import save_frame
 from absahub.analysis.names import Wanted
 from absahub.analysis.report.aspects import to_html
-from absahub.analysis.shards import ShardFile
 from absahub.analysis.tally import label_signs
 from absahub.analysis.themed import CHECK, REPORT, THEMES, Answers, Request
 from absahub.analysis.themes.assigning import Themes
 from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.files import choose_themes, read_themes
 from absahub.analysis.themes.space import TopicSpace
+from absahub.dataset_scripts import open_rows
 from absahub.dataset_scripts.readers.check_sheet import COLUMNS, Verdict, read_verdicts
 from absahub.errors import AbsahubError
 from absahub.inference.chunks import Text, Work
 from absahub.inference.devices import Device
-from absahub.inference.job import Job, log_statuses
+from absahub.inference.job import Job, log_guessed_columns, log_statuses
+from absahub.inference.pipelines import ModelOptions, load_predictor
+from absahub.inference.row_predictions import by_category
 from absahub.ready import ready_model
+from absahub.store.analysis import STORED, VECTORS, AnalysisFolder
 from absahub.store.checkpoints import model_files
-from absahub.store.jobs import Outcome
+from absahub.store.jobs import Outcome, ShardFolder
 from absahub.tables import open_table
 from absahub.tables.text_files import unless_utf8
+from absahub.tasks import model_kind
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -101,42 +104,35 @@ def analyze(
     with _places(file, output_dir) as (source, path):
         inputs = [source, *model_files(checkpoint)]
         folder = (
-            ShardFile(path, shard, inputs, overwrite)
+            ShardFolder(path, shard, inputs, overwrite)
             if shard
             else AnalysisFolder(path, [*aspect_tables.FILES, REPORT], inputs, overwrite)
         )
-        job = Job(
-            checkpoint,
-            source,
-            by_aspect=False,
-            columns=columns,
-            encoding=encoding,
-            batch_size=batch_size,
-            runtime=runtime,
-            shard=shard or (1, 1),
-            int8=int8,
-            device=device,
-            parser=parser,
-            trust_remote_code=trust_remote_code,
-        )
+        folder.check_outputs()
+        options = ModelOptions(runtime, int8, device, batch_size, parser, trust_remote_code)
+        predictor = load_predictor(checkpoint, options)
+        roles = dict.fromkeys(("label", "aspect", "start", "category"), "") | dict(columns or {})
+        rows = open_rows(source, columns=roles, by_aspect=False, encoding=encoding)
+        log_guessed_columns(rows, columns)
+        job = Job(predictor, source, rows, encoding, shard or (1, 1))
         if not (job.total or shard):
             raise AbsahubError(f"{source} has a header but no review. Add a row for each.")
         work = _work(job, wanted)
         if on_progress:
             work = _telling_progress(work, on_progress, job.total)
-        if isinstance(folder, ShardFile):
+        if isinstance(folder, ShardFolder):
             statuses = job.run(work, aspects and list(aspects), folder, folder.write)
             log_statuses(statuses)
             return Analysis(folder.file, [], statuses)
         reading = Reading(
             job.rows,
             folder.recorded,
-            label_signs(job.model.config.label_names, positive, negative),
-            str(checkpoint) if ready_model(checkpoint) else job.model.method.id,
+            label_signs(job.predictor.model.config.label_names, positive, negative),
+            str(checkpoint) if ready_model(checkpoint) else job.predictor.model.method.id,
             wanted,
-            has_expressions=job.kind.field == "opinions",
+            has_expressions=model_kind(job.predictor.model.task).field == "opinions",
         )
-        by_meaning = themes is not None or job.model.reads_sentences
+        by_meaning = themes is not None or job.predictor.model.config.reads_sentences
         if by_meaning or date or rating or sheet or group_by[1:] or not (is_file and output_dir):
             facts = read_facts(job.rows, group_by, date, rating, date_order)
             space = TopicSpace(_encoder(job), path / VECTORS) if by_meaning else None
@@ -163,24 +159,27 @@ def _places(file: Any, output_dir: str | Path | None) -> Iterator[tuple[Path, Pa
 
 
 def _work(job: Job, wanted: Wanted | None) -> Work:
-    if job.by_category:
+    checkpoint = job.predictor.checkpoint
+    if by_category(job.predictor.model):
         raise AbsahubError(
-            f"{job.checkpoint} was trained on categories, and cannot tell which of them a review "
+            f"{checkpoint} was trained on categories, and cannot tell which of them a review "
             "mentions. Run `absahub predict` on a file with a category column."
         )
-    if not job.kind.given_aspects:
+    if not model_kind(job.predictor.model.task).given_aspects:
         if wanted:
             logger.info(
                 "--aspects filters what the model finds, and does not search: only opinions whose "
                 "target holds one of those words are kept. To gather by meaning, use --themes."
             )
-        return partial(mentions.discover, job.pipeline, job.kind, wanted)
+        return partial(
+            mentions.discover, job.predictor.pipeline, model_kind(job.predictor.model.task), wanted
+        )
     if wanted is None:
         raise AbsahubError(
-            f"{job.checkpoint} is a classifier, which cannot find aspects. Name them with "
+            f"{checkpoint} is a classifier, which cannot find aspects. Name them with "
             "--aspects battery,screen, or use the checkpoint of a tagger or a structured model."
         )
-    return partial(mentions.look_up, job.pipeline, wanted)
+    return partial(mentions.look_up, job.predictor.pipeline, wanted)
 
 
 def _telling_progress(work: Work, tell: Callable[[int, int], object], total: int) -> Work:
@@ -197,16 +196,10 @@ def _telling_progress(work: Work, tell: Callable[[int, int], object], total: int
 
 
 def _encoder(job: Job) -> SentenceEncoder:
-    """A ready model, and what is made from one, says if it knows only English.
-
-    Any other is judged by its vocabulary, since it records nothing of its languages.
-    """
-    processor = job.model.processor
-    english_only = (getattr(processor, "pairs", None) or {}).get("english_only")
-    if english_only is None:
-        english_only = (
-            len(getattr(processor, "tokenizer", None) or ()) <= _LARGEST_ENGLISH_VOCABULARY
-        )
+    """A model that does not state its languages is judged by the size of its vocabulary."""
+    model = job.predictor.model
+    is_small = len(getattr(model.processor, "tokenizer", None) or ()) <= _LARGEST_ENGLISH_VOCABULARY
+    english_only = list(model.config.languages) == ["en"] if model.config.languages else is_small
     return SentenceEncoder(multilingual=not english_only, device=job.accelerator.device)
 
 
@@ -220,14 +213,14 @@ def _request(
     encoding: str | None,
 ) -> Request:
     """Settle which files are written. What the user edited is read, and never replaced."""
-    own_themes, own_sheet = folder.path / THEMES, folder.path / CHECK
+    own_themes, own_sheet = folder.folder / THEMES, folder.folder / CHECK
     if themes is None and space is not None and folder.is_users(THEMES):
         logger.info(f"The themes are yours, from {own_themes}.")
         themes, themes_source = read_themes(own_themes, encoding), own_themes
     if sheet is None and folder.is_users(CHECK):
         sheet = own_sheet
     themes_file: str | None = OTHER_THEMES if folder.is_users(THEMES) else THEMES
-    if _is_same(themes_source, own_themes) or _is_same(themes_source, folder.path / OTHER_THEMES):
+    if _is_same(themes_source, own_themes) or _is_same(themes_source, folder.folder / OTHER_THEMES):
         themes_file = None
     elif themes_file == OTHER_THEMES and space is not None:
         logger.info(f"{own_themes} is yours, so the themes of this run go to {OTHER_THEMES}.")

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import absahub
 from absahub.cli import options
-from absahub.cli.bulk import CHECKPOINT_HELP, BatchSize, Int8, Resume, Runtime, checkpoint_and_file
+from absahub.cli.bulk import CHECKPOINT_HELP, BatchSize, Int8, Runtime, checkpoint_and_file
 from absahub.console import stderr
 
 app = Typer()
@@ -63,7 +63,6 @@ def analyze(
     parser: options.Parser = None,
     plugin: options.Plugin = None,
     trust_remote_code: options.TrustRemoteCode = False,
-    resume: Resume = True,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Report what reviews complain about, where, since when, and at what cost in stars."""

@@ -25,7 +25,6 @@ Runtime = Annotated[
     ),
 ]
 Int8 = Annotated[bool, Option("--int8", help="The same as --runtime int8.")]
-Resume = Annotated[bool, Option("--resume", hidden=True)]  # these commands always resume
 
 
 def checkpoint_and_file(first: str, second: Path | None) -> tuple[str, Path]:
@@ -57,7 +56,6 @@ def predict(
     parser: options.Parser = None,
     plugin: options.Plugin = None,
     trust_remote_code: options.TrustRemoteCode = False,
-    resume: Resume = True,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Add a prediction to each row of a file. Run it again to go on where it stopped."""

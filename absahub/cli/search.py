@@ -33,7 +33,6 @@ def search(
     column: options.Column = None,
     encoding: options.Encoding = None,
     device: options.Device = None,
-    resume: Annotated[bool, Option("--resume", hidden=True)] = True,  # a search always resumes
 ) -> None:
     """Tune settings on the validation split. Run it again to go on, or several times at once."""
     settings = options.settings(

@@ -119,7 +119,6 @@ def benchmark(
     column: options.Column = None,
     encoding: options.Encoding = None,
     device: options.Device = None,
-    resume: Annotated[bool, Option("--resume", hidden=True)] = True,  # a sweep always resumes
     overwrite: options.Overwrite = False,
     push_to_hub: Annotated[
         str | None,

@@ -10,12 +10,12 @@ from typing import Any
 
 from absahub.errors import AbsahubError
 from absahub.records import Sentence, Span
+from absahub.store.formats import DIAGNOSIS
 from absahub.store.results import RunResult
 from absahub.text.categories import plain_words
 
 CORRECT = "correct"
 WRONG_LABEL = "wrong label"
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Diagnosis:
 
         A key is about the first run, and its twin that ends in `_b` about the second.
         """
-        content: dict[str, Any] = {"format_version": FORMAT_VERSION, "task": self.task}
+        content: dict[str, Any] = {"format_version": DIAGNOSIS.version, "task": self.task}
         content |= {"dataset": self.dataset, "labels": self.labels}
         for run, suffix in zip(self.runs, ("", "_b"), strict=False):
             own = {"run": run.name, "method": run.method}

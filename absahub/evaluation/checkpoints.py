@@ -31,8 +31,8 @@ from absahub.modeling.external.pretrained import portable_name
 from absahub.records import Sentence
 from absahub.store.checkpoints import model_files
 from absahub.store.files import check_not_read
-from absahub.store.identity import check_name
 from absahub.store.results import RESULT_FILE, RunResult, read_result, write_result
+from absahub.store.runs import check_name
 from absahub.tasks import Scored, Task
 from absahub.text.annotated import by_sentence
 
@@ -40,14 +40,14 @@ logger = logging.getLogger(__name__)
 
 
 def encode(model: AbsaModel, records: Sequence[Sentence]) -> list[Example]:
-    if model.reads_sentences:
+    if model.config.reads_sentences:
         records = [sentence for record in records for sentence in by_sentence(record)]
     return model.processor.encode(records)
 
 
 def encode_for_scoring(model: AbsaModel, records: Sequence[Sentence]) -> list[Example]:
     """What `score` needs: nothing for a model that is scored through its pipeline."""
-    return [] if model.reads_sentences else model.processor.encode(records)
+    return [] if model.config.reads_sentences else model.processor.encode(records)
 
 
 def score(
@@ -57,7 +57,7 @@ def score(
     sentences: Sequence[Sentence],
     examples: Sequence[Example],
 ) -> Scored:
-    if model.reads_sentences:
+    if model.config.reads_sentences:
         return task.score(sentences, _through_pipeline(model, task, sentences), model.config)
     return task.score(sentences, predict_once_each(accelerator, model, examples), model.config)
 

@@ -19,8 +19,8 @@ from absahub.dataset_scripts.user.predictions import (
 from absahub.errors import AbsahubError
 from absahub.evaluation.data import Data
 from absahub.store.files import check_not_read, file_sha256
-from absahub.store.identity import check_name
 from absahub.store.results import RESULT_FILE, Hardware, RunResult, write_result
+from absahub.store.runs import check_name
 from absahub.tables.text_files import existing_file
 
 _UNKNOWN_MACHINE = Hardware(device="unknown", processes=1, threads=1, precision="unknown")

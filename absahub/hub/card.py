@@ -7,16 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from absahub.dataset_scripts import CORPORA
-from absahub.errors import check_format_version
 from absahub.hub.markdown import CARD_FILE, join_card, render_card, split_card
 from absahub.store.files import file_sha256, write_text
+from absahub.store.formats import MODEL_CARD
 from absahub.store.results import RunResult
 from absahub.tasks import get_task
 
 if TYPE_CHECKING:
     from absahub.modeling.base import AbsaModel
-
-FORMAT_VERSION = 1
 
 # A card in a folder cannot know its Hub id, and must not tell its path.
 _HERE = 'checkpoint = "."  # this folder, or its Hub id'
@@ -46,7 +44,7 @@ def model_card(model: "AbsaModel", result: RunResult | None, folder: Path) -> st
         "language": corpus and corpus.language,
         "base_model": base if _HUB_ID.fullmatch(base) else None,
     }
-    record: dict[str, Any] = {"format_version": FORMAT_VERSION}
+    record = MODEL_CARD.stamped({})
     if result:
         metadata["datasets"] = [result.dataset] if _HUB_ID.fullmatch(result.dataset) else None
         metadata["model-index"] = _model_index(result, {"type": tag, "name": title})
@@ -59,7 +57,7 @@ def model_card(model: "AbsaModel", result: RunResult | None, folder: Path) -> st
         method=model.method,
         pipeline=model.pipeline_class.task_name,
         labels=result.labels if result else model.config.label_names,
-        categories=getattr(model.processor, "categories", None),
+        categories=model.config.categories if model.task == "aspect" else None,
         max_words=getattr(model.config, "max_words", None),
         sources=sources,
         start=start,
@@ -93,7 +91,7 @@ def _checksums(folder: Path) -> dict[str, str]:
 def vouched_for(card: str, folder: Path) -> str:
     """The card, recording that its scores are those of the model saved in `folder`."""
     metadata, body = split_card(card)
-    record = {"format_version": FORMAT_VERSION, "measured_on": _checksums(folder)}
+    record = MODEL_CARD.stamped({"measured_on": _checksums(folder)})
     return join_card(metadata | {"absahub": record}, body)
 
 
@@ -105,8 +103,7 @@ def was_measured_on(card: str, folder: Path) -> bool:
     """Whether the card's scores are those of the model saved in `folder`."""
     if not is_generated(card):
         return False
-    record = split_card(card)[0]["absahub"]
-    check_format_version("The model card", record.get("format_version"), FORMAT_VERSION)
+    record = MODEL_CARD.upgraded(split_card(card)[0]["absahub"], "The model card")
     return record.get("measured_on") == _checksums(folder)
 
 
@@ -125,6 +122,8 @@ def reproducing_command(model: "AbsaModel", result: RunResult) -> str:
 
     def changes(preset: str | None) -> dict[str, Any]:
         defaults = json.loads(json.dumps(default_settings(model.method, preset)))
+        if recorded.get("epochs", defaults["epochs"]) != defaults["epochs"]:
+            defaults["min_updates"] = 0  # which --epochs implies
         return {
             name: recorded[name]
             for name, default in defaults.items()

@@ -137,6 +137,10 @@ def model_upload(
     with quiet_transformers():
         model.save_pretrained(scratch, **saving)
     card = vouched_for(ready_card, scratch) if ready_card else _read_card(original(CARD_FILE))
+    if (config := original("config.json")) and not was_measured_on(card, scratch):
+        # A checkpoint is saved in today's format, so its files may differ where it does not.
+        is_measured = was_measured_on(card, config.parent) and _is_saved_in(model, config.parent)
+        card = vouched_for(card, scratch) if is_measured else card
     if was_measured_on(card, scratch):
         if result := original(RESULT_FILE):
             shutil.copyfile(result, scratch / RESULT_FILE)
@@ -147,3 +151,12 @@ def model_upload(
     metadata["tags"] = list(dict.fromkeys([*metadata.get("tags", []), *tags]))
     card = join_card(metadata, body)
     return Upload("model", {**checkpoint_files(scratch), CARD_FILE: card.encode()}, MODEL_PARTS)
+
+
+def _is_saved_in(model: "AbsaModel", folder: Path) -> bool:
+    saved = type(model).from_pretrained(folder)
+    ours, theirs = model.state_dict(), saved.state_dict()
+    same_weights = ours.keys() == theirs.keys() and all(
+        weight.cpu().equal(theirs[name]) for name, weight in ours.items()
+    )
+    return same_weights and model.processor.to_dict() == saved.processor.to_dict()

@@ -12,12 +12,13 @@ from torch import Tensor, nn
 
 from absahub.errors import AbsahubError
 from absahub.modeling.encoder import BERT_LIKE
+from absahub.modeling.structured.pairs.model import PairedSlots
 from absahub.modeling.structured.processor import MAX_WORD_PIECES
 from absahub.modeling.structured.prose import PROSE_RULES
 from absahub.store.checkpoints import ONNX_FILES
+from absahub.store.formats import ONNX
 from absahub.text.words import WORD_PATTERN
 
-ONNX_VERSION = 1
 _AXES = {
     "input_ids": {0: "pieces"},
     "piece_counts": {0: "words"},
@@ -47,7 +48,8 @@ class _Sentence(nn.Module):
             mixed = mixed * model.layer_shares.softmax(0)
         counts, position = piece_counts[:, None], torch.arange(mixed.shape[1])
         inside = (counts.cumsum(0) - counts <= position) & (position < counts.cumsum(0))
-        states = words = ((inside.float() / counts) @ mixed.sum(-1) - model.centre) / model.spread
+        words = (inside.float() / counts) @ mixed.sum(-1)
+        states = words = (words - model.feature_mean) / model.feature_std
         for ahead, back in (lstm.layers[0] for lstm in model.lstm.layers):
             states = torch.cat([ahead.rnn(states)[0], back.rnn(states.flip(1))[0].flip(1)], -1)
         scores, _ = model.pairs(states, words, piece_counts[None] > 0)
@@ -80,13 +82,15 @@ def write_onnx(model: Any, folder: Path) -> dict[str, bytes | Path]:
             dynamo=False,
         )
     settings = {
-        "format_version": ONNX_VERSION,
+        "format_version": ONNX.version,
         "word_pattern": WORD_PATTERN,
         "max_word_pieces": MAX_WORD_PIECES,
         "unknown_id": processor.tokenizer.unk_token_id,
-        **{name: getattr(config, name) for name in ("first_id", "last_id", "max_pieces")},
+        **{name: getattr(config, name) for name in ("first_id", "last_id")},
+        "max_pieces": config.max_tokens,
         **{name: getattr(processor, name) for name in ("polarities", "threshold", "calibration")},
-        **{name: processor.pairs.get(name) for name in ("categories", "holders")},
+        "categories": config.categories,
+        "holders": config.finds_holders,
         "prose": processor.as_prose and PROSE_RULES,
     }
     tokenizer = Tokenizer.from_str(processor.tokenizer.backend_tokenizer.to_str())
@@ -100,7 +104,7 @@ def write_onnx(model: Any, folder: Path) -> dict[str, bytes | Path]:
 
 
 def _check(model: Any) -> None:
-    if model.method.id != "opinion-slots" or model.config.pairings is None:
+    if not isinstance(model, PairedSlots):
         raise AbsahubError(
             f"This {model.method.id} model cannot be written as ONNX: only a ready model can, or "
             "another opinion-slots model in the paired layout. Leave out --onnx."

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 import absahub
-from absahub.errors import AbsahubError, check_format_version, unknown_name
+from absahub.errors import AbsahubError, unknown_name
 from absahub.hub.checkpoints import checkpoint_upload, find_checkpoints, visible_files
 from absahub.hub.client import SpaceHardware, Upload
 from absahub.hub.runs import name_part
 from absahub.ranking import load_scores
 from absahub.ranking.sources.loading import shipped_name
 from absahub.ready import ready_model
+from absahub.store.formats import SPACE_SETTINGS
 from absahub.store.remote import is_hub_id, is_on_hub
 from absahub.store.results import RESULT_FILE
 
@@ -27,7 +28,6 @@ _AT_THE_TOP = ("app.py", "README.md", "requirements.txt")
 _LINKED = ("dataset_scripts", "modeling", "spaces")  # in a checkout, these lie beside the package
 _CHOSEN = ("checkpoints/", "results/")
 _SHIPPED = ("*.py", "*/templates/*", "*/data/*", "*/py.typed")
-FORMAT_VERSION = 1
 SETTINGS_FILE = "space.json"
 
 
@@ -69,7 +69,7 @@ def space_upload(
         files |= {f"{place}/{name}": content for name, content in parts.items()}
         _warn_of_spacy(checkpoint)
     settings = {
-        "format_version": FORMAT_VERSION,
+        "format_version": SPACE_SETTINGS.version,
         "results": sources,  # a path starts with "./", and is relative to this file
         "checkpoints": models,
         "trust_remote_code": trust_remote_code,
@@ -145,16 +145,14 @@ def read_settings(folder: Path) -> dict[str, Any]:
     file = folder / SETTINGS_FILE
     if not file.exists():
         return {}
+    settings = SPACE_SETTINGS.read(file, "Push the Space again.")
     try:
-        settings = json.loads(file.read_bytes())
-        version = settings.get("format_version")
         places = {
             key: [
                 folder / name if name.startswith("./") else name for name in settings.get(key, [])
             ]
             for key in ("results", "checkpoints")
         }
-    except (ValueError, AttributeError, TypeError) as error:
+    except (AttributeError, TypeError) as error:
         raise AbsahubError(f"{file} is damaged ({error}). Push the Space again.") from error
-    check_format_version(str(file), version, FORMAT_VERSION)
     return {**places, "trust_remote_code": settings.get("trust_remote_code") is True}

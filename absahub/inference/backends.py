@@ -2,25 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 
 import torch
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.inference.compiled import CompiledEncoder, obstacle
+from absahub.inference.compiled import CompiledEncoder, unsupported_reason
 from absahub.inference.devices import (
     CPU,
     Device,
     choose_device,
     has_native_bf16,
-    has_native_int8,
     is_automatic,
 )
-from absahub.inference.int8 import use_int8
+from absahub.inference.int8 import Int8Linear, use_int8
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.encoder import torch_states
-from absahub.ready import RANGES_FILE, ReadyModel, ready_model
 
 AUTO = "auto"
 _LEAST_WIDTH = 256  # a narrower encoder takes longer to compile than it ever saves
@@ -45,7 +41,7 @@ class Backend:
 
 def _use_openvino(model: AbsaModel, name: str = "openvino", precision: str = "f32") -> None:
     _require_encoder(model, name)
-    if cause := obstacle(model.encoder):
+    if cause := unsupported_reason(model.encoder):
         raise AbsahubError(f"The runtime {name} cannot be used: {cause}. Leave it out.")
     model.fast_encoder = CompiledEncoder(precision)
 
@@ -83,27 +79,22 @@ def _require_encoder(model: AbsaModel, name: str) -> None:
         )
 
 
-def _use_fastest(model: AbsaModel, *, ready: ReadyModel | None) -> None:
+def _use_fastest(model: AbsaModel) -> None:
+    """The model's own answers: in 16 bits only if it says that they hold there, and never in 8."""
     if not model.has_encoder:
         return
     if model.device.type != "cpu":
-        if ready:
+        if model.config.half_precision:
             _use_half(model)
-    elif not obstacle(model.encoder) and model.encoder.config.hidden_size >= _LEAST_WIDTH:
-        model.fast_encoder = _compiled(ready)
-
-
-def _compiled(ready: ReadyModel | None) -> CompiledEncoder:
-    if ready is None:
-        return CompiledEncoder("f32")
-    ranges = ready.folder / RANGES_FILE
-    in_integers = has_native_int8() and ranges.exists()
-    return CompiledEncoder("bf16" if has_native_bf16() else "f32", ranges if in_integers else None)
+    elif not unsupported_reason(model.encoder) and model.encoder.config.hidden_size >= _LEAST_WIDTH:
+        in_bf16 = model.config.half_precision and has_native_bf16()
+        model.fast_encoder = CompiledEncoder("bf16" if in_bf16 else "f32")
 
 
 BACKENDS = {
     backend.name: backend
     for backend in (
+        Backend(AUTO, _use_fastest),
         Backend("torch", lambda model: None),
         Backend("openvino", _use_openvino, cpu_only=True),
         Backend("half", _use_half),
@@ -112,12 +103,18 @@ BACKENDS = {
 }
 
 
-def choose_backend(checkpoint: str | Path, runtime: str = AUTO, *, int8: bool = False) -> Backend:
-    """Unasked, only a ready model runs in fewer bits: a user's checkpoint keeps its answers."""
-    if runtime not in (AUTO, *BACKENDS):
-        raise unknown_name("runtime", str(runtime), [AUTO, *BACKENDS])
+def choose_backend(runtime: str = AUTO, *, int8: bool = False) -> Backend:
+    if runtime not in BACKENDS:
+        raise unknown_name("runtime", str(runtime), BACKENDS)
     if int8 and runtime not in (AUTO, "int8"):
         raise AbsahubError(f"Both int8 and the runtime {runtime} were asked for. Leave one out.")
-    if int8 or runtime != AUTO:
-        return BACKENDS["int8" if int8 else runtime]
-    return Backend(AUTO, partial(_use_fastest, ready=ready_model(checkpoint)))
+    return BACKENDS["int8" if int8 else runtime]
+
+
+def runtime_of(model: AbsaModel) -> str:
+    """What runs this model, as `--runtime` names it. Answers differ from one to another."""
+    if isinstance(model.fast_encoder, CompiledEncoder):
+        return "half" if model.fast_encoder.precision == "bf16" else "openvino"
+    if model.fast_encoder is autocast_states:
+        return "half on a GPU"
+    return "int8" if any(isinstance(m, Int8Linear) for m in model.modules()) else "torch"

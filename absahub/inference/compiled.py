@@ -2,12 +2,10 @@
 
 import logging
 from importlib.util import find_spec
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import pad
 
@@ -15,14 +13,14 @@ from absahub.inference.openvino_graph import compile_layers
 from absahub.modeling.encoder import BERT_LIKE, torch_states
 
 _IGNORED = -1e9  # attention's score for padding
-_PADDED_TO = 16  # pieces; attention then rounds a sentence alike, however long its batch mates are
-_PROBE_PIECES = 8
+_PADDED_TO = 16  # tokens; attention then rounds a sentence alike, however long its batch mates are
+_PROBE_TOKENS = 8
 _LEAST_COSINE = 0.99
 
 logger = logging.getLogger(__name__)
 
 
-def obstacle(encoder: Any) -> str | None:
+def unsupported_reason(encoder: Any) -> str | None:
     """Why OpenVINO cannot run this encoder, if it cannot."""
     config = encoder.config
     if find_spec("openvino") is None:
@@ -37,21 +35,17 @@ def obstacle(encoder: Any) -> str | None:
 
 
 class CompiledEncoder:
-    """A `fast_encoder`. It compiles at its first call, and again when the weights have changed.
+    """A `fast_encoder`. It compiles at its first call, and again when the weights have changed."""
 
-    With a file of what `measure_inputs` found, it runs what it can in 8-bit integers, and the rest
-    in `precision`.
-    """
-
-    def __init__(self, precision: str, measured: Path | None = None) -> None:
-        self.precision, self.measured = precision, measured
+    def __init__(self, precision: str) -> None:
+        self.precision = precision
         self._lock = Lock()  # a request serves one thread at a time
         self._stamps: list[tuple[int, int, float]] = []
         self._kept = 0
         self._request: Any = None
 
-    def __reduce__(self) -> tuple[type, tuple[str, Path | None]]:
-        return type(self), (self.precision, self.measured)
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (self.precision,)
 
     def __call__(
         self, encoder: Any, ids: Tensor, mask: Tensor, types: Tensor | None, kept: int
@@ -64,17 +58,21 @@ class CompiledEncoder:
                 self._stamps, self._kept = stamps, kept_now
             if self._request is None or not mask.any():
                 return torch_states(encoder, ids, mask, types, kept)
-            return _infer(self._request, encoder, ids, mask, types)[-kept:]
+            try:
+                return _infer(self._request, encoder, ids, mask, types)[-kept:]
+            except BaseException:
+                # After a failure, a graph may skip its work and return an earlier call's states.
+                self._request, self._stamps = None, []
+                raise
 
     def _compile(self, encoder: Any, kept: int) -> Any:
         """None unless it agrees with torch, which a plugin's changes to a layer could prevent."""
-        if obstacle(encoder):
+        if unsupported_reason(encoder):
             return None
         heads = encoder.config.num_attention_heads
-        measured = load_file(self.measured) if self.measured else {}
-        request = compile_layers(encoder.encoder.layer, heads, kept, self.precision, measured)
-        ids = torch.arange(2 * _PROBE_PIECES).view(2, -1) % encoder.config.vocab_size
-        mask = torch.arange(_PROBE_PIECES) < torch.tensor([[_PROBE_PIECES], [_PROBE_PIECES // 2]])
+        request = compile_layers(encoder.encoder.layer, heads, kept, self.precision)
+        ids = torch.arange(2 * _PROBE_TOKENS).view(2, -1) % encoder.config.vocab_size
+        mask = torch.arange(_PROBE_TOKENS) < torch.tensor([[_PROBE_TOKENS], [_PROBE_TOKENS // 2]])
         ours = _infer(request, encoder, ids, mask, None)[-1][mask]
         theirs = torch_states(encoder, ids, mask, None, 1)[-1][mask]
         if torch.cosine_similarity(ours, theirs).mean() > _LEAST_COSINE:
@@ -93,9 +91,16 @@ def _infer(
 ) -> list[Tensor]:
     embedded = encoder.embeddings(input_ids=ids, token_type_ids=types)
     padded = pad(mask, (0, -mask.shape[1] % _PADDED_TO))
-    spread = (padded.flatten().cumsum(0) - 1).clamp(min=0).view_as(padded)
+    row_of_position = (padded.flatten().cumsum(0) - 1).clamp(min=0).view_as(padded)
     real = padded.flatten().nonzero()[:, 0]
     bias = torch.where(padded, 0, _IGNORED)[:, None, None]
-    inputs = [tensor.numpy() for tensor in (embedded[mask], spread.int(), real.int(), bias)]
+    inputs = [
+        tensor.numpy() for tensor in (embedded[mask], row_of_position.int(), real.int(), bias)
+    ]
     outputs = request.infer(inputs, share_inputs=True, share_outputs=True).to_tuple()
-    return [torch.zeros_like(embedded).index_put_((mask,), torch.from_numpy(o)) for o in outputs]
+    states = [torch.zeros_like(embedded).index_put_((mask,), torch.from_numpy(o)) for o in outputs]
+    for output in outputs:
+        output.fill(torch.nan)  # so that a later call which fails to write here is found out
+    if any(state.isnan().any() for state in states):
+        raise RuntimeError("OpenVINO did not compute the encoder's states. Is memory short?")
+    return states

@@ -68,12 +68,6 @@ def has_native_bf16() -> bool:
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-def has_native_int8() -> bool:
-    """Without these instructions, sums of 8-bit products overflow."""
-    capabilities = torch.cpu.get_capabilities()
-    return any(capabilities.get(name) for name in ("avx512_vnni", "avx_vnni"))
-
-
 def choose_precision(asked: str | None, device: torch.device, *, fastest: bool = False) -> str:
     """What is `asked`, or else set by `accelerate config`. `fastest` takes bf16 where it pays."""
     on_cpu = device.type == "cpu"

@@ -1,4 +1,4 @@
-"""An encoder's linear maps in 8-bit integers, for faster prediction on a CPU."""
+"""An encoder's linear layers in 8-bit integers, for faster prediction on a CPU."""
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ _INPUT_STEPS = 127
 _INPUT_ZERO = 128
 
 
-class _Int8Linear(nn.Module):
+class Int8Linear(nn.Module):
     """Each input row has its own scale. PyTorch's dynamic quantisation has one for the whole
     batch, which would make a prediction depend on its batch mates."""
 
@@ -49,4 +49,4 @@ def use_int8(model: AbsaModel) -> None:
     for module in list(model.encoder.modules()):
         for name, child in module.named_children():
             if isinstance(child, nn.Linear):
-                setattr(module, name, _Int8Linear(child))
+                setattr(module, name, Int8Linear(child))

@@ -1,11 +1,10 @@
-"""The layers of a BERT-like encoder as an OpenVINO graph. N is the real pieces of a whole batch.
+"""The layers of a BERT-like encoder as an OpenVINO graph. N is the real tokens of a whole batch.
 
 The graph is built round the model's own weights in a moment, so there is no converted file to
 cache or to go stale. Only attention sees the padding, which a traced graph would multiply too.
 """
 
 import sys
-from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -14,9 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from absahub.inference.static_int8 import INPUT_STEPS, Int8Map, to_int8
-
 _TELEMETRY = "openvino_telemetry"
+_CACHED_KERNELS = 100  # by default it keeps thousands, some 2 MB for each new shape of input
 
 
 @cache
@@ -32,25 +30,20 @@ def import_openvino() -> Any:
         del modules[_TELEMETRY]
 
 
-def compile_layers(
-    layers: Any, heads: int, kept: int, precision: str, measured: Mapping[str, Tensor]
-) -> Any:
-    """A request that gives the top `kept` states (N, width), from the inputs of `_Graph`.
-
-    The linear maps whose inputs were `measured` run in 8-bit integers.
-    """
+def compile_layers(layers: Any, heads: int, kept: int, precision: str) -> Any:
+    """A request that gives the top `kept` states (N, width), from the inputs of `_Graph`."""
     openvino = import_openvino()
-    by_map = {layers.get_submodule(name): inputs for name, inputs in measured.items()}
-    graph = _Graph(heads, layers[0].output.dense.out_features, by_map)
+    graph = _Graph(heads, layers[0].output.dense.out_features)
     states = [graph.embedded]
     for layer in layers:
         states.append(graph.layer(layer, states[-1]))
     outputs = [state.output(0) for state in states[-kept:]]
-    model = openvino.Model(outputs, [graph.embedded, graph.spread, graph.real, graph.bias])
+    model = openvino.Model(outputs, [graph.embedded, graph.row_of_position, graph.real, graph.bias])
     options = {
         "INFERENCE_PRECISION_HINT": precision,
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
         "ENABLE_CPU_PINNING": False,  # several jobs would all take the first cores
+        "CPU_RUNTIME_CACHE_CAPACITY": _CACHED_KERNELS,
     }
     return openvino.Core().compile_model(model, "CPU", options).create_infer_request()
 
@@ -60,12 +53,12 @@ def _integers(*values: int) -> np.ndarray:
 
 
 class _Graph:
-    def __init__(self, heads: int, width: int, measured: Mapping[nn.Linear, Tensor]) -> None:
+    def __init__(self, heads: int, width: int) -> None:
         self.ops = ops = import_openvino().opset13
-        self.heads, self.width, self.measured = heads, width, measured
+        self.heads, self.width = heads, width
         self.embedded = ops.parameter([-1, width], np.float32)
-        self.spread = ops.parameter([-1, -1], np.int32)  # (B, P): each place's row among the N
-        self.real = ops.parameter([-1], np.int32)  # (N,): each row's place among the B * P
+        self.row_of_position = ops.parameter([-1, -1], np.int32)  # (B, P): into the N rows
+        self.real = ops.parameter([-1], np.int32)  # (N,): each row's position among the B * P
         self.bias = ops.parameter([-1, 1, 1, -1], np.float32)  # added to attention's scores
 
     def layer(self, layer: Any, states: Any) -> Any:
@@ -79,7 +72,7 @@ class _Graph:
         ops, by_head = self.ops, _integers(0, 2, 1, 3)
 
         def padded(linear: nn.Linear) -> Any:
-            rows = ops.gather(self._linear(linear, states), self.spread, 0)
+            rows = ops.gather(self._linear(linear, states), self.row_of_position, 0)
             shape = _integers(0, 0, self.heads, self.width // self.heads)
             return ops.transpose(ops.reshape(rows, shape, True), by_head)
 
@@ -94,19 +87,8 @@ class _Graph:
         return ops.add(ops.multiply(normal, self._rows(norm.weight)), self._rows(norm.bias))
 
     def _linear(self, linear: nn.Linear, inputs: Any) -> Any:
-        if linear in self.measured and (rounded := to_int8(linear, self.measured[linear])):
-            return self._int8_linear(rounded, inputs)
         product = self.ops.matmul(inputs, self._rows(linear.weight), False, True)
         return self.ops.add(product, self._rows(linear.bias))
-
-    def _int8_linear(self, linear: Int8Map, inputs: Any) -> Any:
-        """In the pattern that OpenVINO turns into a product of integers."""
-        ops, high = self.ops, linear.low + INPUT_STEPS * linear.step
-        bounds = linear.low, high, torch.tensor(0.0), torch.tensor(float(INPUT_STEPS))
-        steps = ops.fake_quantize(inputs, *map(self._rows, bounds), INPUT_STEPS + 1)
-        weight = ops.convert(self._rows(linear.weight), np.float32)
-        product = ops.matmul(steps, ops.multiply(weight, self._rows(linear.scale)), False, True)
-        return ops.add(product, self._rows(linear.bias))
 
     def _rows(self, weight: Tensor) -> Any:
         shared = torch.atleast_2d(weight.detach()).contiguous().numpy()

@@ -17,14 +17,14 @@ logger = logging.getLogger(__name__)
 
 
 class RowProgress:
-    """`model` is the name of the ready model that runs, if one does."""
+    """`model` is the checkpoint, as the user named it."""
 
     def __init__(
         self,
         bar: Progress,
         total: int,
         done: int,
-        model: str | None,
+        model: str,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         bar.speed_estimate_period = math.inf  # its 30 seconds may not hold two chunks

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -15,16 +15,23 @@ from absahub.tables.columns import cell_offset, cell_text
 from absahub.tasks import ModelKind
 from absahub.text.words import find_aspect
 
+if TYPE_CHECKING:
+    from absahub.modeling.base import AbsaModel
+
 Pipeline = Callable[..., Any]
 
 
-def added_fields(
-    kind: ModelKind, labels: Sequence[str], by_category: bool, paired: bool
-) -> dict[str, pa.DataType]:
-    shape: dict[str, Any] = kind.adds(labels) | {"status": str, "problem": str}
-    if paired and "opinions" in shape:
+def by_category(model: "AbsaModel") -> bool:
+    """Whether rows name categories in place of aspects. A parser finds its categories itself."""
+    return model.task == "aspect" and bool(model.config.categories)
+
+
+def added_fields(kind: ModelKind, model: "AbsaModel") -> dict[str, pa.DataType]:
+    config = model.config
+    shape: dict[str, Any] = kind.adds(config.label_names) | {"status": str, "problem": str}
+    if config.labels_aspects and "opinions" in shape:  # such a model's spans may be implicit
         shape["opinions"][0] |= {"category": str, "sentence": {"start": int, "end": int}}
-    if by_category:
+    if by_category(model):
         verdict = {name: shape[name] for name in shape if name not in ("aspect", "start", "end")}
         shape = {"category": str, **verdict}
     return {name: _arrow_type(field) for name, field in shape.items()}

@@ -6,7 +6,6 @@ from pathlib import Path
 DEFAULT = "ready"
 MULTILINGUAL = "ready-multilingual"
 ADAPTER_FILE = "adapter.safetensors"
-RANGES_FILE = "input_ranges.safetensors"  # of the encoder's linear maps, for static int8
 
 
 @dataclass(frozen=True)

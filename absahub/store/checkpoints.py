@@ -3,9 +3,9 @@
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from absahub.store.plugins import PLUGIN_FILE
 from absahub.store.results import RESULT_FILE
 
-PLUGIN_FILE = "absahub_plugin.py"
 # What training writes beside the result.
 TRAINING_TEXTS_FILE = "training_texts.json"
 CHECKPOINT_FILES = (
@@ -19,6 +19,8 @@ CHECKPOINT_FILES = (
     "tokenizer_config.json",
     TRAINING_TEXTS_FILE,
 )
+# Beside the config and the weights, these decide a model's answers.
+PROCESSOR_FILES = ("processor_config.json", "tokenizer.json", "tokenizer_config.json", PLUGIN_FILE)
 ONNX_FILES = ("model.onnx", "onnx_config.json", "tokenizer.json")
 # A model's folder may also hold optimizer state, logs or the user's data.
 MODEL_PARTS = (

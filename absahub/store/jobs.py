@@ -1,137 +1,132 @@
-"""Where a job's files go, and what a stopped job leaves so that it can go on."""
+"""The working folder of a job over a file's rows, and one machine's shard of such a job."""
 
+import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from absahub.errors import AbsahubError
+from absahub.store.files import file_sha256, writing
+from absahub.store.formats import SHARD, STOPPED_JOB
+from absahub.store.working_folder import Identity, WorkingFolder, describe_differences
 
-from absahub.errors import AbsahubError, check_format_version
-from absahub.store.files import check_not_read, file_sha256, write_text, writing
-
-JOURNAL_VERSION = 1
+SHARDS = "shards"
 
 Outcome = dict[str, Any]  # of one row: its `status`, and what was found or its `problem`
 
 
-class Outputs:
-    """Files that appear only when they are whole.
+class JobFolder(WorkingFolder):
+    """Its progress is a journal, with a line of outcomes for each chunk of rows."""
 
-    Until then the folder `work` holds a journal, with a line of outcomes for each chunk of rows.
-    """
+    identity_name, identity_format, progress_name = "plan.json", STOPPED_JOB, "journal.jsonl"
 
-    def __init__(
-        self, files: Sequence[Path], work: Path, inputs: Sequence[Path], overwrite: bool
-    ) -> None:
-        self.files, self.work, self.inputs, self.overwrite = files, work, inputs, overwrite
-        self.staged = work / "staged"
-        self._plan, self._journal = work / "plan.json", work / "journal.jsonl"
-        self._publishing = work / "publishing.json"
-        self._lock = FileLock(work / "lock", timeout=0)
-        self._check_free()
+    @property
+    def is_begun(self) -> bool:
+        return self.progress.exists() and self.progress.stat().st_size > 0
 
-    def _check_free(self) -> None:
-        for folder in self.work.parents:
-            if folder.exists() and not folder.is_dir():
-                raise AbsahubError(f"{folder} is a file, not a folder. Choose another output.")
-        for file in filter(Path.exists, self.files):
-            if not file.is_file():
-                raise AbsahubError(f"The output {file} is a folder or a device. Name a file.")
-        check_not_read([*self.files, self.work], self.inputs)
-        for file in filter(Path.exists, self.files):
-            if not (self.overwrite or self._is_own(file)):
-                raise AbsahubError(f"{file} exists. Choose another output, or pass --overwrite.")
+    def claim(self, identity: Identity) -> None:
+        super().claim(identity)
+        self.identity = identity
 
-    def _is_own(self, file: Path) -> bool:
-        """Whether a job that was killed among its renames put it there."""
-        return self._publishing.exists() and file_sha256(file) in self._published()
-
-    def _published(self) -> list[str]:
-        return json.loads(self._publishing.read_bytes()) if self._publishing.exists() else []
-
-    def claim(self, plan: Mapping[str, Any]) -> int:
-        """Take the folder for the job that `plan` describes, and return its count of rows done."""
-        self.work.mkdir(parents=True, exist_ok=True)
-        try:
-            self._lock.acquire()
-        except Timeout as error:
-            raise AbsahubError(f"Another job is writing to {self.work} right now.") from error
-        begun = self._journal.exists() and self._journal.stat().st_size > 0
-        changed = self._changes(plan) if begun else []
-        if changed and not self.overwrite:
-            raise AbsahubError(
-                f"{self.work} holds a stopped job that differs in its {' and '.join(changed)}. "
-                "Run that job again to finish it, or pass --overwrite to discard it."
-            )
-        if changed or not begun:
-            self._journal.write_bytes(b"")
-            write_text(self._plan, json.dumps({"format_version": JOURNAL_VERSION, **plan}))
-        return self._keep_whole_lines()
-
-    def _changes(self, plan: Mapping[str, Any]) -> list[str]:
-        try:
-            stored = json.loads(self._plan.read_bytes())
-        except (OSError, ValueError):
-            return [self._plan.name]
-        check_format_version(str(self._plan), stored.get("format_version"), JOURNAL_VERSION)
-        return [name for name in plan if stored.get(name) != plan[name]]
-
-    def _keep_whole_lines(self) -> int:
-        """A kill may have torn the last line."""
+    def count_recorded(self) -> int:
+        """The number of rows that are done. A last line that a kill has torn is dropped."""
         rows = size = 0
-        with self._journal.open("rb") as journal, suppress(ValueError):
-            for line in journal:
-                if line.endswith(b"\n"):
-                    rows, size = rows + len(json.loads(line)), size + len(line)
-        os.truncate(self._journal, size)
+        if self.is_begun:
+            with self.progress.open("rb") as journal, suppress(ValueError):
+                for line in journal:
+                    if line.endswith(b"\n"):
+                        rows, size = rows + len(json.loads(line)), size + len(line)
+            os.truncate(self.progress, size)
         return rows
 
     def record(self, outcomes: Sequence[Outcome]) -> None:
-        with writing(self._journal), self._journal.open("ab") as journal:
+        with writing(self.progress), self.progress.open("ab") as journal:
             journal.write(json.dumps(outcomes).encode() + b"\n")
 
-    def discard(self) -> None:
-        """Forget the outcomes, so that the next job starts afresh."""
-        self._journal.unlink()
-
     def recorded(self) -> Iterator[Outcome]:
-        with self._journal.open("rb") as journal:
-            for line in journal:
-                yield from json.loads(line)
+        if self.is_begun:
+            with self.progress.open("rb") as journal:
+                for line in journal:
+                    yield from json.loads(line)
 
-    def stage(self) -> Path:
-        """An empty folder in which to write the files, under their own names."""
-        shutil.rmtree(self.staged, ignore_errors=True)
-        self.staged.mkdir()
-        return self.staged
 
-    def publish(self) -> None:
-        self._check_free()  # again, since hours may have passed
-        hashes = [file_sha256(file) for file in self.staged.rglob("*") if file.is_file()]
-        write_text(self._publishing, json.dumps([*self._published(), *hashes]))
-        for file in self.files:
-            if (staged := self.staged / file.relative_to(self.work.parent)).exists():
-                file.parent.mkdir(exist_ok=True)
-                with staged.open("rb+") as written:
-                    os.fsync(written.fileno())
-                staged.replace(file)
-            else:
-                file.unlink(missing_ok=True)  # an earlier job's would pass for this one's
-        self._journal.unlink()
+class ShardFolder(JobFolder):
+    """Its output is the journal under a header. The chunks are those of an unsharded job, so the
+    batches, and with them the answers, are the same."""
 
-    def release(self) -> None:
-        """Leave nothing behind, unless there is something to resume."""
-        if not self._lock.is_locked:
-            return
-        shutil.rmtree(self.staged, ignore_errors=True)
-        self._lock.release()
-        if not self._journal.exists():
-            self._plan.unlink(missing_ok=True)
-            self._publishing.unlink(missing_ok=True)
-            Path(self._lock.lock_file).unlink(missing_ok=True)
-            with suppress(OSError):
-                self.work.rmdir()
+    def __init__(
+        self, folder: Path, shard: tuple[int, int], inputs: list[Path], overwrite: bool
+    ) -> None:
+        if not 1 <= shard[0] <= shard[1]:
+            raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
+        self.shard, self.file = shard, folder / SHARDS / f"{shard[0]}-of-{shard[1]}.jsonl"
+        super().__init__(self.file.with_suffix(".unfinished"), [self.file], inputs, overwrite)
+
+    def write(self, staged: Path) -> dict[str, int]:
+        """Stage the file, and return the number of its rows of each status."""
+        self.progress.touch()  # a small file has no chunk for every shard
+        header = self.identity | {"shard": self.shard, "sha256": file_sha256(self.progress)}
+        with (staged / self.file.name).open("wb") as file, self.progress.open("rb") as journal:
+            file.write(json.dumps(SHARD.stamped(header)).encode() + b"\n")
+            shutil.copyfileobj(journal, file)
+        return dict(Counter(outcome["status"] for outcome in self.recorded()))
+
+
+def find_shards(folder: Path, identity: Identity, overwrite: bool) -> dict[Path, Identity]:
+    """A whole set of this job's shards, in order, or none. `overwrite` ignores another job's.
+
+    They must share one runtime, which need not be that of the machine that joins them.
+    """
+    sets: dict[int, dict[int, tuple[Path, Identity]]] = {}
+    for file in sorted((folder / SHARDS).glob("[!.]*.jsonl")):
+        (index, count), made = _read_header(file)
+        if not (changes := describe_differences(made, identity | {"runtime": made["runtime"]})):
+            sets.setdefault(count, {})[index] = file, made
+        elif not overwrite:
+            raise AbsahubError(
+                f"{file} is a shard of a job that {changes}. Give the same ones as the shards "
+                "had, or pass --overwrite to leave such shards out."
+            )
+    if not sets:
+        return {}
+    count = min(sets, key=lambda count: count - len(sets[count]))
+    if missing := [f"{index}/{count}" for index in range(1, count + 1) if index not in sets[count]]:
+        raise AbsahubError(
+            f"{folder / SHARDS} lacks the shard {', '.join(missing)}. Run each with --shard, "
+            "or copy its file there. To do without shards, delete that folder."
+        )
+    shards = dict(sets[count][index] for index in range(1, count + 1))
+    if any(describe_differences(a, b) for a in shards.values() for b in shards.values()):
+        runtimes = ", ".join(f"{file.name}: {made['runtime']}" for file, made in shards.items())
+        raise AbsahubError(
+            f"The shards in {folder / SHARDS} ran in different runtimes ({runtimes}), whose "
+            "answers differ. Run the odd ones again, with the others' --runtime and --overwrite."
+        )
+    return shards
+
+
+def joined_lines(files: Sequence[Path]) -> Iterator[bytes]:
+    """The journal of the whole job. The shards took its chunks in turn."""
+    with ExitStack() as stack:
+        turns = zip_longest(*(stack.enter_context(file.open("rb")) for file in files))
+        next(turns)  # the headers
+        yield from filter(None, chain.from_iterable(turns))
+
+
+def _read_header(file: Path) -> tuple[tuple[int, int], Identity]:
+    damaged = AbsahubError(f"{file} is cut off or damaged. Copy it, or run that shard, again.")
+    with file.open("rb") as lines:
+        try:
+            header = json.loads(lines.readline())
+        except ValueError as error:
+            raise damaged from error
+        header = SHARD.upgraded(header, file)
+        if header.pop("sha256", None) != hashlib.file_digest(lines, "sha256").hexdigest():
+            raise damaged
+    return header.pop("shard"), header

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from absahub.errors import AbsahubError, check_format_version
+from absahub.errors import AbsahubError
 from absahub.store.files import write_text
+from absahub.store.formats import RESULT
 
-FORMAT_VERSION = 1
 RESULT_FILE = "result.json"
 
 
@@ -33,7 +33,7 @@ class Epoch(_Part):
 
 
 class RunResult(_Part):
-    format_version: int = FORMAT_VERSION
+    format_version: int = RESULT.version
     task: str
     method: str
     dataset: str
@@ -56,9 +56,9 @@ class RunResult(_Part):
     # The other tasks' main F1, by sentence: precision credit, predicted, recall credit, gold.
     f1_counts: list[tuple[float, int, float, int]] | None = None
 
-    # `store.identity` says which settings are the same. `encoder`, `vectors` and `parser` are
-    # among them, as asked for; below, they are what really ran. `shots` is the size of a sample
-    # that was trained on, and `trained_on` names the training data where `dataset` does not.
+    # Every setting that the run had. `encoder`, `vectors` and `parser` are among them, as asked
+    # for; below, they are what really ran. `shots` is the size of a sample that was trained on,
+    # and `trained_on` names the training data where `dataset` does not.
     settings: dict[str, Any]
     data_options: list[tuple[str, str]] = []  # how to read a file of your own, as flags and values
     data_fingerprint: str  # of all the splits that the run read
@@ -68,6 +68,9 @@ class RunResult(_Part):
     parser: str | None = None
     versions: dict[str, str]
     hardware: Hardware
+    checkpoint: str | None = None  # the Hub id that the run's weights are published under
+    # From a migration: the defaults of an earlier release, with which its runs count as finished.
+    old_defaults: dict[str, Any] = Field({}, exclude=True, repr=False)
 
 
 def write_result(result: RunResult, folder: Path) -> None:
@@ -83,14 +86,7 @@ def read_result(path: str | Path) -> RunResult:
     """Read a result file, or the one in a run's folder."""
     file = Path(path) / RESULT_FILE if Path(path).is_dir() else Path(path)
     remedy = "Restore it, or delete it and run again."
-    try:
-        content = json.loads(file.read_bytes())
-    except OSError as error:
-        raise AbsahubError(f"Cannot read {file}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise AbsahubError(f"{file} is damaged: it is not JSON ({error}). {remedy}") from error
-    version = content.get("format_version") if isinstance(content, dict) else None
-    check_format_version(str(file), version, FORMAT_VERSION)
+    content = RESULT.read(file, remedy)
     try:
         return RunResult.model_validate(content)
     except ValidationError as error:

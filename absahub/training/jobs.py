@@ -18,7 +18,7 @@ from absahub.errors import AbsahubError
 from absahub.inference.processes import join_processes
 from absahub.store.files import write_text
 from absahub.store.results import RESULT_FILE, RunResult
-from absahub.store.runs import FolderTaken, OtherRun
+from absahub.store.working_folder import FolderTaken, OtherWork
 from absahub.training.run import Run
 
 FAILURE_FILE = "failure.txt"
@@ -71,9 +71,9 @@ def _attempt(run: Run, folder: Path, options: dict[str, Any]) -> Attempt:
     logger.info(_title(run))
     outcome: RunResult | str
     try:
-        outcome = run.carry_out(folder, **options)
+        outcome = run.execute(folder, **options)
         (folder / FAILURE_FILE).unlink(missing_ok=True)
-    except OtherRun as error:
+    except OtherWork as error:
         outcome = f"{error} To keep both, give this one a --name of its own."
     except FolderTaken as error:
         outcome = str(error)
@@ -112,7 +112,7 @@ def _in_workers(runs: Mapping[Path, Run], jobs: int, options: dict[str, Any]) ->
 
 
 def attempt_all(runs: Mapping[Path, Run], jobs: int, **options: Any) -> dict[Path, RunResult | str]:
-    """Each run's result, or why it failed. `options` are those of `Run.carry_out`."""
+    """Each run's result, or why it failed. `options` are those of `Run.execute`."""
     waiting = {
         folder: (run.settings.method.id, len(run.data.splits["train"]))
         for folder, run in runs.items()

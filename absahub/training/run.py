@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from accelerate import Accelerator
@@ -27,9 +26,8 @@ from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.external.parsing import BY_LANGUAGE, parser_for
 from absahub.store.checkpoints import model_files
 from absahub.store.files import check_not_read
-from absahub.store.identity import check_name, identity
 from absahub.store.results import RESULT_FILE, Epoch, RunResult
-from absahub.store.runs import RunFolder
+from absahub.store.runs import RunFolder, check_name, run_identity
 from absahub.training import transfer, warm_start
 from absahub.training.lora import low_rank
 from absahub.training.settings import SOURCES, Settings, resolve_settings
@@ -81,6 +79,7 @@ def plan_run(
     recall_training(start, from_checkpoint, dataset, columns, encoding)
     set_seed(check_seed(seed))
     start = start.extended_for(data.splits["train"])
+    start.config.half_precision = False  # that was measured on the weights as they were
     if new_head:
         start = warm_start.with_new_head(start, data.labels)
     warm_start.check_labels(from_checkpoint, start, data.labels)
@@ -122,6 +121,7 @@ class Run:
     def __post_init__(self) -> None:
         for data in (self.data, *self.targets.values()):
             data.check_fit(self.settings.method)
+        self.settings = self.settings.for_data(self.data.splits["train"])
 
     @property
     def metric(self) -> str:
@@ -144,7 +144,7 @@ class Run:
             *(file for source in sources for file in model_files(source)),
         ]
 
-    def carry_out(
+    def execute(
         self,
         output_dir: Path,
         *,
@@ -157,32 +157,34 @@ class Run:
     ) -> RunResult:
         """`save` writes the checkpoint into the folder that it is given."""
         method, seed = self.settings.method, check_seed(self.seed)
-        folder, earlier = RunFolder(output_dir, self.files_read()), method.model.earlier_recipe
-        if earlier and resume and not overwrite and folder.predates(earlier):
+        folder = RunFolder(output_dir, self.files_read(), overwrite)
+        kept = self.settings.with_defaults(
+            folder.old_defaults() if resume and not overwrite else {}
+        )
+        if kept != self.settings:
             logger.warning(
-                f"{output_dir} keeps the earlier recipe of {method.id}, with which it was begun. "
+                f"{output_dir} keeps the defaults of the release that began it. "
                 "Pass --overwrite to train it with today's."
             )
-            self.settings = self.settings.with_earlier_recipe()
-        run = identity(method.id, seed, self.data.fingerprint(), self.recorded(), self.name)
-        check_not_read([target / RESULT_FILE for target in self.targets], folder.files_read)
-        stopped = folder if resume and folder.state_file.exists() else None
-        precision = self._precision(device, preset, stopped)
+            self.settings = kept
+        run = run_identity(method.id, seed, self.data.fingerprint(), self.recorded(), self.name)
+        check_not_read([target / RESULT_FILE for target in self.targets], folder.inputs)
+        stopped = folder.stopped_identity() if resume else None
+        precision = self._precision(device, preset, (stopped or {}).get("precision"))
         with self._accelerator(device, precision, trackers, output_dir / "logs") as accelerator:
             once: Callable[..., Any] = partial(on_main_process, accelerator)
             try:
-                processes = accelerator.num_processes
-                finished = once(partial(folder.claim, run, processes, resume, overwrite))
+                machine = {"processes": accelerator.num_processes, "precision": precision}
+                finished = once(partial(folder.begin, run, machine, resume))
                 unscored = partial(transfer.unscored, self.targets, run, self.data.name)
                 missing = [] if overwrite else once(unscored)
                 if finished:
                     logger.info(f"{output_dir} is already finished.")
                     self._score_finished(accelerator, folder, finished, missing)
                     return finished
-                once(partial(folder.record_precision, precision))
                 self._start_tracking(accelerator)
                 with repeatable(accelerator.device):
-                    model, result = self._train(accelerator, folder.state_file, self.recorded())
+                    model, result = self._train(accelerator, folder.progress, self.recorded())
                     result.name = self.name
                     transfer.score_targets(accelerator, model, result, self.targets)
                 scores = {f"test/{name}": value for name, value in result.metrics.items()}
@@ -199,14 +201,14 @@ class Run:
         if not missing:
             return
         with repeatable(accelerator.device):
-            if (folder.path / "config.json").exists():
-                model = load_model(folder.path)
+            if (folder.folder / "config.json").exists():
+                model = load_model(folder.folder)
             else:
                 logger.info("It kept no checkpoint, so it is trained again for --test-on.")
-                model, _ = self._train(accelerator, folder.state_file, self.recorded())
+                model, _ = self._train(accelerator, folder.progress, self.recorded())
             targets = {target: self.targets[target] for target in missing}
             transfer.score_targets(accelerator, model, result, targets)
-        on_main_process(accelerator, partial(folder.state_file.unlink, missing_ok=True))
+        on_main_process(accelerator, folder.discard)
 
     def validate_only(
         self,
@@ -218,7 +220,7 @@ class Run:
         device: Device,
         preset: str | None,
     ) -> list[Epoch]:
-        """Train as `carry_out` does, but keep only the history, and read no test split."""
+        """Train as `execute` does, but keep only the history, and read no test split."""
         recipe, splits = self.settings.recipe, self.data.splits
         precision = self._precision(device, preset, None)
         with (
@@ -279,11 +281,11 @@ class Run:
         }
         accelerator.init_trackers(f"{method}-{Path(dataset).name}", config)
 
-    def _precision(self, device: Device, preset: str | None, stopped: RunFolder | None) -> str:
-        """No part of the run's identity, unless a setting names it. A stopped run keeps its own."""
+    def _precision(self, device: Device, preset: str | None, stopped: str | None) -> str:
+        """The machine picks it, unless a setting does. `stopped` is that of a run to resume."""
         asked, chosen = self.settings.recipe.mixed_precision, join_processes(device).device
         if stopped:
-            return choose_precision(asked or stopped.recorded_precision(), chosen)
+            return choose_precision(asked or stopped, chosen)
         has_encoder = bool(self.settings.model.get("encoder"))
         return choose_precision(asked, chosen, fastest=preset == "cpu" and has_encoder)
 
@@ -315,6 +317,6 @@ class Run:
             settings=recorded,
             validation_metrics=trainer.history[trainer.best_epoch - 1].validation,
             best_epoch=trainer.best_epoch,
-            seconds_per_epoch=fmean(epoch.seconds for epoch in trainer.history),
+            seconds_per_epoch=trainer.seconds_per_pass(examples["train"]),
             history=trainer.history,
         )

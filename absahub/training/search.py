@@ -20,13 +20,13 @@ from absahub.inference.devices import Device
 from absahub.inference.processes import join_processes
 from absahub.modeling import get_method
 from absahub.store.files import check_not_read, write_text
-from absahub.store.identity import identity
+from absahub.store.formats import SETTINGS
 from absahub.store.results import Epoch
+from absahub.store.runs import run_identity
 from absahub.tables import spreadsheet_safe
 from absahub.training.run import Run, check_seed, given_settings
 from absahub.training.search_space import read_space
 from absahub.training.settings import default_settings, resolve_settings
-from absahub.training.settings_files import FORMAT_VERSION
 from absahub.training.study import JOURNAL_FILE, WORK, SharedStudy, quiet_optuna
 
 BEST_FILE = "best.json"
@@ -50,8 +50,7 @@ class Best:
     settings: dict[str, Any]  # all that `train` needs to repeat it
 
     def to_json(self) -> str:
-        content = {"format_version": FORMAT_VERSION, **asdict(self)}
-        return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+        return json.dumps(SETTINGS.stamped(asdict(self)), indent=2, ensure_ascii=False) + "\n"
 
 
 def search(
@@ -92,9 +91,12 @@ def search(
     base = Run(untuned, data, check_seed(seed), settings_files=settings_files)
     folder = Path(output_dir).expanduser()
     _check_folder(folder, base.files_read())
+    study = SharedStudy(folder, space, seed)
+    old_defaults = study.stored_plan().get("old_defaults", {})  # those that it was begun with
 
     def run_with(values: Mapping[str, Any]) -> Run:
-        return replace(base, settings=resolve_settings(method, preset, given | dict(values)))
+        resolved = resolve_settings(method, preset, given | dict(values))
+        return replace(base, settings=resolved.with_defaults(old_defaults))
 
     def best_of(finished: Sequence[FrozenTrial]) -> Best | None:
         if not (complete := [t for t in finished if t.state == TrialState.COMPLETE]):
@@ -107,14 +109,15 @@ def search(
         return Best(method.id, data.name, seed, top.number, count, base.metric, scores, chosen)
 
     varied = {name: str(dimension) for name, dimension in space.items()}
-    plan = identity(method.id, seed, data.fingerprint(), base.recorded() | varied)
+    base = run_with({})
+    plan = run_identity(method.id, seed, data.fingerprint(), base.recorded() | varied)
     options: dict[str, Any] = {"trackers": trackers, "device": device, "preset": preset}
     # The first epochs show how fast a trial learns, and say little of how well.
     prune_from = max(min(untuned.recipe.patience, untuned.recipe.epochs // 2), 1) if prune else None
     with quiet_optuna():
-        study = SharedStudy(folder, plan, space, seed, prune_from)
+        study.join(plan, prune_from)
         while True:
-            with study.next_trial(trials, untuned.values()) as claimed:
+            with study.next_trial(trials, base.settings.values()) as claimed:
                 if claimed:
                     trial, state_file = claimed
                     logs = folder / "logs" / f"trial-{trial.number}"

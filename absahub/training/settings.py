@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling import Method
-from absahub.modeling.base import AbsaModel, Count, Share, Weight
+from absahub.modeling.base import AbsaModel, Count, Fraction, Weight
 from absahub.modeling.external.pretrained import load_encoder_config, portable_name
 from absahub.records import Sentence
-from absahub.store.identity import plugin_settings
+from absahub.store.plugins import plugin_fingerprint
 
 SOURCES = ("encoder", "vectors", "parser")
 Rate = Annotated[float, Field(gt=0)]
@@ -26,6 +26,7 @@ class Recipe(BaseModel):
     epochs: Count = 30
     patience: Count = 5
     min_epochs: Count = 1
+    min_updates: Annotated[int, Field(ge=0)] = 0
     select_on: str | None = None
     batch_size: Count = 32
     bucket: Count = 16
@@ -34,14 +35,14 @@ class Recipe(BaseModel):
     optimizer: Literal["adam", "adamw"] = "adam"
     learning_rate: Rate | None = 1e-3
     head_learning_rate: Rate | None = None
-    beta1: Share = 0.9
-    beta2: Share = 0.999
+    beta1: Fraction = 0.9
+    beta2: Fraction = 0.999
     weight_decay: Weight = 1e-5
     max_grad_norm: Rate = 5.0
     schedule: Literal["constant", "linear"] = "constant"
-    warmup: Share = 0.0
+    warmup: Fraction = 0.0
     step_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
-    average_decay: Share = 0.0
+    average_decay: Fraction = 0.0
     lora_rank: Count | None = None
 
     def best_epoch(self, scores: Sequence[float]) -> int:
@@ -57,12 +58,16 @@ class Settings:
     model: dict[str, Any]  # keywords for the method's config
     given: frozenset[str] = frozenset()  # the names of those that the user chose
 
-    def with_earlier_recipe(self) -> Self:
-        """As a release with the method's earlier defaults resolved the same options."""
-        earlier = self.method.model.earlier_recipe
-        values = self.values() | {k: v for k, v in earlier.items() if k not in self.given}
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
+        """With these values for the settings that the user did not choose."""
+        values = self.values()
+        values |= {name: defaults[name] for name in (values.keys() - self.given) & defaults.keys()}
         recipe = Recipe(**{name: values.pop(name) for name in Recipe.model_fields})
         return replace(self, recipe=recipe, model=values)
+
+    def for_data(self, sentences: Sequence[Sentence]) -> Self:
+        given = {name: value for name, value in self.values().items() if name in self.given}
+        return self.with_defaults(self.method.model.defaults_for(sentences, given))
 
     def values(self) -> dict[str, Any]:
         return self.recipe.model_dump() | self.model
@@ -72,7 +77,7 @@ class Settings:
         values = self.values()
         values |= {name: portable_name(values[name]) for name in SOURCES if values.get(name)}
         if self.method.plugin_source is not None:
-            values |= plugin_settings(self.method.plugin_source)
+            values["plugin"] = plugin_fingerprint(self.method.plugin_source)
         return values
 
     def new_model(
@@ -80,7 +85,7 @@ class Settings:
     ) -> AbsaModel:
         kind = self.method.model
         config = kind.config_class(
-            **self.model,
+            **self.for_data(sentences).model,
             id2label=dict(enumerate(labels)),
             label2id={name: index for index, name in enumerate(labels)},
         )
@@ -117,7 +122,10 @@ def resolve_settings(
 ) -> Settings:
     """Values may be given as text, as they are on the command line."""
     types = setting_types(method)
-    values = default_settings(method, preset) | dict(overrides or {})
+    values = default_settings(method, preset)
+    if "epochs" in (overrides or ()):  # the user has said how long to train
+        values["min_updates"] = 0
+    values |= overrides or {}
     for name in values.keys() - types.keys():
         raise unknown_name(f"{method.id} setting", name, types)
     values = {name: checked_setting(name, value, types[name]) for name, value in values.items()}

@@ -6,10 +6,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from absahub.errors import AbsahubError, check_format_version
+from absahub.errors import AbsahubError
+from absahub.store.formats import SETTINGS
 from absahub.tables import open_text
-
-FORMAT_VERSION = 1
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +62,7 @@ def _read(path: str | Path) -> _SettingsFile:
             raise AbsahubError(f"{path} is not a JSON object ({error}). {example}") from error
     method = None
     if isinstance(content, dict) and content.keys() & {"format_version", "settings"}:
-        check_format_version(str(path), content.get("format_version", 1), FORMAT_VERSION)
+        content = SETTINGS.upgraded(content, path)
         method, content = content.get("method"), content.get("settings")
     if not isinstance(content, dict):
         raise AbsahubError(f"{path} holds no object of settings. {example}")

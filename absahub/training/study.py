@@ -4,22 +4,23 @@ import json
 import math
 import os
 import random
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import optuna
-from filelock import FileLock, Timeout
+from filelock import FileLock
+from optuna.pruners import MedianPruner, NopPruner
 from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, Trial, TrialState
 
-from absahub.errors import AbsahubError, check_format_version
-from absahub.store.identity import differences
+from absahub.errors import AbsahubError
+from absahub.store.formats import SEARCH
+from absahub.store.runs import TrainingFolder
+from absahub.store.working_folder import FolderTaken, Identity, describe_differences
 from absahub.training.search_space import Space, combinations, untried
 
-FORMAT_VERSION = 1
 JOURNAL_FILE = "study.log"
 WORK = ".searching"
 _NAME = "absahub"
@@ -49,53 +50,50 @@ class SharedStudy:
     So a running trial whose lock is free was abandoned, and whoever asks next takes it over.
     """
 
-    def __init__(
-        self, folder: Path, plan: Mapping[str, Any], space: Space, seed: int, prune_from: int | None
-    ) -> None:
-        """`plan` is all that makes scores comparable, which those who share must agree on.
-
-        `prune_from` is the first epoch after which a trial may be pruned, if any may.
-        """
+    def __init__(self, folder: Path, space: Space, seed: int) -> None:
         self.folder, self.space, self.seed = folder, space, seed
-        self.pruner = (
-            optuna.pruners.MedianPruner(n_warmup_steps=prune_from)
-            if prune_from
-            else optuna.pruners.NopPruner()
-        )
+        self.journal = folder / JOURNAL_FILE
         (folder / WORK).mkdir(parents=True, exist_ok=True)
         self.lock = FileLock(folder / WORK / "lock")
-        with self.lock:
-            self._join(plan)
-            # As in a sweep, what failed under an earlier command does not count as done.
-            self._failed_before = {t.number for t in self.trials() if t.state == TrialState.FAIL}
 
-    def _join(self, plan: Mapping[str, Any]) -> None:
-        journal = self.folder / JOURNAL_FILE
+    def stored_plan(self) -> Identity:
+        """Open the journal. A plan is all that makes scores comparable, and empty if it is new."""
         # Optuna's own lock would outlive a killed process.
-        backend = JournalFileBackend(str(journal), self.lock)  # type: ignore[arg-type]
+        backend = JournalFileBackend(str(self.journal), self.lock)  # type: ignore[arg-type]
         try:
-            _drop_torn_line(journal)
-            self.storage = optuna.storages.JournalStorage(backend)
-            self.study = optuna.create_study(
-                storage=self.storage, study_name=_NAME, direction="maximize", load_if_exists=True
-            )
+            with self.lock, quiet_optuna():
+                _drop_torn_line(self.journal)
+                self.storage = optuna.storages.JournalStorage(backend)
+                self.study = optuna.create_study(
+                    storage=self.storage,
+                    study_name=_NAME,
+                    direction="maximize",
+                    load_if_exists=True,
+                )
         except (ValueError, LookupError, TypeError) as error:
             raise AbsahubError(
-                f"{journal} is damaged, or is not a search's. Restore it, or choose another "
+                f"{self.journal} is damaged, or is not a search's. Restore it, or choose another "
                 "--output-dir."
             ) from error
-        if "plan" not in self.study.user_attrs:
-            self.study.set_user_attr("plan", {"format_version": FORMAT_VERSION, **plan})
-        stored = dict(self.study.user_attrs["plan"])
-        check_format_version(str(journal), stored.pop("format_version"), FORMAT_VERSION)
-        if changes := differences(stored, json.loads(json.dumps(plan))):
-            if any(trial.state != TrialState.FAIL for trial in self.trials()):
-                raise AbsahubError(
-                    f"{self.folder} holds a search that differs ({changes}). "
-                    "Choose another --output-dir."
-                )
-            journal.unlink()  # every trial failed, and the change is likely to be the mending
-            self._join(plan)
+        plan = self.study.user_attrs.get("plan")
+        return SEARCH.upgraded(plan, self.journal) if plan else {}
+
+    def join(self, plan: Identity, prune_from: int | None) -> None:
+        """`prune_from` is the first epoch after which a trial may be pruned, if any may."""
+        self.pruner = MedianPruner(n_warmup_steps=prune_from) if prune_from else NopPruner()
+        with self.lock:
+            stored = self.stored_plan()
+            if stored and (changes := describe_differences(stored, json.loads(json.dumps(plan)))):
+                if any(trial.state != TrialState.FAIL for trial in self.trials()):
+                    raise AbsahubError(
+                        f"{self.folder} holds a search that {changes}. Choose another --output-dir."
+                    )
+                self.journal.unlink()  # every trial failed, and the change is likely to be the fix
+                stored = self.stored_plan()
+            if not stored:
+                self.study.set_user_attr("plan", SEARCH.stamped(plan))
+            # As in a sweep, what failed under an earlier command does not count as done.
+            self._failed_before = {t.number for t in self.trials() if t.state == TrialState.FAIL}
 
     def trials(self) -> list[FrozenTrial]:
         return self.study.get_trials()
@@ -113,26 +111,25 @@ class SharedStudy:
         if claimed is None:
             yield None
             return
-        trial, lock = claimed
-        work = self._work(trial.number)
+        trial, work = claimed
         try:
-            yield trial, work / "state.pt"
+            yield trial, work.progress
+            work.discard()
         finally:
-            lock.release()
-        shutil.rmtree(work, ignore_errors=True)
+            work.release()
 
-    def _abandoned(self) -> tuple[Trial, FileLock] | None:
+    def _abandoned(self) -> tuple[Trial, TrainingFolder] | None:
         study_id = self.storage.get_study_id_from_name(_NAME)
         for stored in self.running():
             try:
-                lock = self._hold(stored.number)
-            except Timeout:
+                work = self._hold(stored.number)
+            except FolderTaken:
                 continue
             id = self.storage.get_trial_id_from_study_id_trial_number(study_id, stored.number)
-            return self._with_values(Trial(self._study_for(stored.number), id)), lock
+            return self._with_values(Trial(self._study_for(stored.number), id)), work
         return None
 
-    def _new(self, budget: int, defaults: Mapping[str, Any]) -> tuple[Trial, FileLock] | None:
+    def _new(self, budget: int, defaults: Mapping[str, Any]) -> tuple[Trial, TrainingFolder] | None:
         begun = [trial for trial in self.trials() if trial.state != TrialState.WAITING]
         counted = [trial for trial in begun if trial.number not in self._failed_before]
         if len(counted) >= min(budget, combinations(self.space)):
@@ -141,8 +138,9 @@ class SharedStudy:
         if len(begun) == len(self.trials()) and (fixed := self._fixed(counted, defaults)):
             study.enqueue_trial(fixed)
         trial = self._with_values(study.ask())
-        shutil.rmtree(self._work(trial.number), ignore_errors=True)  # a deleted study's
-        return trial, self._hold(trial.number)
+        work = self._hold(trial.number)
+        work.discard()  # the state of a deleted study's trial
+        return trial, work
 
     def _fixed(
         self, counted: Sequence[FrozenTrial], defaults: Mapping[str, Any]
@@ -167,11 +165,7 @@ class SharedStudy:
             dimension.suggest(trial, name)
         return trial
 
-    def _work(self, number: int) -> Path:
-        return self.folder / WORK / f"trial-{number}"
-
-    def _hold(self, number: int) -> FileLock:
-        self._work(number).mkdir(exist_ok=True)
-        lock = FileLock(self._work(number) / "lock", timeout=0)
-        lock.acquire()
-        return lock
+    def _hold(self, number: int) -> TrainingFolder:
+        work = TrainingFolder(self.folder / WORK / f"trial-{number}")
+        work.lock()
+        return work

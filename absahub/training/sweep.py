@@ -14,9 +14,8 @@ from absahub.errors import AbsahubError, unknown_name
 from absahub.evaluation.data import Data, is_in_memory
 from absahub.modeling import Method, get_method, list_methods
 from absahub.store.files import check_not_read
-from absahub.store.identity import check_name
 from absahub.store.results import RESULT_FILE, RunResult, read_result
-from absahub.store.runs import RunFolder
+from absahub.store.runs import RunFolder, check_name
 from absahub.tasks import DEFAULT_TASK, task_for
 from absahub.training.jobs import FAILURE_FILE, attempt_all
 from absahub.training.run import Run, check_seed
@@ -100,7 +99,7 @@ def plan_sweep(
 
 
 def run_sweep(runs: Mapping[Path, Run], jobs: int, **options: Any) -> Sweep:
-    """`options` are those of `Run.carry_out`."""
+    """`options` are those of `Run.execute`."""
     if jobs < 1:
         raise AbsahubError(f"--jobs is {jobs}, but must be 1 or more.")
     files_read = {file for run in runs.values() for file in run.files_read()}
@@ -108,7 +107,7 @@ def run_sweep(runs: Mapping[Path, Run], jobs: int, **options: Any) -> Sweep:
         transfers = [target / RESULT_FILE for target in run.targets]
         check_not_read([folder / FAILURE_FILE, *transfers], files_read)
         if options["overwrite"] or not (folder / RESULT_FILE).exists():
-            RunFolder(folder, files_read).check_not_read()
+            check_not_read(RunFolder(folder).outputs, files_read)
     outcomes = attempt_all(runs, jobs, **options)
     results = {folder: found for folder, found in outcomes.items() if not isinstance(found, str)}
     return Sweep(

@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,8 @@ from absahub.inference.processes import on_main_process
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example, training_batches
 from absahub.store.files import atomic_path
+from absahub.store.formats import DamagedFile, upgraded_weights
 from absahub.store.results import Epoch
-from absahub.store.runs import damaged_state
 from absahub.training.optimization import WeightAverage, make_optimizer, rate_factor
 from absahub.training.settings import Recipe
 
@@ -47,7 +48,9 @@ def _read_state(file: Path) -> dict[str, Any]:
     except (MemoryError, PermissionError):
         raise
     except Exception as error:  # torch has half a dozen types for a damaged file
-        raise damaged_state(file) from error
+        raise DamagedFile(
+            f"{file} is damaged. Restore it, or delete {file.parent} to start again."
+        ) from error
 
 
 class Trainer:
@@ -163,10 +166,25 @@ class Trainer:
         device = self.accelerator.device
         return [torch] if device.type == "cpu" else [torch, torch.get_device_module(device)]
 
-    def _loader(self, examples: Sequence[Example], epoch: int) -> Any:
+    def _batches(self, examples: Sequence[Example], epoch: int) -> list[list[int]]:
+        """One pass over the data, and then more until the epoch has its part of `min_updates`."""
         rng, recipe = random.Random(f"{self.seed} {epoch}"), self.recipe
-        fits, collate = self.model.fits_in_batch, self.model.processor.collate
-        batches = training_batches(examples, recipe.batch_size, fits, recipe.bucket, rng)
+        fits = self.model.fits_in_batch
+        one_pass = partial(training_batches, examples, recipe.batch_size, fits, recipe.bucket, rng)
+        per_update = recipe.gradient_accumulation * self.accelerator.num_processes
+        wanted = math.ceil(recipe.min_updates / recipe.epochs) * per_update
+        batches = one_pass()
+        while len(batches) < wanted:
+            batches += one_pass()[: wanted - len(batches)]
+        return batches
+
+    def seconds_per_pass(self, examples: Sequence[Example]) -> float:
+        """The mean time for one pass over the data, of which an epoch may make several."""
+        seen = (sum(map(len, self._batches(examples, n))) for n in range(len(self.history)))
+        return sum(epoch.seconds for epoch in self.history) * len(examples) / sum(seen)
+
+    def _loader(self, examples: Sequence[Example], epoch: int) -> Any:
+        batches, collate = self._batches(examples, epoch), self.model.processor.collate
         loader: Any = DataLoader(examples, batch_sampler=batches, collate_fn=collate)  # type: ignore[arg-type]
         return self.accelerator.prepare_data_loader(loader)
 
@@ -214,10 +232,10 @@ class Trainer:
             torch.save(state, out)
 
     def _load_state(self, state: dict[str, Any]) -> None:
-        self.step, self.best_weights = state["step"], state["best_weights"]
+        self.step, self.best_weights = state["step"], upgraded_weights(state["best_weights"])
         self.history = [Epoch(**epoch) for epoch in state["history"]]
         self.progress = _Progress(**state.get("progress", {}))
-        self.model.load_state_dict(state["weights"], strict=False)
+        self.model.load_state_dict(upgraded_weights(state["weights"]), strict=False)
         self.average.means = [mean.to(self.accelerator.device) for mean in state["means"]]
         self.optimizer.load_state_dict(state["optimizer"])
         if state["scaler"]:

@@ -14,7 +14,8 @@ from absahub.evaluation.data import Data
 from absahub.inference.processes import on_main_process
 from absahub.modeling.base import AbsaModel
 from absahub.store.results import RESULT_FILE, RunResult, write_result
-from absahub.store.runs import OtherRun, RunFolder
+from absahub.store.runs import RunFolder
+from absahub.store.working_folder import OtherWork
 
 Targets = Mapping[Path, Data]  # by the folder that each one's result goes to
 
@@ -37,7 +38,10 @@ def unscored(targets: Targets, run: Mapping[str, Any], source: str) -> list[Path
     for folder, target in targets.items():
         stored = RunFolder(folder).finished({**run, "trained_on": source})
         if stored and stored.test_fingerprint != target.fingerprint("test"):
-            raise OtherRun.at(folder, f"a result on another test split of {target.name}")
+            raise OtherWork(
+                f"{folder} holds a result on another test split of {target.name}. "
+                "Choose another --output-dir, or pass --overwrite."
+            )
     return [folder for folder in targets if not (folder / RESULT_FILE).exists()]
 
 

@@ -22,18 +22,19 @@ def settings_from(model: AbsaModel, preset: str | None, overrides: Mapping[str, 
             f"The checkpoint fixes {name}={architecture[name]!r}. Leave that setting out, "
             "or train without --from-checkpoint."
         )
-    overrides = {**model.adapting_recipe, **overrides}
+    overrides = {**(model.config.fine_tuning or {}), **overrides}
     values = default_settings(model.method, preset) | overrides
     if values["learning_rate"] is None:
         rate = usual_rate(model.config.encoder_config.hidden_size, values["lora_rank"])
         overrides = {**overrides, "learning_rate": rate}
-    return replace(resolve_settings(model.method, preset, overrides), model=architecture)
+    settings = resolve_settings(model.method, preset, overrides)
+    return replace(settings, model=architecture, given=settings.given | architecture.keys())
 
 
 def check_labels(checkpoint: str | Path, model: AbsaModel, labels: list[str]) -> None:
-    # A few corrections to a model of several kinds need not use each of its polarities.
+    # A few corrections of opinions need not use every polarity.
     known = set(model.config.label_names)
-    if not (set(labels) <= known if model.kinds[1:] else set(labels) == known):
+    if not (set(labels) <= known if model.task == "structured" else set(labels) == known):
         raise AbsahubError(
             f"{checkpoint} has the labels {model.config.label_names}, but the data has {labels}. "
             "Pass --new-head to keep its other weights and learn the new labels."

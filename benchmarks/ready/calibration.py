@@ -1,4 +1,4 @@
-"""The cut for opinions, and scores that are probabilities. Only validation data is read."""
+"""The threshold for opinions, and scores that are probabilities. Only validation data is read."""
 
 import logging
 from typing import Any
@@ -8,37 +8,37 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_expit, log_softmax, logit
 
 from absahub.modeling.base import AbsaModel
-from absahub.modeling.structured.slot_processor import SUREST
+from absahub.modeling.structured.pairs.model import MAX_PROBABILITY
 from benchmarks.ready.data import VALIDATION_MESSAGES, messages, split
 from benchmarks.ready.measures import Found, complaint_rates, judged, target_f1
 
 logger = logging.getLogger("absahub.ready")
 
-_CUTS = [step / 20 for step in range(4, 17)]
+_THRESHOLDS = [step / 20 for step in range(4, 17)]
 
 
 def calibrate(model: AbsaModel) -> tuple[float, list[float]]:
     """The threshold, and the processor's `calibration`."""
-    model.processor.threshold = _CUTS[0]
+    model.processor.threshold = _THRESHOLDS[0]
     read = model.pipeline_class(model, device="cpu")
     reviews, written = split("dmaste_book", "validation"), messages(VALIDATION_MESSAGES)
     in_reviews, in_written = (read([r["text"] for r in records]) for records in (reviews, written))
 
-    def worth(cut: float) -> float:
-        f1 = target_f1(reviews, _above(in_reviews, cut))
-        caught, false = complaint_rates(written, _above(in_written, cut))
-        logger.info(f"Cut {cut:.2f}: target F1 {f1:.1%}, complaints {caught:.1%} and {false:.1%}")
+    def worth(threshold: float) -> float:
+        f1 = target_f1(reviews, _above(in_reviews, threshold))
+        caught, false = complaint_rates(written, _above(in_written, threshold))
+        logger.info(f"At {threshold:.2f}: F1 {f1:.1%}, complaints {caught:.1%} and {false:.1%}")
         return f1 + caught - false
 
-    cut = max(_CUTS, key=worth)
-    scores, right = judged(reviews + written, _above([*in_reviews, *in_written], cut))
-    odds, sign = logit(np.minimum(scores, SUREST)), np.where(right, 1, -1)
+    threshold = max(_THRESHOLDS, key=worth)
+    scores, right = judged(reviews + written, _above([*in_reviews, *in_written], threshold))
+    odds, sign = logit(np.minimum(scores, MAX_PROBABILITY)), np.where(right, 1, -1)
     line = minimize(lambda w: -log_expit(sign * (w[0] * odds + w[1])).mean(), [1, 0]).x
-    return cut, [round(float(value), 4) for value in (*line, _aspect_slope(read))]
+    return threshold, [round(float(value), 4) for value in (*line, _aspect_slope(read))]
 
 
-def _above(found: Found, cut: float) -> Found:
-    return [[opinion for opinion in opinions if opinion["score"] > cut] for opinions in found]
+def _above(found: Found, threshold: float) -> Found:
+    return [[opinion for opinion in opinions if opinion["score"] > threshold] for opinions in found]
 
 
 def _aspect_slope(read: Any) -> float:

@@ -1,25 +1,22 @@
 """From what was trained to the folder that the package ships."""
 
 import json
-import random
 import shutil
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 
-import absahub
-from absahub.inference.static_int8 import measure_inputs
-from absahub.modeling import get_method
-from absahub.modeling.checkpoint.ready import load_ready
+from absahub.modeling import load_model
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
-from absahub.ready import ADAPTER_FILE, DEFAULT, RANGES_FILE, ReadyModel
+from absahub.ready import ADAPTER_FILE, ReadyModel
 from absahub.store.files import write_text
 from absahub.training.lora import SCALE
 from benchmarks.ready.calibration import calibrate
 from benchmarks.ready.training import TRAINED
 
-PROCESSOR_FILE = "processor_config.json"
-_RANGE_SAMPLES = 400  # training texts
+_SETTINGS_FILES = "config.json", "processor_config.json"
+# Gentle, so that a ready model learns a user's few labels and keeps what it knows.
+_FINE_TUNING = {"lora_rank": 16, "learning_rate": 2e-4, "head_learning_rate": 3e-4, "epochs": 4}
 
 
 def pack(ready: ReadyModel, work: Path) -> None:
@@ -33,27 +30,18 @@ def pack(ready: ReadyModel, work: Path) -> None:
         weights[name.replace("lora_A.default.weight", "down")] = weight.half()
     save_file(weights, folder / ADAPTER_FILE)
     (folder / ADAPTER_FILE).chmod(0o644)
-    shutil.copyfile(work / "config.json", folder / "config.json")
-    texts = json.loads((work / "run.json").read_bytes())["texts"]
-    TrainingTexts.of(texts).save(folder)
+    TrainingTexts.of(json.loads((work / "run.json").read_bytes())["texts"]).save(folder)
 
-    trained = json.loads((work / PROCESSOR_FILE).read_bytes())
-    pairs = trained["pairs"] | {"ready": ready.name}
-    processor = {"polarities": trained["polarities"], "pairs": pairs}
-    processor |= {"as_prose": True} if trained.get("as_prose") else {}
-    write_text(folder / PROCESSOR_FILE, json.dumps(processor))
-    threshold, calibration = calibrate(load_ready(ready, get_method("opinion-slots").model))
-    pairs |= {"english_only": ready.english_only, "calibration": calibration}
-    write_text(folder / PROCESSOR_FILE, json.dumps(processor | {"threshold": threshold}, indent=2))
-    config = json.loads((folder / "config.json").read_bytes()) | {"threshold": threshold}
-    write_text(folder / "config.json", json.dumps(config, indent=2))
-    if ready.name == DEFAULT:  # a narrower encoder loses too much in integers
-        save_ranges(ready, texts)
+    config, processor = (json.loads((work / name).read_bytes()) for name in _SETTINGS_FILES)
+    languages = ["en" if ready.english_only else "multilingual"]
+    config |= {"languages": languages, "reads_sentences": True, "fine_tuning": _FINE_TUNING}
 
+    def write_settings() -> None:
+        for name, content in zip(_SETTINGS_FILES, (config, processor), strict=True):
+            write_text(folder / name, json.dumps(content, indent=2))
 
-def save_ranges(ready: ReadyModel, texts: list[str]) -> None:
-    read = absahub.pipeline(ready.name, runtime="torch", device="cpu")
-    samples = random.Random(0).sample(texts, _RANGE_SAMPLES)
-    measured = measure_inputs(read.model.encoder.encoder.layer, lambda: read(samples))
-    save_file({name: own.half() for name, own in measured.items()}, ready.folder / RANGES_FILE)
-    (ready.folder / RANGES_FILE).chmod(0o644)
+    write_settings()
+    threshold, calibration = calibrate(load_model(ready.name))
+    config["threshold"] = processor["threshold"] = threshold
+    processor["calibration"] = calibration
+    write_settings()

@@ -14,7 +14,7 @@ from absahub.errors import AbsahubError
 from absahub.modeling.aspect.batch import AspectBatch, Pieces
 from absahub.modeling.aspect.pipeline import AspectPipeline
 from absahub.modeling.aspect.processor import PIECE_INPUTS, AspectProcessor, categories_in
-from absahub.modeling.base import AbsaConfig, AbsaModel, Count, Share
+from absahub.modeling.base import AbsaConfig, AbsaModel, Count, Fraction
 from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder, encoder_states
 from absahub.modeling.external.pretrained import BERT_BASE, MINILM, portable_name
 from absahub.modeling.external.vectors import WordEmbedding, load_vectors
@@ -46,6 +46,7 @@ class AspectConfig(AbsaConfig):
 
     max_words: Count = 200  # a longer text is read in a window round each aspect
     parser: str = "stanza"
+    labels_aspects: bool = True
     num_relations: int = 2
     num_tags: int = 1
 
@@ -184,7 +185,7 @@ class WordVectorConfig(AspectConfig):
     vectors: str = MINILM
     train_vectors: bool = False
     hidden_size: Count = 150
-    dropout: Share = 0.5
+    dropout: Fraction = 0.5
     vocab_size: int = 1
     embed_size: int = 300
 
@@ -196,7 +197,6 @@ class WordVectorClassifier(AspectClassifier):
     inputs: ClassVar[tuple[str, ...]] = ("words",)
     # An early epoch can lead on accuracy by neglecting the rare classes.
     recipe: ClassVar[dict[str, Any]] = {"average_decay": 0.99, "min_epochs": 4}
-    earlier_recipe = {"min_epochs": 1}
     presets = {
         "paper": {
             "vectors": "glove",
@@ -309,14 +309,14 @@ class EncoderClassifier(AspectClassifier):
     @classmethod
     def create(cls, config: EncoderClassifierConfig, sentences: Sequence[Sentence]) -> Self:
         cls._check_can_learn(sentences)
-        source = PretrainedEncoder(config)
+        source, config.categories = PretrainedEncoder(config), categories_in(sentences)
         model = cls._with_processor(
             config,
             sentences,
             source.tokenizer,
-            max_pieces=source.max_pieces,
+            max_tokens=source.max_tokens,
             spaced_aspect=True,
-            categories=categories_in(sentences),
+            categories=config.categories,
         )
         source.copy_into(model.encoder, getattr(model, "pooler", None))
         with torch.no_grad():

@@ -81,12 +81,12 @@ class AspectProcessor(AbsaProcessor):
         tokenizer: Any,
         inputs: Sequence[str] = ("words",),
         max_words: int = 200,
-        max_pieces: int = 510,
+        max_tokens: int = 510,
         parser: str | None = None,
         parser_version: str | None = None,
         relations: Sequence[str] = (),
         tags: Sequence[str] = (),
-        spaced_aspect: bool = False,  # False in the checkpoints of 0.1.0
+        spaced_aspect: bool = False,  # whether the aspect is tokenised as if it followed a space
         categories: Sequence[str] = (),  # those trained on; none for a model of aspect terms
     ) -> None:
         super().__init__(tokenizer)
@@ -94,7 +94,7 @@ class AspectProcessor(AbsaProcessor):
             raise AbsahubError(f"inputs must be a tuple. Write ({inputs!r},), with the comma.")
         for name in set(inputs) - set(INPUTS):
             raise unknown_name("input", name, INPUTS)
-        self.inputs, self.max_words, self.max_pieces = list(inputs), max_words, max_pieces
+        self.inputs, self.max_words, self.max_tokens = list(inputs), max_words, max_tokens
         self.parser, self.parser_version = parser, parser_version
         self.relations, self.tags = list(relations), list(tags)
         self.spaced_aspect, self.categories = spaced_aspect, list(categories)
@@ -194,7 +194,7 @@ class AspectProcessor(AbsaProcessor):
                 if name == names[0] != "aspect":
                     row.arrays |= align(encoded.encodings[index], starts[index])._asdict()
                     row.arrays["sentence_pieces"] = len(row.arrays["piece_word"])
-                if len(ids) > self.max_pieces:
+                if len(ids) > self.max_tokens:
                     too_long.add(index)
         for index in too_long:
             if len(rows[index].window) == 1:

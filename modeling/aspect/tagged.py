@@ -4,7 +4,7 @@ from torch import Tensor, cat, nn
 
 from absahub.modeling.aspect.base import WordVectorClassifier, WordVectorConfig
 from absahub.modeling.aspect.batch import AspectBatch
-from absahub.modeling.base import Count, Share
+from absahub.modeling.base import Count, Fraction
 from absahub.modeling.layers import Recurrent
 
 _MAX_OFFSET = 80
@@ -12,7 +12,7 @@ _MAX_OFFSET = 80
 
 class TaggedConfig(WordVectorConfig):
     feature_size: Count = 30  # of the vectors for tags, offsets and relations
-    inner_dropout: Share = 0.1
+    inner_dropout: Fraction = 0.1
 
 
 class TaggedClassifier(WordVectorClassifier):

@@ -8,8 +8,8 @@ from huggingface_hub.errors import HFValidationError
 from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
-from absahub.errors import AbsahubError, check_format_version
-from absahub.modeling.base import FORMAT_VERSION, AbsaModel
+from absahub.errors import AbsahubError
+from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.ready import load_ready
 from absahub.modeling.checkpoint.shim import PLUGIN
 from absahub.modeling.external.pretrained import quiet_transformers
@@ -21,6 +21,7 @@ from absahub.modeling.registry import (
     load_plugin,
 )
 from absahub.ready import READY_MODELS, ready_model
+from absahub.store.formats import CHECKPOINT
 from absahub.store.remote import is_hub_id
 
 _REMEDY = (
@@ -69,7 +70,7 @@ def checkpoint_method(checkpoint: str | Path, *, trust_remote_code: bool = False
     config = _read_config(checkpoint)
     if not str(config.get("model_type")).startswith(MODEL_TYPE_PREFIX):
         raise AbsahubError(f"{checkpoint} is not an absahub checkpoint. {_REMEDY}")
-    check_format_version(str(checkpoint), config.get("format_version"), FORMAT_VERSION)
+    CHECKPOINT.upgraded(config, checkpoint)  # a newer one is refused before any code is run
 
     id = config["model_type"].removeprefix(MODEL_TYPE_PREFIX)
     known = next((method for method in list_methods() if method.id == id), None)

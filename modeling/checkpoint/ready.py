@@ -1,6 +1,6 @@
 """Loading a ready model: the package's adapter and heads, merged with a public encoder."""
 
-import json
+import inspect
 import logging
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.external.pretrained import load_encoder, load_tokenizer
 from absahub.ready import ADAPTER_FILE, ReadyModel
+from absahub.store.formats import upgraded_weights
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +47,8 @@ def load_ready(ready: ReadyModel, kind: Any) -> AbsaModel:
         model = kind(kind.config_class.from_pretrained(folder))
     model.encoder = load_encoder(source)
     model.encoder.pooler = None
-    own = {name: weight.float() for name, weight in load_file(folder / ADAPTER_FILE).items()}
+    adapter = upgraded_weights(load_file(folder / ADAPTER_FILE))
+    own = {name: weight.float() for name, weight in adapter.items()}
     weights = model.state_dict()
     for layer in [name.removesuffix(".down") for name in own if name.endswith(".down")]:
         change = own.pop(f"{layer}.up") @ own.pop(f"{layer}.down")
@@ -55,9 +57,12 @@ def load_ready(ready: ReadyModel, kind: Any) -> AbsaModel:
     model.load_state_dict(encoder | own, assign=True)
     model.freeze()
 
-    saved = json.loads((folder / "processor_config.json").read_bytes())
+    saved = kind.processor_class.get_processor_dict(folder)[0]
     tokenizer = load_tokenizer(source)
     tokenizer.name_or_path = ready.encoder
-    model.processor = kind.processor_class(tokenizer, **saved)
+    processor = kind.processor_class.class_for(saved)
+    arguments = inspect.signature(processor).parameters.keys() & saved.keys()
+    model.processor = processor(tokenizer, **{name: saved[name] for name in arguments})
+    model.config.update({**saved.get("config", {}), "half_precision": True})
     model.training_texts = TrainingTexts.load(folder)
     return model.eval()

@@ -1,7 +1,6 @@
 """Short hashes of the texts that a model was trained on, by which a leaked test set is known."""
 
 import hashlib
-import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,12 +9,10 @@ from typing import Any, Self
 
 from transformers.utils import cached_file
 
-from absahub.errors import AbsahubError, check_format_version
 from absahub.store.checkpoints import TRAINING_TEXTS_FILE
-from absahub.store.files import write_text
+from absahub.store.formats import TRAINING_TEXTS, DamagedFile
 from absahub.text.sameness import text_key
 
-FORMAT_VERSION = 1
 _HASH_LENGTH = 12  # hex digits: with a million training texts, one false match in 280 million
 
 
@@ -47,8 +44,7 @@ class TrainingTexts:
         if self == TrainingTexts():
             file.unlink(missing_ok=True)  # it would be an earlier model's
             return
-        content = {"complete": self.complete, "hashes": sorted(self.hashes)}
-        write_text(file, json.dumps({"format_version": FORMAT_VERSION, **content}) + "\n")
+        TRAINING_TEXTS.write(file, {"complete": self.complete, "hashes": sorted(self.hashes)})
 
     @classmethod
     def load(cls, checkpoint: str | os.PathLike[str], **hub_options: Any) -> Self:
@@ -62,17 +58,8 @@ class TrainingTexts:
         )
         if file is None:
             return cls()
-        damaged = AbsahubError(
-            f"The {TRAINING_TEXTS_FILE} of {checkpoint} is damaged. Copy it again, or delete it: "
-            "it serves only to count leaked test texts."
-        )
-        try:
-            content = json.loads(Path(file).read_bytes())
-            version = content["format_version"]
-        except (ValueError, LookupError, TypeError, RecursionError):
-            raise damaged from None
-        check_format_version(f"The {TRAINING_TEXTS_FILE} of {checkpoint}", version, FORMAT_VERSION)
-        match content:
+        remedy = "Copy it again, or delete it: it serves only to count leaked test texts."
+        match TRAINING_TEXTS.read(Path(file), remedy):
             case {"complete": bool(complete), "hashes": list(hashes)}:
                 return cls(frozenset(map(str, hashes)), complete)
-        raise damaged
+        raise DamagedFile(f"{file} is damaged. {remedy}")

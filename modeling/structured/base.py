@@ -11,9 +11,9 @@ from transformers.utils import ModelOutput
 from absahub.errors import AbsahubError
 from absahub.modeling.encoder import PretrainedEncoder
 from absahub.modeling.layers import Recurrent
+from absahub.modeling.structured.encoder import LayeredEncoderConfig, LayeredEncoderModel
 from absahub.modeling.structured.pipeline import StructuredPipeline
 from absahub.modeling.structured.processor import IGNORED, StructuredProcessor
-from absahub.modeling.structured.reader import Reader, ReaderConfig
 from absahub.records import Sentence
 
 _MAX_POSITIONS = 4096  # in a batch, padding included
@@ -29,18 +29,21 @@ class StructuredOutput(ModelOutput):
     span_logits: Tensor | None = None
 
 
-class StructuredConfig(ReaderConfig):
+class StructuredConfig(LayeredEncoderConfig):
+    finds_holders: bool = True
+
     @property
     def features(self) -> list[str]:
         """What the model knows of a word."""
         return ["encoder"]
 
 
-class StructuredModel(Reader):
+class StructuredModel(LayeredEncoderModel):
     config: StructuredConfig
     task = "structured"
     auto_class = AutoModel
     pipeline_class = StructuredPipeline
+    can_find_holders = True
     _processor: Any = None
 
     @property
@@ -71,6 +74,7 @@ class StructuredModel(Reader):
     @classmethod
     def create(cls, config: Any, sentences: Sequence[Sentence]) -> Self:
         cls.check_data(config, sentences)
+        config.finds_holders = cls.can_find_holders and _has_holders(sentences)
         if config.encoder is None:
             return cls.build(config, sentences, None)
         source = PretrainedEncoder(config)
@@ -79,13 +83,22 @@ class StructuredModel(Reader):
                 f"{config.encoder} does not mark the start and end of a text, as encoders do. "
                 "Choose one such as FacebookAI/xlm-roberta-base."
             )
-        config.max_pieces, (config.first_id, config.last_id) = source.max_pieces, specials
+        config.max_tokens, (config.first_id, config.last_id) = source.max_tokens, specials
         model = cls.build(config, sentences, source.tokenizer)
         source.copy_into(model.encoder)
         return model
 
+    def extended_for(self, sentences: Sequence[Sentence]) -> Self:
+        self.config.finds_holders |= self.can_find_holders and _has_holders(sentences)
+        return self
+
     def fits_in_batch(self, size: int, length: int) -> bool:
         return size * length <= _MAX_POSITIONS and size * length**2 <= _MAX_PAIRS
+
+
+def _has_holders(sentences: Sequence[Sentence]) -> bool:
+    marked = (s for s in sentences if "holder" not in (s.get("unlabelled") or ()))
+    return any(opinion["holder"] for s in marked for opinion in s.get("opinions") or ())
 
 
 class StackedLstm(nn.Module):
@@ -104,7 +117,7 @@ class StackedLstm(nn.Module):
         return states
 
 
-def listed(labels: Tensor) -> tuple[Tensor, ...]:
+def unpad_labels(labels: Tensor) -> tuple[Tensor, ...]:
     """Padded labels (B, rows, columns) as the sentence of each real row, then its columns."""
     real = labels[..., 0] != IGNORED
     return real.nonzero()[:, 0], *labels[real].unbind(1)

@@ -8,7 +8,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from absahub.errors import AbsahubError
-from absahub.modeling.base import Count, Share
+from absahub.modeling.base import Count, Fraction
 from absahub.modeling.external.pretrained import portable_name
 from absahub.modeling.external.vectors import load_vectors, word_pieces, word_tokenizer
 from absahub.modeling.layers import Recurrent
@@ -19,12 +19,12 @@ from absahub.modeling.structured.base import (
     StructuredOutput,
     binary_loss,
     class_loss,
-    listed,
+    unpad_labels,
 )
 from absahub.modeling.structured.cells import to_cells
+from absahub.modeling.structured.encoder import MULTILINGUAL_BERT, Size
 from absahub.modeling.structured.graph_processor import FIRST_ID, UNKNOWN, GraphProcessor
 from absahub.modeling.structured.processor import words_of
-from absahub.modeling.structured.reader import MULTILINGUAL_BERT, Size
 from absahub.modeling.structured.scorers import MakeGate, MeanField, valid_cells
 from absahub.records import Sentence
 from absahub.text.opinion_graphs import Decoding, Encoding, edge_labels, encode_graph
@@ -35,10 +35,7 @@ _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.8, 0.9, 0.95)  # w / (1 + w) undoes an
 
 
 class GraphConfig(StructuredConfig):
-    """A size of 0 leaves that feature out, as does `encoder=none`.
-
-    A checkpoint that lacks a field gets its default here. New runs get `GraphParser.recipe`.
-    """
+    """A size of 0 leaves that feature out, as does `encoder=none`."""
 
     derived: ClassVar[tuple[str, ...]] = (
         "table_rows",
@@ -65,12 +62,12 @@ class GraphConfig(StructuredConfig):
     second_order: bool = False
     pair_size: Count = 150
     rounds: Count = 3
-    dropout: Share = 0.33
-    loss_divisor: Literal["batch", "corpus"] = "batch"
-    edge_share: Share = 0.015  # of the cells; from far fewer, a parser learns to predict no edge
-    label_share: Annotated[float, Field(gt=0, lt=1)] = 0.1  # of the loss
+    dropout: Fraction = 0.33
+    loss_divisor: Literal["batch", "corpus"] = "corpus"
+    edge_share: Fraction = 0.015  # of the cells; from far fewer, a parser learns to predict no edge
+    label_share: Annotated[float, Field(gt=0, lt=1)] = 0.025  # of the loss
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None  # of an edge's probability
-    choose_threshold: bool | None = None  # None is no
+    choose_threshold: bool = True
     table_rows: dict[str, int] | None = None
     vector_shape: list[int] | None = None
     edge_weight: float = 1.0  # of a gold edge in the loss, against an empty cell
@@ -122,16 +119,6 @@ class GraphParser(StructuredModel):
         "beta2": 0.99,  # a short memory would scale the long sentences' batches down again
         "weight_decay": 0.0,
         "step_decay": 0.75 ** (1 / 5000),
-        "loss_divisor": "corpus",
-        "label_share": 0.025,
-        "choose_threshold": True,
-    }
-    earlier_recipe = {
-        "beta2": 0.9,
-        "loss_divisor": "batch",
-        "label_share": 0.1,
-        "choose_threshold": None,
-        "lstm_layers": 3,
     }
     presets = {
         "paper": {"vectors": "glove-100"},
@@ -269,7 +256,7 @@ def _count_cells_and_edges(sentences: Sequence[Sentence], encoding: Encoding) ->
 
 
 def _loss(logits: Tensor, valid: Tensor, labels: Tensor, config: GraphConfig) -> Tensor:
-    sentence, head, dependent, label = listed(labels)
+    sentence, head, dependent, label = unpad_labels(labels)
     gold = torch.zeros_like(valid)
     gold[sentence, head, dependent] = True
     weights = torch.where(gold, config.edge_weight, 1.0)

@@ -1,21 +1,29 @@
 """`pipeline("structured-sentiment")`"""
 
+import logging
 from bisect import bisect_right
 from collections.abc import Mapping
 from itertools import chain, islice
+from statistics import mode
 from typing import Any
 
 from absahub.errors import AbsahubError
 from absahub.modeling.aspect.pipeline import Request, aspect_request, name_label
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.structured.processor import MAX_WORDS
+from absahub.ready import MULTILINGUAL
 from absahub.records import Span
+from absahub.text.languages import ENGLISH, detect_language
 from absahub.text.opinion_graphs import ROLES
 from absahub.text.opinion_tokens import on_space_tokens, space_tokens
 from absahub.text.sentences import cut_to_length, split_sentences
 from absahub.text.words import split_words
 
 Finding = dict[str, Any]
+_LANGUAGE_SAMPLE = 64  # texts of a call whose language is checked
+_STRAY_SHARE = 0.05  # of them may seem not to be English without a warning, as names and slang do
+
+logger = logging.getLogger(__name__)
 
 
 class StructuredPipeline(AbsaPipeline):
@@ -28,17 +36,29 @@ class StructuredPipeline(AbsaPipeline):
 
     task_name = "structured-sentiment"
     options = ("pretokenized",)
+    _has_warned = False
 
     def preprocess(self, inputs: list[Any]) -> list[str | Request]:
         requests = [self._request(item) for item in inputs]
-        self.processor.check_language([r if isinstance(r, str) else r[0] for r in requests])
+        if not self._has_warned and list(self.model.config.languages) == [ENGLISH]:
+            self._check_language([r if isinstance(r, str) else r[0] for r in requests])
         return requests
+
+    def _check_language(self, texts: list[str]) -> None:
+        sample = texts[:: len(texts) // _LANGUAGE_SAMPLE + 1]
+        others = [language for language in map(detect_language, sample) if language != ENGLISH]
+        if len(others) > _STRAY_SHARE * len(sample):
+            self._has_warned = True
+            logger.warning(
+                f"Some text seems to be in the language {mode(others)!r}, but this model knows "
+                f"only English. Use the model {MULTILINGUAL}."
+            )
 
     def _request(self, item: Any) -> str | Request:
         text = item.get("text") if isinstance(item, Mapping) else item
         if not isinstance(text, str):
             raise AbsahubError(f'Expected a string or {{"text": "..."}}, but got {item!r:.80}.')
-        if "aspect" in self.model.kinds and isinstance(item, Mapping) and "aspects" in item:
+        if self.model.config.labels_aspects and isinstance(item, Mapping) and "aspects" in item:
             return aspect_request(item)
         return text
 

@@ -52,9 +52,6 @@ class StructuredProcessor(AbsaProcessor):
         """The opinions, with their probabilities, in one sentence's row of the model's output."""
         raise NotImplementedError
 
-    def check_language(self, texts: Sequence[str]) -> None:
-        """Warn if the model is known not to read these texts' language."""
-
     def spell(self, words: Sequence[Word]) -> list[str]:
         """What the encoder reads for each word, and then anything that belongs to no word."""
         return [f" {word.form}" for word in words]

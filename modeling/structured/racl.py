@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from absahub.modeling.base import Count, Share
+from absahub.modeling.base import Count, Fraction
 from absahub.modeling.layers import Convolution, masked_softmax
 from absahub.modeling.registry import register
 from absahub.modeling.structured.base import (
@@ -19,8 +19,8 @@ from absahub.modeling.structured.base import (
     class_loss,
     mean,
 )
+from absahub.modeling.structured.encoder import Size
 from absahub.modeling.structured.processor import IGNORED, StructuredExample, StructuredProcessor
-from absahub.modeling.structured.reader import Size
 from absahub.text.opinion_graphs import TokenOpinion, runs
 
 OUTSIDE, BEGIN, INSIDE = TAGS = range(3)
@@ -82,10 +82,11 @@ def _nearest(span: list[int], others: list[list[int]]) -> list[int]:
 
 
 class RaclConfig(StructuredConfig):
+    finds_holders: bool = False
     hops: Count = 3
     filter_size: Count = 512
     context_size: Size = 0  # if not 0, the encoder's states are first narrowed to this
-    dropout: Share = 0.5
+    dropout: Fraction = 0.5
 
 
 def _drop_blocks(states: Tensor, rate: float) -> Tensor:
@@ -131,6 +132,7 @@ class Racl(StructuredModel):
 
     needs_expressions = True
     config: RaclConfig
+    can_find_holders = False
     processor_class = RaclProcessor
     recipe: ClassVar[dict[str, Any]] = {
         "epochs": 15,

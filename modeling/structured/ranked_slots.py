@@ -1,9 +1,9 @@
-"""The ranked layout of `opinion-slots`: a word opens opinions, which mark spans word by word."""
+"""The ranked model of `opinion-slots`: a word opens opinions, which mark spans word by word."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from absahub.modeling.structured.base import (
-    StructuredModel,
     StructuredOutput,
     binary_loss,
     class_loss,
-    listed,
+    unpad_labels,
 )
 from absahub.modeling.structured.cells import to_cells, to_table
 from absahub.modeling.structured.processor import (
     StructuredExample,
-    StructuredProcessor,
     reading_order,
 )
+from absahub.modeling.structured.slots import OpinionSlots, SlotConfig, SlotProcessor
+from absahub.records import Sentence
 from absahub.text.opinion_graphs import ROLES, TokenOpinion
 
 _NEGLIGIBLE = 0.03
@@ -51,16 +51,19 @@ class _Guess(NamedTuple):
         return bool(self.opinion.expression & surer.opinion.expression)
 
 
-class RankedProcessor(StructuredProcessor):
+class RankedProcessor(SlotProcessor):
+    layout = "ranked"
+
     def __init__(
         self,
         tokenizer: Any,
         polarities: Sequence[str] = (),
         slots: int = 16,
         threshold: float = 0.5,
+        as_prose: bool = False,
     ) -> None:
         super().__init__(tokenizer, polarities)
-        self.slots, self.threshold = slots, threshold
+        self.slots, self.threshold, self.as_prose = slots, threshold, as_prose
 
     def label(self, example: StructuredExample, opinions: list[TokenOpinion]) -> NDArray:
         """A row of anchor, slot, polarity, role and word for each word of each span.
@@ -121,15 +124,17 @@ class RankedProcessor(StructuredProcessor):
         return TokenOpinion(holder, target, expression | {anchor}, name)
 
 
-class RankedLayers(StructuredModel):
-    """These lie on the model itself, and not in a head, since checkpoints name them so.
+class RankedSlots(OpinionSlots):
+    """`logits` is (B, words, slots, 1 + polarities): whether a slot is filled, then its polarity.
 
-    `logits` is (B, words, slots, 1 + polarities): whether a slot is filled, then its polarity.
     `span_logits` is (B, cells, slots, roles), for each anchor and word in the order of `to_cells`.
     """
 
-    def add_ranked_layers(self, config: Any, size: int) -> None:
-        keys = len(ROLES) * config.key_size
+    layout = "ranked"
+
+    def __init__(self, config: SlotConfig) -> None:
+        super().__init__(config)
+        size, keys = self.lstm.output_size, len(ROLES) * config.key_size
         self.anchor = nn.Linear(size, config.slot_size)
         self.slot = nn.Parameter(torch.randn(config.slots, config.slot_size) * 0.5)
         # Few words open an opinion, and few of those a second.
@@ -137,10 +142,21 @@ class RankedLayers(StructuredModel):
         self.classifier = nn.Linear(config.slot_size, 1 + config.num_labels)
         self.query, self.key = nn.Linear(config.slot_size, keys), nn.Linear(size, keys)
         self.role = nn.Linear(size, len(ROLES))  # whether a word has that role in any opinion
-        self.barrier = nn.Linear(size, len(ROLES))  # how much a word parts those on its two sides
+        self.boundary = nn.Linear(size, len(ROLES))  # how much a word separates its two sides
         self.offsets = nn.Parameter(torch.zeros(2 * _FARTHEST + 1, len(ROLES)))
+        self.post_init()
 
-    def fill_ranked(self, states: Tensor, mask: Tensor, labels: Tensor | None) -> StructuredOutput:
+    @classmethod
+    def build(cls, config: SlotConfig, sentences: Sequence[Sentence], tokenizer: Any) -> Self:
+        model = cls(config)
+        options = config.slots, config.threshold, config.as_prose
+        model.processor = RankedProcessor(tokenizer, (), *options)
+        return model
+
+    def forward(
+        self, input_ids: Tensor, piece_counts: Tensor, labels: Tensor | None = None, **unused: Any
+    ) -> StructuredOutput:
+        mask, (_, states) = piece_counts > 0, self.word_states(input_ids, piece_counts)
         slots = nn.functional.gelu(self.anchor(states)[:, :, None] + self.slot)  # (B, T, K, size)
         filled, polarity = self.classifier(slots).tensor_split([1], -1)
         logits = torch.cat([filled + self.prior[:, None], polarity], -1).float()
@@ -151,7 +167,7 @@ class RankedLayers(StructuredModel):
         position = torch.arange(mask.shape[1], device=mask.device)
         offset = (position - position[:, None]).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
         bias = _DISTANCE_GAIN * nn.functional.embedding(offset, self.offsets) + roles[:, None]
-        passed = nn.functional.softplus(self.barrier(states) - 1).cumsum(1)
+        passed = nn.functional.softplus(self.boundary(states) - 1).cumsum(1)
         bias = bias - (passed[:, None] - passed[:, :, None]).abs()
         spans = torch.einsum("bikrd,bjrd->bijkr", queries, keys) + bias[:, :, :, None]
         loss = None if labels is None else _loss(logits, spans, roles, mask, labels)
@@ -160,7 +176,7 @@ class RankedLayers(StructuredModel):
 
 def _loss(logits: Tensor, spans: Tensor, roles: Tensor, mask: Tensor, labels: Tensor) -> Tensor:
     """Summed over words and slots, so that the many easy ones do not drown the few others."""
-    sentence, anchor, slot, polarity, role, word = listed(labels)
+    sentence, anchor, slot, polarity, role, word = unpad_labels(labels)
     polarities = torch.full(logits.shape[:3], -1, device=logits.device)
     polarities[sentence, anchor, slot] = polarity
     filled = polarities >= 0

@@ -1,62 +1,77 @@
-"""`opinion-slots`: an encoder and a BiLSTM, under one of two layouts of slots."""
+"""`opinion-slots`: what its two models, the ranked and the paired, have in common."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from absahub.errors import AbsahubError
-from absahub.modeling.base import Count, Share
+from absahub.modeling.base import Count, Fraction
 from absahub.modeling.registry import register
-from absahub.modeling.structured.base import StackedLstm, StructuredConfig, StructuredOutput
-from absahub.modeling.structured.pairs.head import PairHead
-from absahub.modeling.structured.pairs.labels import categories_of, needs_pairs, pairings_of
-from absahub.modeling.structured.pairs.loss import pair_loss
-from absahub.modeling.structured.ranked_slots import RankedLayers
-from absahub.modeling.structured.reader import Size
-from absahub.modeling.structured.slot_processor import SlotProcessor
+from absahub.modeling.structured.base import StackedLstm, StructuredConfig, StructuredModel
+from absahub.modeling.structured.encoder import Size
+from absahub.modeling.structured.processor import StructuredProcessor
+from absahub.modeling.structured.prose import STOP, spellings
 from absahub.records import Sentence
+from absahub.store.formats import SLOT_KEY_MAPPING
+from absahub.text.words import Word
 
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
 _MEASURED = 32  # sentences
-_USUAL_THRESHOLD = 0.4
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
-# For a ready model, which should learn a user's few labels and keep what it knows.
-_GENTLE = {"lora_rank": 16, "learning_rate": 2e-4, "head_learning_rate": 3e-4, "epochs": 4}
 
 
 class SlotConfig(StructuredConfig):
-    derived: ClassVar[tuple[str, ...]] = ("categories", "pairings")
+    derived: ClassVar[tuple[str, ...]] = ("pairings",)
 
     encoder: str = XLM_ROBERTA
     tuned_layers: Size | None = None
     lstm_size: Count = 200
     lstm_layers: Size = 2
-    layout: Literal["ranked", "paired"] | None = None  # None leaves it to the training data
+    layout: Literal["ranked", "paired"] = "ranked"
     slots: Count = 16
     slot_size: Count = 192
     key_size: Count = 64
-    threshold: Annotated[float, Field(gt=0, lt=1)] = _USUAL_THRESHOLD
-    choose_threshold: bool | None = None  # for this and the next, None is yes if paired
-    as_prose: bool | None = None
-    dropout: Share = 0.3
-    word_dropout: Share = 0.1
-    categories: list[str] | None = None
-    pairings: list[list[bool]] | None = None  # of `pairings_of`; None in the ranked layout
+    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.4
+    choose_threshold: bool = False
+    as_prose: bool = False
+    dropout: Fraction = 0.3
+    word_dropout: Fraction = 0.1
+    pairings: Sequence[Sequence[bool]] = ()  # of `pairings_of`, in the paired layout
+
+
+def _subclass_for(base: Any, layout: str) -> Any:
+    return next(kind for kind in base.__subclasses__() if kind.layout == layout)
+
+
+class SlotProcessor(StructuredProcessor):
+    layout: ClassVar[str]
+    as_prose = False
+
+    @classmethod
+    def class_for(cls, saved: Mapping[str, Any]) -> type[Self]:
+        return _subclass_for(SlotProcessor, saved.get("layout", "ranked"))
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"layout": self.layout}
+
+    def spell(self, words: Sequence[Word]) -> list[str]:
+        if not self.as_prose:
+            return super().spell(words)
+        is_open = words and words[-1].form != STOP
+        return [*spellings(words), STOP] if is_open else spellings(words)
 
 
 @register("opinion-slots", paper="absahub", family="slots")
-class OpinionSlots(RankedLayers):
+class OpinionSlots(StructuredModel):
     """A fine-tuned encoder fills slots with whole opinions: nested, implicit or with a category.
 
-    In the paired layout, `logits` and `span_logits` are those of `PairScores.packed`.
+    `OpinionSlots(config)` is a `RankedSlots` or a `PairedSlots`, as the config's `layout` says.
     """
 
     config: SlotConfig
+    layout: ClassVar[str]
     processor_class = SlotProcessor
     recipe: ClassVar[dict[str, Any]] = {
         "optimizer": "adamw",
@@ -73,81 +88,44 @@ class OpinionSlots(RankedLayers):
     }
     presets = {"cpu": {"tuned_layers": 3, "mixed_layers": 4, "learning_rate": 1e-4, "epochs": 8}}
 
+    def __new__(cls, config: SlotConfig | None = None) -> Self:
+        """Copying and unpickling give no config, but have the subclass already."""
+        return super().__new__(_subclass_for(OpinionSlots, config.layout) if config else cls)
+
     def __init__(self, config: SlotConfig) -> None:
         super().__init__(config)
-        self.centre = nn.Buffer(torch.zeros(self.width))
-        self.spread = nn.Buffer(torch.ones(self.width))
+        self.feature_mean = nn.Buffer(torch.zeros(self.width))
+        self.feature_std = nn.Buffer(torch.ones(self.width))
         self.dropout = nn.Sequential(nn.Dropout1d(config.word_dropout), nn.Dropout(config.dropout))
         self.lstm = StackedLstm(self.width, config.lstm_size, config.lstm_layers, config.dropout)
-        width = self.lstm.output_size
-        if config.pairings is None:
-            self.add_ranked_layers(config, width)
-        else:
-            sizes = width, self.width, config.slot_size, config.key_size, config.num_labels
-            self.pairs = PairHead(*sizes, config.categories or (), config.pairings)
-        self.post_init()
 
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        return (self.task,) if self.config.pairings is None else (self.task, "aspect")
-
-    @property
-    def reads_sentences(self) -> bool:
-        return bool(self.processor.pairs and self.processor.pairs.get("ready"))
-
-    @property
-    def adapting_recipe(self) -> Mapping[str, Any]:
-        return _GENTLE if self.reads_sentences else {}
+    @classmethod
+    def defaults_for(cls, sentences: Sequence[Sentence], given: Mapping[str, Any]) -> dict:
+        """The paired layout is for data that says more, or less, than SemEval-2022's format."""
+        needs_pairs = any(
+            s.get("unlabelled") or any(o.get("category") for o in s.get("opinions") or ())
+            for s in sentences
+        )
+        layout = given.get("layout", "paired" if needs_pairs else "ranked")
+        is_paired = layout == "paired"
+        is_free = given.get("threshold", SlotConfig.threshold) == SlotConfig.threshold
+        return {"layout": layout, "as_prose": is_paired, "choose_threshold": is_paired and is_free}
 
     @property
     def thresholds(self) -> Sequence[float]:
         return _THRESHOLDS if self.config.choose_threshold else ()
 
-    def extended_for(self, sentences: Sequence[Sentence]) -> Self:
-        if self.config.pairings is None:
-            return self
-        config: Any = copy.deepcopy(self.config)
-        config.categories = sorted({*config.categories, *categories_of(sentences)})
-        config.pairings = np.logical_or(config.pairings, pairings_of(sentences)).tolist()
-        if (config.categories, config.pairings) == (self.config.categories, self.config.pairings):
-            return self
-        model, weights = type(self)(config), self.state_dict()
-        if config.categories != self.config.categories:
-            weights = {name: w for name, w in weights.items() if not name.startswith("pairs.of_")}
-        model.load_state_dict(weights, strict=False)
-        model.processor, model.training_texts = self.processor, self.training_texts
-        model.processor.pairs["categories"] = config.categories
-        return model
-
-    @classmethod
-    def check_data(cls, config: Any, sentences: Sequence[Sentence]) -> None:
-        if not _is_paired(config, sentences):
-            super().check_data(config, sentences)
-        elif not any(map(any, pairings_of(sentences))):
-            raise AbsahubError("No training sentence has an opinion. Add some.")
-
-    @classmethod
-    def build(cls, config: SlotConfig, sentences: Sequence[Sentence], tokenizer: Any) -> Self:
-        pairs = None
-        if _is_paired(config, sentences):
-            config.categories, config.pairings = categories_of(sentences), pairings_of(sentences)
-            marked = (s for s in sentences if "holder" not in (s.get("unlabelled") or ()))
-            holders = any(o["holder"] for s in marked for o in s.get("opinions") or ())
-            pairs = {"categories": config.categories, "holders": holders}
-            config.as_prose = config.as_prose is not False
-            if config.choose_threshold is None:
-                config.choose_threshold = config.threshold == _USUAL_THRESHOLD
-        model = cls(config)
-        model.processor = SlotProcessor(
-            tokenizer, (), config.slots, config.threshold, pairs, config.as_prose
-        )
-        return model
-
     @classmethod
     def create(cls, config: SlotConfig, sentences: Sequence[Sentence]) -> Self:
-        model = super().create(config, sentences)
+        model = super(OpinionSlots, _subclass_for(OpinionSlots, config.layout)).create(
+            config, sentences
+        )
         model._measure_features(sentences[:: max(len(sentences) // _MEASURED, 1)])
         return model
+
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
+        return super().from_pretrained(*args, **{"key_mapping": SLOT_KEY_MAPPING, **kwargs})
 
     @torch.no_grad()
     def _measure_features(self, sentences: Sequence[Sentence]) -> None:
@@ -158,30 +136,12 @@ class OpinionSlots(RankedLayers):
             [self.read_words(**batch)[batch["piece_counts"] > 0] for batch in batches]
         )
         if len(words) > 1:
-            self.centre.copy_(words.mean(0))
-            self.spread.copy_(words.std(0) + 1e-3)
+            self.feature_mean.copy_(words.mean(0))
+            self.feature_std.copy_(words.std(0) + 1e-3)
         self.train()
 
-    def forward(
-        self,
-        input_ids: Tensor,
-        piece_counts: Tensor,
-        labels: Tensor | None = None,
-        aspects: Any = None,
-        known: Any = None,
-        **unused: Any,
-    ) -> StructuredOutput:
-        mask = piece_counts > 0
-        words = (self.read_words(input_ids, piece_counts) - self.centre) / self.spread
+    def word_states(self, input_ids: Tensor, piece_counts: Tensor) -> tuple[Tensor, Tensor]:
+        """The encoder's standardised states, and the LSTM's over those: each (B, T, D)"""
+        words = (self.read_words(input_ids, piece_counts) - self.feature_mean) / self.feature_std
         words = self.dropout(words)
-        states = self.lstm(words, mask)
-        if self.config.pairings is None:
-            return self.fill_ranked(states, mask, labels)
-        scores, tags = self.pairs(states, words, mask)
-        loss = None if labels is None else pair_loss(scores, tags, mask, labels, aspects, known)
-        logits, span_logits = scores.packed()
-        return StructuredOutput(loss=loss, logits=logits, span_logits=span_logits)
-
-
-def _is_paired(config: SlotConfig, sentences: Sequence[Sentence]) -> bool:
-    return config.layout == "paired" if config.layout else needs_pairs(sentences)
+        return words, self.lstm(words, piece_counts > 0)

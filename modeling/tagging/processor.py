@@ -46,10 +46,10 @@ class TaggingProcessor(AbsaProcessor):
     """Reads a text of any length sentence by sentence, in training as in prediction."""
 
     def __init__(
-        self, tokenizer: Any, max_words: int = MAX_SENTENCE_WORDS, max_pieces: int = 510
+        self, tokenizer: Any, max_words: int = MAX_SENTENCE_WORDS, max_tokens: int = 510
     ) -> None:
         super().__init__(tokenizer)
-        self.max_words, self.max_pieces = max_words, max_pieces
+        self.max_words, self.max_tokens = max_words, max_tokens
 
     def encode(self, sentences: Sequence[Sentence]) -> list[TaggingExample]:
         return [self._example(sentence) for sentence in sentences]
@@ -76,11 +76,11 @@ class TaggingProcessor(AbsaProcessor):
         text, starts = join_words(words)
         # Users' text stays text, even where it spells a special token.
         (encoding,) = self.tokenizer(text, split_special_tokens=True, verbose=False).encodings
-        if len(encoding) > self.max_pieces and len(words) > 1:
+        if len(encoding) > self.max_tokens and len(words) > 1:
             for part in cut_to_length(words, len(words) * 3 // 4):
                 yield from self._windows(part)
         else:
-            ids = np.array(encoding.ids[: self.max_pieces])  # a lone word loses its tail
+            ids = np.array(encoding.ids[: self.max_tokens])  # a lone word loses its tail
             yield Window(words, ids, align(encoding, starts).first_piece.clip(max=len(ids) - 1))
 
     def collate(self, examples: Sequence[TaggingExample]) -> BatchFeature:

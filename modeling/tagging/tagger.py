@@ -97,7 +97,7 @@ class AspectTagger(AbsaModel):
     def create(cls, config: TaggerConfig, sentences: Sequence[Sentence]) -> Self:
         source = PretrainedEncoder(config)
         model = cls(config)
-        model.processor = TaggingProcessor(source.tokenizer, config.max_words, source.max_pieces)
+        model.processor = TaggingProcessor(source.tokenizer, config.max_words, source.max_tokens)
         source.copy_into(model.encoder)
         return model
 

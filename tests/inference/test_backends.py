@@ -13,7 +13,7 @@ from transformers import BertConfig, BertModel
 import absahub
 from absahub.contract.subject import Subject
 from absahub.inference import backends, compiled
-from absahub.inference.backends import BACKENDS, autocast_states, choose_backend
+from absahub.inference.backends import BACKENDS, autocast_states, choose_backend, runtime_of
 from absahub.inference.compiled import CompiledEncoder
 from absahub.inference.devices import CPU
 from absahub.inference.pipelines import pipeline_for
@@ -89,39 +89,50 @@ def test_half_precision_on_a_gpu_gives_close_floats():
 
 
 @pytest.mark.parametrize(
-    ("checkpoint", "device", "bf16", "width", "expected"),
+    ("holds_in_half", "device", "bf16", "width", "expected"),
     [
-        ("ready", "cpu", True, 256, "bf16"),
-        ("ready", "cpu", False, 256, "f32"),
-        ("runs/mine", "cpu", True, 256, "f32"),
-        ("runs/mine", "cpu", True, 16, None),
-        ("ready", "cuda", False, 256, autocast_states),
-        ("runs/mine", "cuda", True, 256, None),
+        (True, "cpu", True, 256, "half"),
+        (True, "cpu", False, 256, "openvino"),
+        (False, "cpu", True, 256, "openvino"),
+        (False, "cpu", True, 16, "torch"),
+        (True, "cuda", False, 256, "half on a GPU"),
+        (False, "cuda", True, 256, "torch"),
     ],
 )
-def test_auto_rounds_only_a_ready_model(checkpoint, device, bf16, width, expected, monkeypatch):
+def test_auto_takes_16_bits_only_where_the_model_allows_it(
+    holds_in_half, device, bf16, width, expected, monkeypatch
+):
     monkeypatch.setattr(backends, "has_native_bf16", lambda: bf16)
-    model = SimpleNamespace(
-        encoder=bert(width), has_encoder=True, device=torch.device(device), fast_encoder=None
-    )
-    choose_backend(checkpoint).install(model)
-    assert getattr(model.fast_encoder, "precision", model.fast_encoder) == expected
+    encoder, config = bert(width), SimpleNamespace(half_precision=holds_in_half)
+    model = SimpleNamespace(encoder=encoder, config=config, modules=encoder.modules)
+    model.has_encoder, model.device, model.fast_encoder = True, torch.device(device), None
+    choose_backend().install(model)
+    assert runtime_of(model) == expected
 
 
-@pytest.mark.parametrize(
-    ("checkpoint", "vnni", "in_integers"),
-    [
-        ("ready", True, True),
-        ("ready", False, False),
-        ("ready-small", True, False),
-        ("runs/mine", True, False),
-    ],
-)
-def test_auto_takes_integers_only_with_vnni_and_ranges(checkpoint, vnni, in_integers, monkeypatch):
-    monkeypatch.setattr(backends, "has_native_int8", lambda: vnni)
-    model = SimpleNamespace(encoder=bert(256), has_encoder=True, device=CPU)
-    choose_backend(checkpoint).install(model)
-    assert bool(model.fast_encoder.measured) == in_integers
+class Faulty:
+    """A request that fails, and from then on hands back its last outputs without a word."""
+
+    def __init__(self, request, loudly):
+        self.request, self.loudly = request, loudly
+
+    def infer(self, *_, **__):
+        if self.loudly:
+            self.loudly = False
+            raise MemoryError
+        outputs = tuple(tensor.data for tensor in self.request.output_tensors)
+        return SimpleNamespace(to_tuple=lambda: outputs)
+
+
+@pytest.mark.parametrize("loudly", [True, False])
+def test_a_failed_inference_raises_and_leaves_no_stale_states(loudly):
+    encoder, run = bert(), CompiledEncoder("f32")
+    with torch.no_grad():
+        run(encoder, IDS.flip(0), MASK.flip(0), None, 1)
+    run._request = Faulty(run._request, loudly)
+    with pytest.raises(MemoryError if loudly else RuntimeError):
+        gap(run, encoder)
+    assert gap(run, encoder) < 1e-4
 
 
 def test_a_ready_model_finds_the_same_by_default_and_in_any_batch():

@@ -2,33 +2,35 @@
 
 import json
 import random
+import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
 from filelock import FileLock
+from interruptions import stopped_at_message
 from processes import two_processes
 
 import absahub
 from absahub import AbsahubError
 from absahub.inference.chunks import CHUNK_ROWS
-from absahub.store.jobs import Outputs
+from absahub.store.jobs import JobFolder
 
 ROWS = 4 * CHUNK_ROWS + 7
 
 KILLED_AFTER_TWO_CHUNKS = """
 import os, signal, sys
 import absahub
-from absahub.store.jobs import Outputs
+from absahub.store.jobs import JobFolder
 
-def record(self, outcomes, record=Outputs.record, calls=[]):
+def record(self, outcomes, record=JobFolder.record, calls=[]):
     record(self, outcomes)
     calls.append(1)
     if len(calls) == 2:
         os.kill(os.getpid(), signal.SIGKILL)
 
-Outputs.record = record
+JobFolder.record = record
 absahub.predict(*sys.argv[1:])
 """
 
@@ -44,12 +46,12 @@ def file(write_csv):
 def stopped(classifier, file, tmp_path, monkeypatch):
     """The output of a job that was interrupted after its first chunk."""
 
-    def record(self, outcomes, record=Outputs.record):
+    def record(self, outcomes, record=JobFolder.record):
         record(self, outcomes)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Outputs, "record", record)
+        patch.setattr(JobFolder, "record", record)
         absahub.predict(classifier, file, tmp_path / "out.csv")
     return tmp_path / "out.csv"
 
@@ -88,11 +90,23 @@ def test_a_stopped_job_is_not_mixed_with_another(classifier, checkpoint, file, s
     assert [row["label"] for row in read_csv(stopped)] == ["negative"]
 
 
+def test_nor_with_another_runtime_or_processor(tagger, file, tmp_path):
+    copy = shutil.copytree(tagger, tmp_path / "tagger")
+    with stopped_at_message(f"of {ROWS:,} rows"):
+        absahub.predict(copy, file, tmp_path / "out.csv", runtime="torch")
+    with pytest.raises(AbsahubError, match="runtime was torch, now int8"):
+        absahub.predict(copy, file, tmp_path / "out.csv", runtime="int8")
+    saved = json.loads((copy / "processor_config.json").read_bytes())
+    (copy / "processor_config.json").write_text(json.dumps(saved | {"max_tokens": 8}))
+    with pytest.raises(AbsahubError, match="differs in its processor"):
+        absahub.predict(copy, file, tmp_path / "out.csv", runtime="torch")
+
+
 def test_a_busy_or_newer_journal_is_refused(classifier, file, stopped):
     work = stopped.with_name("out.csv.unfinished")
-    with FileLock(work / "lock"), pytest.raises(AbsahubError, match="Another job"):
+    with FileLock(work / "lock"), pytest.raises(AbsahubError, match="Another process"):
         absahub.predict(classifier, file, stopped)
-    (work / "plan.json").write_text(json.dumps({"format_version": 2}))
+    (work / "plan.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(AbsahubError, match="Upgrade absahub"):
         absahub.predict(classifier, file, stopped)
 
@@ -116,11 +130,11 @@ def test_nothing_is_overwritten_unasked(classifier, write_csv, tmp_path):
 def test_files_that_change_during_the_job(
     classifier, write_csv, tmp_path, monkeypatch, name, message
 ):
-    def record(self, outcomes, record=Outputs.record):
+    def record(self, outcomes, record=JobFolder.record):
         record(self, outcomes)
         (tmp_path / name).write_text("mine")
 
-    monkeypatch.setattr(Outputs, "record", record)
+    monkeypatch.setattr(JobFolder, "record", record)
     file = write_csv(("text", "aspect"), ("soup", "soup"))
     with pytest.raises(AbsahubError, match=message):
         absahub.predict(classifier, file, tmp_path / "out.csv")

@@ -1,7 +1,6 @@
-import logging
-
 import pytest
 import torch
+from interruptions import stopped_at_message
 
 import absahub
 from absahub import AbsahubError
@@ -78,16 +77,11 @@ def test_only_that_preset_and_only_an_encoder(train, native_bf16, tiny_settings,
 
 
 @pytest.mark.parametrize("began_with_bf16", [False, True])
-def test_a_stopped_run_keeps_its_precision(train, native_bf16, began_with_bf16, caplog):
-    def stop(record):
-        raise KeyboardInterrupt
-
+def test_a_stopped_run_keeps_its_precision(train, native_bf16, began_with_bf16):
     native_bf16(began_with_bf16)
-    unbroken, logger = train("unbroken"), logging.getLogger("absahub.training.trainer")
-    logger.addFilter(stop)
-    with caplog.at_level(logging.INFO, logger.name), pytest.raises(KeyboardInterrupt):
+    unbroken = train("unbroken")
+    with stopped_at_message("Epoch"):
         train("stopped")
-    logger.removeFilter(stop)
     native_bf16(not began_with_bf16)
     resumed = train("stopped", resume=True)
     assert (resumed.hardware, losses(resumed)) == (unbroken.hardware, losses(unbroken))

@@ -9,7 +9,7 @@ import absahub
 from absahub import AbsahubError
 from absahub.analysis import mentions
 from absahub.inference import chunks
-from absahub.store.jobs import Outputs
+from absahub.store.jobs import JobFolder
 
 NOUNS, ADJECTIVES = ("soup", "bread", "room"), ("great", "fine", "cold", "cold", "great")
 
@@ -49,12 +49,12 @@ def test_merged_shards_give_the_same_files(cli, tagger, file, tmp_path, monkeypa
 
 
 def test_a_stopped_shard_goes_on(tagger, file, shards, tmp_path, monkeypatch):
-    def record(self, outcomes, record=Outputs.record):
+    def record(self, outcomes, record=JobFolder.record):
         record(self, outcomes)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Outputs, "record", record)
+        patch.setattr(JobFolder, "record", record)
         absahub.analyze(tagger, file, tmp_path / "again", shard=(2, 2))
     resumed = absahub.analyze(tagger, file, tmp_path / "again", shard=(2, 2))
     assert resumed.report.read_bytes() == shards[1].read_bytes()
@@ -62,7 +62,7 @@ def test_a_stopped_shard_goes_on(tagger, file, shards, tmp_path, monkeypatch):
 
 def test_a_missing_damaged_or_newer_shard_is_named(tagger, file, shards, tmp_path):
     whole = shards[1].read_bytes()
-    newer = json.dumps({"format_version": 2}).encode()
+    newer = json.dumps({"format_version": 99}).encode()
     for content, message in [(whole[:-9], "cut off"), (b"", "cut off"), (newer, "Upgrade")]:
         shards[1].write_bytes(content)
         with pytest.raises(AbsahubError, match=rf"2-of-2\.jsonl.*{message}"):
@@ -70,6 +70,25 @@ def test_a_missing_damaged_or_newer_shard_is_named(tagger, file, shards, tmp_pat
     shutil.copy(shards[0], shards[1])
     with pytest.raises(AbsahubError, match="lacks the shard 2/2"):
         absahub.analyze(tagger, file, tmp_path / "out")
+
+
+def test_shards_of_different_runtimes_are_not_merged(tagger, file, shards, tmp_path):
+    absahub.analyze(
+        tagger, file, tmp_path / "out", shard=(2, 2), runtime="openvino", overwrite=True
+    )
+    with pytest.raises(AbsahubError, match=r"1-of-2\.jsonl: torch, 2-of-2\.jsonl: openvino"):
+        absahub.analyze(tagger, file, tmp_path / "out")
+
+
+def test_stored_opinions_are_not_those_of_another_runtime(tagger, file, tmp_path):
+    def rows_read(**options):
+        counts, options["group_by"] = [], ["id", "text"]
+        absahub.analyze(
+            tagger, file, tmp_path, on_progress=lambda n, _: counts.append(n), **options
+        )
+        return max(counts, default=0)
+
+    assert [rows_read(), rows_read(), rows_read(runtime="openvino")] == [29, 0, 29]
 
 
 def test_another_jobs_shards_are_not_merged(tagger, file, shards, tmp_path):

@@ -133,7 +133,7 @@ def test_words_meet_their_pieces_under_real_tokenizers(name):
         "wow",
     ]
     text = "the  bouillabaisse\u200b\n was unappetising </s> [SEP] wow"
-    processor = AspectProcessor(tokenizer, ["pair", "sentence"], max_pieces=64)
+    processor = AspectProcessor(tokenizer, ["pair", "sentence"], max_tokens=64)
     batch = processor({"text": text, "aspects": ["wow"]})
     pair, single, first = (
         batch[name][0, 0] for name in ("pair_ids", "sentence_ids", "first_piece")

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from processes import ROOT
 from transformers import AutoModel
 
@@ -175,6 +176,36 @@ def test_it_gains_the_categories_of_the_data_that_it_adapts_to(tmp_path):
     )
     [opinion] = absahub.pipeline(tmp_path / "run")("waiter 99 was rude")
     assert opinion["category"] == "SERVICE#GENERAL"
+
+    # A new category, which sorts first and shares a word, leaves the others' scores as they were.
+    model, text = load_model(tmp_path / "run"), {"text": "waiter 99 was rude"}
+    before = model(**model.processor(text)).logits[..., 3:].unflatten(-1, (2, -1))
+    drinks = {"text": "x", "opinions": [opinion | {"category": "DRINKS#QUALITY"}]}
+    wider = model.extended_for([drinks]).eval()
+    after = wider(**wider.processor(text)).logits[..., 3:].unflatten(-1, (2, -1))
+    assert wider.config.categories == ["DRINKS#QUALITY", "FOOD#QUALITY", "SERVICE#GENERAL"]
+    torch.testing.assert_close(after[..., 1:], before)
+
+
+def test_it_gives_holders_once_its_data_has_them(tmp_path):
+    def record(name):
+        text, n = f"{name} loves the soup", len(name)
+        spans = {"holder": (0, n), "target": (n + 11, n + 15), "expression": (n + 1, n + 6)}
+        roles = {role: [{"start": start, "end": end}] for role, (start, end) in spans.items()}
+        return json.dumps({"text": text, "opinions": [roles | {"polarity": "positive"}]})
+
+    names = [f"{first}{last}" for first in ("An", "Be", "Ca", "Do") for last in "lmnrstv"]
+    (tmp_path / "held.jsonl").write_text("\n".join(map(record, names)))
+    settings = {"epochs": 3, "batch_size": 2, "head_learning_rate": 2e-3}
+    absahub.train(
+        None, tmp_path / "held.jsonl", tmp_path / "run", from_checkpoint=SMALL, settings=settings
+    )
+    read = absahub.pipeline(tmp_path / "run")
+    assert (load_model(SMALL).config.finds_holders, read.model.config.finds_holders) == (
+        False,
+        True,
+    )
+    assert [span["text"] for span in read("Eva loves the soup")[0]["holder"]] == ["Eva"]
 
 
 def test_the_space_has_a_model_for_every_tab():

@@ -1,19 +1,19 @@
 """Record what a release stores, in a folder named after its version.
 
-    PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/released/make.py VERSION
+    PYTHONPATH=CHECKOUT_OF_THE_RELEASE:tests python tests/released/make.py VERSION
 
 Run it once for each release, and never edit what it wrote. Every text is the project's own.
 """
 
 import json
-import logging
 import shutil
 import sys
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
 import torch
+from interruptions import stopped_at_message
 from tokenizers import ByteLevelBPETokenizer
 from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
 
@@ -107,29 +107,14 @@ def answers(checkpoint):
     return {"task": pipeline.task, "requests": requests, "findings": findings}
 
 
-@contextmanager
-def stopped_at(words):
-    """Interrupt the block, as Ctrl-C would, at the first message that has these words."""
-
-    class Interrupter(logging.Handler):
-        def emit(self, record):
-            if words in record.getMessage():
-                raise KeyboardInterrupt
-
-    logger, handler = logging.getLogger("absahub"), Interrupter()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
-    with suppress(KeyboardInterrupt):
-        yield
-    logger.removeHandler(handler)
-
-
 def make_tiny_ready():
     """The paired run, with all that tells the real ready model from other checkpoints."""
     model = load_model("runs/paired")
     real = load_model("ready-small")
     model.config.choose_threshold = real.config.choose_threshold
-    model.processor.pairs = real.processor.pairs
+    abilities = "languages", "reads_sentences", "fine_tuning"
+    model.config.update({name: getattr(real.config, name) for name in abilities})
+    model.processor.calibration = real.processor.calibration
     model.save_pretrained(FROM_READY["from_checkpoint"])
 
 
@@ -149,7 +134,7 @@ def make_long_jobs():
     texts = load_corpus(DATASET)["train"]["text"]
     rows = [texts[number % 7] for number in range(LONG_FILE_ROWS)]
     pd.DataFrame({"id": range(len(rows)), "text": rows}).to_csv("long.csv", index=False)
-    with stopped_at(f"of {LONG_FILE_ROWS:,} rows"):
+    with stopped_at_message(f"of {LONG_FILE_ROWS:,} rows"):
         absahub.predict("runs/tagger", "long.csv", "predicted.jsonl")
     absahub.analyze("runs/tagger", "long.csv", "sharded", shard=(2, 2))
 
@@ -189,12 +174,12 @@ def make():
     ranking = rank(["sweep"]).metrics
     record("ranks.json", {name: ranking[name].mean_ranks for name in ("accuracy", "macro_f1")})
 
-    with stopped_at("Epoch"):
+    with stopped_at_message("Epoch"):
         absahub.train(**calls["bert"], output_dir="stopped")
-    with stopped_at("Epoch"):
+    with stopped_at_message("Epoch"):
         absahub.train(**calls["paired"], output_dir="stopped-paired")
     absahub.search(**SEARCH, output_dir="search", trials=2)
-    with stopped_at("Epoch"):
+    with stopped_at_message("Epoch"):
         absahub.search(**SEARCH, output_dir="search", trials=3)
 
     shutil.copy(EXAMPLES / "reviews.csv", ANALYSIS["file"])

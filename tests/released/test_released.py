@@ -1,8 +1,10 @@
 """Today's code against what each release stored. `make.py` recorded those."""
 
 import json
+import logging
 import shutil
 import struct
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,7 @@ from released.make import ids
 
 import absahub
 from absahub.contract.stand_ins import make_parser
-from absahub.inference import devices as precision
+from absahub.inference import devices
 from absahub.modeling import registry
 from absahub.ranking import rank
 
@@ -30,6 +32,7 @@ RUNS = [
 ]
 each_run = pytest.mark.parametrize(("release", "name"), RUNS)
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+since_the_second = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda r: r.name)
 
 
 @pytest.fixture(autouse=True)
@@ -63,8 +66,16 @@ def test_a_checkpoint_gives_the_same_answers_and_again_once_saved_anew(release, 
 @each_run
 def test_a_result_opens_and_its_checkpoint_earns_it_again(release, name):
     result = absahub.read_result(f"runs/{name}")
-    assert_holds(result.model_dump(mode="json"), stored(release, f"runs/{name}/result"))
+    written = stored(release, f"runs/{name}/result")
+    del written["format_version"]
+    # The migration spells out what was left to the data, and has one hash for a plugin.
+    settings = written["settings"].items()
+    written["settings"] = {k: v for k, v in settings if v is not None and "plugin" not in k}
+    assert_holds(result.model_dump(mode="json"), written)
     again = absahub.evaluate(f"runs/{name}", result.dataset, trust_remote_code=True)
+    if name == "paired":  # it was trained to find these aspects, and is scored on labelling them
+        assert (result.task, again.task) == ("structured", "aspect")
+        return
     assert again.test_fingerprint == result.test_fingerprint
     assert_holds(again.metrics, result.metrics)
     assert_holds(again.predictions, result.predictions)
@@ -113,15 +124,87 @@ def test_a_sweep_is_still_finished_and_ranks_as_it_did(release):
         assert rank(["sweep"]).metrics[metric].mean_ranks == ranks
 
 
-@each_release
-def test_a_stopped_run_ends_as_the_unbroken_one_did(release, monkeypatch):
-    monkeypatch.setattr(precision, "has_native_bf16", lambda: True)  # which a new run would take
-    first_epoch = Path("stopped/.training/state.pt").read_bytes()
-    resumed = absahub.train(**stored(release, "calls")["bert"], output_dir="stopped", resume=True)
-    unbroken = absahub.read_result("runs/bert")
-    assert_holds([e.loss for e in resumed.history], [e.loss for e in unbroken.history])
+@pytest.mark.parametrize(
+    ("release", "folder", "name"),
+    [(release, "stopped", "bert") for release in RELEASES]
+    + [(release, "stopped-paired", "paired") for release in RELEASES[1:]],
+)
+def test_a_stopped_run_ends_as_the_unbroken_one_did(release, folder, name, monkeypatch):
+    unbroken = absahub.read_result(f"runs/{name}")
+    in_bf16 = unbroken.hardware.precision == "bf16"
+    monkeypatch.setattr(devices, "has_native_bf16", lambda: not in_bf16)  # as a new run would not
+    first_epoch = Path(folder, ".training/state.pt").read_bytes()
+    resumed = absahub.train(**stored(release, "calls")[name], output_dir=folder, resume=True)
     assert resumed.hardware.precision == unbroken.hardware.precision
     assert struct.pack(">d", resumed.history[0].seconds) in first_epoch  # it was not done again
+    # Processors round bf16 differently, so only the first epoch after the stop is close.
+    assert resumed.history[1].loss == pytest.approx(unbroken.history[1].loss, rel=0.02)
+    assert unbroken.settings.items() <= resumed.settings.items()
+
+
+@since_the_second
+def test_a_search_goes_on_with_its_stopped_trial(release, caplog):
+    before = Path("search/trials.csv").read_text()
+    with caplog.at_level(logging.INFO, "absahub"):
+        best = absahub.search(**stored(release, "calls")["search"], output_dir="search", trials=4)
+    assert Path("search/trials.csv").read_text().startswith(before)
+    assert (best.trials, caplog.text.count("Resuming after epoch 1.")) == (4, 1)
+
+
+@since_the_second
+def test_a_stopped_prediction_ends_as_an_unbroken_one(release, caplog):
+    with caplog.at_level(logging.INFO, "absahub"):
+        absahub.predict("runs/tagger", "long.csv", "predicted.jsonl")
+    assert "Going on after 512 of 1,100 rows" in caplog.text
+    absahub.predict("runs/tagger", "long.csv", "unbroken.jsonl")
+    rows = (Path(f"{name}.jsonl").read_text().splitlines() for name in ("predicted", "unbroken"))
+    assert_holds(*(list(map(json.loads, lines)) for lines in rows))
+
+
+@since_the_second
+def test_a_shard_is_merged_with_one_of_today(release):
+    absahub.analyze("runs/tagger", "long.csv", "sharded", shard=(1, 2))
+    read_again = []
+    merged = absahub.analyze(
+        "runs/tagger", "long.csv", "sharded", on_progress=lambda *_: read_again.append(1)
+    )
+    whole = absahub.analyze("runs/tagger", "long.csv", "whole")
+    assert (merged.summary, read_again) == (whole.summary, [])
+
+
+@since_the_second
+@pytest.mark.parametrize(
+    ("folder", "checkpoint"), [("analysis", "runs/from-ready"), ("analysis-by-ready", "ready")]
+)
+def test_an_analysis_keeps_its_edited_themes_and_its_corrections(release, folder, checkpoint):
+    read_again = []
+    analysis = absahub.analyze(
+        checkpoint,
+        **stored(release, "calls")["analysis"],
+        output_dir=folder,
+        on_progress=lambda *_: read_again.append(1),
+    )
+    assert bool(read_again) == (checkpoint == "ready")  # which ran in int8, and no longer does
+    for name in ("themes.csv", "check.csv"):
+        assert Path(folder, name).read_bytes() == (release / folder / name).read_bytes()
+    assert "parking" in list(analysis.tables["summary-by-theme"]["theme"])
+    assert list(analysis.tables["mentions"]["label"]).count("neutral") >= 1
+    assert analysis.tables["accuracy"].iloc[0][["checked", "right"]].tolist() == [3, 1]
+
+
+@since_the_second
+def test_a_checkpoint_states_what_it_can_do(release):
+    config = transformers.AutoModel.from_pretrained("runs/from-ready").config
+    assert (config.labels_aspects, config.reads_sentences, config.languages) == (True, True, ["en"])
+    assert (config.finds_holders, config.half_precision) == (False, False)
+    assert config.fine_tuning["lora_rank"] == 16
+
+
+@each_release
+def test_an_exported_checkpoint_keeps_its_scores(release):
+    exported = absahub.export("runs/opinion-slots", "exported")
+    assert absahub.read_result(exported) == absahub.read_result("runs/opinion-slots")
+    assert "model-index" in (exported / "README.md").read_text()
 
 
 @each_release
@@ -132,6 +215,7 @@ def test_the_entry_point_takes_a_plugin_of_that_release(release, tmp_path, monke
     (info / "METADATA").write_text("Name: released_plugin\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text("[absahub.methods]\nnearby = released_plugin\n")
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "released_plugin", raising=False)
     registry._load_entry_points.cache_clear()
     answers = stored(release, "answers")["plugin"]
     assert_holds(absahub.pipeline("runs/plugin")(answers["requests"]), answers["findings"])

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 import torch
+from interruptions import stopped_at_message
 from opinions import opinion, sentence
 from torch.testing import assert_close
 
@@ -19,7 +20,6 @@ from absahub.modeling.batching import prediction_batches
 from absahub.modeling.structured.cells import to_cells, to_table
 from absahub.modeling.structured.scorers import valid_cells
 from absahub.text.opinion_graphs import edge_labels
-from absahub.training.trainer import Trainer
 
 TINY = {"encoder": None, "lstm_layers": 1, "lstm_size": 16, "edge_size": 16, "word_size": 16}
 TINY |= {"character_size": 4, "dropout": 0, "learning_rate": 0.02, "batch_size": 4}
@@ -162,24 +162,20 @@ def test_the_saved_threshold_is_the_best_for_the_kept_epoch(tmp_path):
     assert result.details["features"] == ["words", "characters"]  # so it needs no tagger
 
 
-def test_a_run_that_was_begun_with_the_earlier_recipe_keeps_it(tmp_path, monkeypatch):
+def test_a_run_keeps_the_defaults_of_the_release_that_began_it(tmp_path):
     train = partial(absahub.train, "biaffine", "sample-cafes", resume=True)
-    own, earlier = TINY | {"epochs": 2}, get_method("biaffine").model.earlier_recipe
-    unbroken = train(tmp_path / "unbroken", settings=earlier | own)
-    with pytest.raises(
-        AbsahubError, match="loss_divisor was batch, now corpus"
-    ):  # which was a choice
-        train(tmp_path / "unbroken", settings=own)
+    own = TINY | {"epochs": 2}
+    added = {"loss_divisor": "batch", "label_share": 0.1, "choose_threshold": False}
+    earlier = added | {"beta2": 0.9, "lstm_layers": 3} | own
+    unbroken = train(tmp_path / "unbroken", settings=earlier)
+    with pytest.raises(AbsahubError, match="loss_divisor was batch, now corpus"):
+        train(tmp_path / "unbroken", settings=own)  # there, the user chose them
 
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Trainer, "_report", lambda *_: 1 / 0)
-        train(tmp_path / "old", settings=earlier | own)
-    file, new = (
-        tmp_path / "old/.training/run.json",
-        {*earlier, "threshold", "edge_share"} - {"beta2", "lstm_layers"},
-    )
-    plan = json.loads(file.read_bytes())
-    file.write_text(json.dumps({name: plan[name] for name in plan.keys() - new}))
+    with stopped_at_message("Epoch"):
+        train(tmp_path / "old", settings=earlier)
+    file = tmp_path / "old/.training/run.json"
+    plan = json.loads(file.read_bytes()) | {"format_version": 1}
+    file.write_text(json.dumps({name: plan[name] for name in plan.keys() - added.keys()}))
     with pytest.raises(AbsahubError, match=r"\(beta2 was 0.9, now 0.99\)"):
         train(tmp_path / "old", settings=own | {"beta2": 0.99})
     resumed = train(tmp_path / "old", settings=own)

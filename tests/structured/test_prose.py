@@ -4,7 +4,7 @@ import pytest
 
 from absahub.modeling.checkpoint.ready import fetch_encoder
 from absahub.modeling.external.pretrained import load_tokenizer
-from absahub.modeling.structured.slot_processor import SlotProcessor
+from absahub.modeling.structured.pairs.model import PairedProcessor
 from absahub.ready import READY_MODELS
 from absahub.text.words import split_words
 
@@ -25,7 +25,7 @@ def roberta():
     ],
 )
 def test_the_pieces_are_the_tokenizers_own_for_the_prose(roberta, typed, prose):
-    [example] = SlotProcessor(roberta, as_prose=True).encode([{"text": typed}])
+    [example] = PairedProcessor(roberta, as_prose=True).encode([{"text": typed}])
     ids, counts = example.arrays["input_ids"].tolist(), example.arrays["piece_counts"]
     assert ids == roberta(f" {prose}", add_special_tokens=False)["input_ids"]
     assert len(counts) == len(split_words(typed)) and counts.all()
@@ -33,5 +33,5 @@ def test_the_pieces_are_the_tokenizers_own_for_the_prose(roberta, typed, prose):
 
 
 def test_an_empty_text_gets_no_stop(roberta):
-    [example] = SlotProcessor(roberta, as_prose=True).encode([{"text": " "}])
+    [example] = PairedProcessor(roberta, as_prose=True).encode([{"text": " "}])
     assert not example.arrays["input_ids"].size

@@ -8,7 +8,7 @@ from absahub import AbsahubError
 from absahub.contract.subject import Subject
 from absahub.modeling import get_method
 from absahub.modeling.external.pretrained import load_encoder
-from absahub.modeling.structured.reader import Reader
+from absahub.modeling.structured.encoder import LayeredEncoderModel
 
 SENTENCES = [{"text": "the soup was yummy"}, {"text": "cold bread"}]
 
@@ -38,7 +38,7 @@ def test_a_word_is_the_mean_of_its_pieces_in_the_top_layers(subject, family, tun
 
 def test_a_long_sentence_is_read_in_windows(subject):
     model = subject(tuned_layers=1).new_model().eval()
-    first, second = "cold soup " * ((model.config.max_pieces - 2) // 2), "kind staff"
+    first, second = "cold soup " * ((model.config.max_tokens - 2) // 2), "kind staff"
     apart = [read(model, [{"text": text}]) for text in (first, second)]
     assert_close(read(model, [{"text": first + second}]), torch.cat(apart, 1), atol=1e-5, rtol=0)
 
@@ -46,9 +46,9 @@ def test_a_long_sentence_is_read_in_windows(subject):
 def test_frozen_states_are_computed_once_for_each_encoder(subject, monkeypatch):
     subject = subject(tuned_layers=1)
     first, second, other = (subject.new_model() for _ in range(3))
-    computed, compute = [], Reader._run_frozen
+    computed, compute = [], LayeredEncoderModel._run_frozen
     monkeypatch.setattr(
-        Reader,
+        LayeredEncoderModel,
         "_run_frozen",
         lambda self, windows: computed.extend(windows) or compute(self, windows),
     )

@@ -11,11 +11,11 @@ from opinions import POLARITIES, SIZE, any_opinion, opinion, sentence
 from absahub.dataset_scripts import load_corpus
 from absahub.modeling.external.vectors import word_tokenizer
 from absahub.modeling.structured.cells import to_cells
-from absahub.modeling.structured.slot_processor import SlotProcessor
+from absahub.modeling.structured.ranked_slots import RankedProcessor
 from absahub.text.opinion_tokens import by_overlap
 
 TEXT = " ".join("a" * SIZE)
-PROCESSOR = SlotProcessor(word_tokenizer(["a"]), [*POLARITIES, "neutral"], threshold=0.35)
+PROCESSOR = RankedProcessor(word_tokenizer(["a"]), [*POLARITIES, "neutral"], threshold=0.35)
 
 
 def found_by_an_ideal_model(encoded, doubts=()):
@@ -55,6 +55,6 @@ def test_rival_guesses_at_where_an_expression_starts_add_up():
 def test_too_few_slots_get_a_warning(caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("absahub"), "propagate", True)
     crowded = sentence(TEXT, *(opinion([], [target], [0]) for target in (1, 2, 3)))
-    labels = SlotProcessor(PROCESSOR.tokenizer, POLARITIES, slots=2)(crowded)["labels"]
+    labels = RankedProcessor(PROCESSOR.tokenizer, POLARITIES, slots=2)(crowded)["labels"]
     assert "3 opinions start at one word" in caplog.text
     assert labels[0, :, 1].unique().tolist() == [0, 1]

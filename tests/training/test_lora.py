@@ -2,7 +2,8 @@
 
 import pytest
 import torch
-from processes import two_processes
+from interruptions import updates
+from processes import ROOT, two_processes
 from safetensors.torch import load_file
 
 import absahub
@@ -39,29 +40,20 @@ def test_a_method_without_an_encoder_refuses_it(tiny_settings, tmp_path):
 @pytest.mark.parametrize("more", [{"lora_rank": 2}, {"gradient_accumulation": 2}])
 def test_resuming_within_an_epoch_repeats_no_step(more, tiny_encoder, tmp_path, monkeypatch):
     settings = {"encoder": tiny_encoder, "epochs": 2, "batch_size": 8, **more}
-    step, seen, stop_at = trainer.Trainer._train_batch, [], [2.0]
-
-    def watched(self, batch, progress):
-        if progress > stop_at[0] and self.accelerator.sync_gradients:
-            raise KeyboardInterrupt
-        seen.append(progress)
-        return step(self, batch, progress)
 
     def train(name, **options):
         return absahub.train(
             "bert-spc", "sample-cafes", tmp_path / name, settings=settings, **options
         )
 
-    monkeypatch.setattr(trainer.Trainer, "_train_batch", watched)
-    unbroken, steps = train("whole"), seen.copy()
+    with updates() as all_rates:
+        unbroken = train("whole")
     monkeypatch.setattr(trainer, "SAVE_SECONDS", 0)
-    seen.clear()
-    stop_at[0] = 0.7
-    with pytest.raises(KeyboardInterrupt):
+    with updates(most=len(all_rates) * 7 // 10) as before:
         train("broken")
-    stop_at[0] = 2.0
-    resumed = train("broken", resume=True)
-    assert seen == steps
+    with updates() as after:
+        resumed = train("broken", resume=True)
+    assert before + after == all_rates
     assert [e.loss for e in resumed.history] == [e.loss for e in unbroken.history]
     torch.testing.assert_close(*map(weights, tmp_path.iterdir()), rtol=0, atol=0)
 
@@ -70,28 +62,24 @@ TWO_PROCESSES = """
 import sys, absahub
 from absahub.training import trainer
 
-folder, vectors = sys.argv[1:]
+folder, vectors, tests = sys.argv[1:]
+sys.path.append(tests)
+from interruptions import updates
+
 settings = {"vectors": vectors, "hidden_size": 8, "epochs": 2, "batch_size": 8}
-absahub.train("lstm", "sample-cafes", f"{folder}/whole", settings=settings)
-trainer.SAVE_SECONDS, step = 0, trainer.Trainer._train_batch
-
-def interrupt(self, batch, progress):
-    if progress > 0.7:
-        raise KeyboardInterrupt
-    return step(self, batch, progress)
-
-trainer.Trainer._train_batch = interrupt
-try:
+with updates() as rates:
+    absahub.train("lstm", "sample-cafes", f"{folder}/whole", settings=settings)
+trainer.SAVE_SECONDS = 0
+with updates(most=len(rates) * 7 // 10):
     absahub.train("lstm", "sample-cafes", f"{folder}/broken", settings=settings)
-except KeyboardInterrupt:
-    trainer.Trainer._train_batch = step
-    absahub.train("lstm", "sample-cafes", f"{folder}/broken", settings=settings, resume=True)
-    print("resumed")
+absahub.train("lstm", "sample-cafes", f"{folder}/broken", settings=settings, resume=True)
+print("resumed")
 """
 
 
 def test_each_of_two_processes_gets_its_own_generator_back(tiny_encoder, tmp_path):
     (tmp_path / "script.py").write_text(TWO_PROCESSES)
-    assert "resumed" in two_processes(tmp_path / "script.py", tmp_path, tiny_encoder).stdout
+    done = two_processes(tmp_path / "script.py", tmp_path, tiny_encoder, ROOT / "tests")
+    assert "resumed" in done.stdout
     ends = weights(tmp_path / "whole"), weights(tmp_path / "broken")
     torch.testing.assert_close(*ends, rtol=0, atol=0)

@@ -5,6 +5,7 @@ from itertools import product
 from statistics import median
 
 import pytest
+from interruptions import stopped_at_message, updates
 from processes import python
 
 import absahub
@@ -14,7 +15,6 @@ from absahub.modeling import get_method
 from absahub.training import run as running
 from absahub.training.search_space import read_space
 from absahub.training.study import SharedStudy
-from absahub.training.trainer import Trainer
 
 RATES = {"learning_rate": "0.002..0.2"}
 
@@ -22,6 +22,12 @@ RATES = {"learning_rate": "0.002..0.2"}
 def trials(folder):
     with (folder / "trials.csv").open() as file:
         return list(csv.DictReader(file))
+
+
+def shared_study(folder, plan, space, seed, prune_from):
+    study = SharedStudy(folder, space, seed)
+    study.join(plan, prune_from)
+    return study
 
 
 @pytest.fixture
@@ -76,23 +82,16 @@ def test_a_trial_chooses_a_threshold_as_training_does(tiny_encoder, tmp_path, mo
     assert chosen == [1]
 
 
-def test_a_search_that_was_stopped_ends_as_an_unbroken_one(search, tmp_path, monkeypatch):
-    whole = search(RATES, "whole", trials=3)
-    epochs, train_epoch = [], Trainer._train_epoch
-
-    def stop_in_the_fourth(self, *arguments):
-        epochs.append(len(self.history) + 1)
-        if len(epochs) == 4:
-            raise KeyboardInterrupt
-        train_epoch(self, *arguments)
-
-    monkeypatch.setattr(Trainer, "_train_epoch", stop_in_the_fourth)
-    with pytest.raises(KeyboardInterrupt):
-        search(RATES, trials=3)
-    with (tmp_path / "search/study.log").open("a") as journal:
-        journal.write('{"op_code":7,"wor')
-    assert search(RATES, trials=3) == search(RATES, trials=3) == whole
-    assert epochs == [1, 2, 1, 2, 2, 1, 2]
+def test_a_search_that_was_stopped_ends_as_an_unbroken_one(search, tmp_path):
+    with updates() as all_rates:
+        whole = search(RATES, "whole", trials=3)
+    with updates() as rates:
+        with stopped_at_message("Epoch", 3):  # within the second trial
+            search(RATES, trials=3)
+        with (tmp_path / "search/study.log").open("a") as journal:
+            journal.write('{"op_code":7,"wor')
+        assert search(RATES, trials=3) == search(RATES, trials=3) == whole
+    assert rates == all_rates
     assert trials(tmp_path / "search") == trials(tmp_path / "whole")
     assert len({row["learning_rate"] for row in trials(tmp_path / "whole")}) == 3
 
@@ -104,7 +103,7 @@ def test_a_search_that_was_stopped_ends_as_an_unbroken_one(search, tmp_path, mon
 
 def test_those_who_share_a_study_take_only_a_trial_that_nobody_holds(tmp_path):
     space = read_space(get_method("lstm"), {"dropout": [0.1, 0.2, 0.3]})
-    first, second = (SharedStudy(tmp_path, {}, space, 1, None) for _ in range(2))
+    first, second = (shared_study(tmp_path, {}, space, 1, None) for _ in range(2))
     ask = {"budget": 2, "defaults": {"dropout": 0.2}}
     with first.next_trial(**ask) as (held, _):
         with second.next_trial(**ask) as (other, _):
@@ -190,7 +189,7 @@ def test_a_failed_trial_ends_only_itself_and_is_tried_again(search, tmp_path, mo
 
 def test_a_range_keeps_its_settings_type_and_a_wide_one_is_logarithmic(tmp_path):
     vary = {"hidden_size": "4..16", "learning_rate": "1e-5..1e-1", "dropout": "0...5"}
-    study = SharedStudy(tmp_path, {}, read_space(get_method("lstm"), vary), 1, None)
+    study = shared_study(tmp_path, {}, read_space(get_method("lstm"), vary), 1, None)
     with study.next_trial(1, dict.fromkeys(vary)) as (trial, _):
         found = {k: (d.low, d.high, d.log) for k, d in trial.distributions.items()}
         assert type(trial.params["hidden_size"]) is int

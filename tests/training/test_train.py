@@ -4,11 +4,11 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
 
 import pytest
 import torch
 from accelerate.tracking import GeneralTracker
+from interruptions import updates
 from processes import ROOT, python, two_processes
 from safetensors.torch import load_file
 from sklearn.metrics import accuracy_score, f1_score
@@ -88,14 +88,19 @@ def test_an_epoch_before_min_epochs_is_not_kept(
     assert [n for n, weight in enumerate(weights, 1) if torch.equal(weight, saved)] == [kept]
 
 
-def test_a_run_from_before_min_epochs_stays_finished(tiny_settings, tmp_path):
-    train = partial(absahub.train, "lstm", "sample-cafes", tmp_path, resume=True)
-    train(settings=tiny_settings | {"min_epochs": 1})
-    file = tmp_path / "result.json"
-    stored = json.loads(file.read_bytes())
-    del stored["settings"]["min_epochs"]
-    file.write_text(json.dumps(stored))
-    assert train(settings=tiny_settings).settings == stored["settings"]
+@pytest.mark.parametrize(("accumulation", "least"), [(1, 50), (2, 49), (1, 3)])
+def test_a_small_dataset_is_passed_over_until_min_updates(
+    tiny_settings, tmp_path, accumulation, least
+):
+    settings = tiny_settings | {"batch_size": 1000, "bucket": 1, "min_updates": least}
+    settings |= {"gradient_accumulation": accumulation}  # all the data is one batch
+    with updates() as rates:
+        result = absahub.train("lstm", "sample-cafes", tmp_path, settings=settings)
+    assert (len(rates), len(result.history)) == (least + least % 2, 2)
+    passes = len(rates) * accumulation
+    assert result.seconds_per_epoch * passes == pytest.approx(
+        sum(e.seconds for e in result.history)
+    )
 
 
 def test_the_test_split_is_scored_once_and_last(tiny_settings, tmp_path, monkeypatch):
@@ -124,21 +129,13 @@ def test_the_seed_decides_the_weights(checkpoint, tiny_settings, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["atae-lstm", "bert-spc"])
-def test_resuming_after_ctrl_c_gives_the_unbroken_weights(
-    method, tiny_encoder, tmp_path, monkeypatch
-):
+def test_resuming_after_ctrl_c_gives_the_unbroken_weights(method, tiny_encoder, tmp_path):
     source = "encoder" if method == "bert-spc" else "vectors"
     settings = {source: tiny_encoder, "epochs": 4, "gradient_accumulation": 2, "batch_size": 16}
-    unbroken = absahub.train(method, "sample-cafes", tmp_path / "whole", settings=settings)
-
-    def interrupt(trainer, batch, progress):
-        if progress > 0.6:
-            raise KeyboardInterrupt
-        return step(trainer, batch, progress)
-
-    step, folder = Trainer._train_batch, tmp_path / "broken"
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Trainer, "_train_batch", interrupt)
+    with updates() as rates:
+        unbroken = absahub.train(method, "sample-cafes", tmp_path / "whole", settings=settings)
+    folder = tmp_path / "broken"
+    with updates(most=len(rates) * 6 // 10):
         absahub.train(method, "sample-cafes", folder, settings=settings)
     with pytest.raises(AbsahubError, match="--resume would finish"):
         absahub.train(method, "sample-cafes", folder, settings=settings)
@@ -259,13 +256,13 @@ def test_a_finished_run_is_never_overwritten_unasked(checkpoint, tiny_settings, 
 
 def test_it_spares_other_files_and_other_runs(tiny_settings, tmp_path):
     (tmp_path / "README.md").write_text("mine")
-    with pytest.raises(AbsahubError, match=r"holds a README\.md"):
+    with pytest.raises(AbsahubError, match=r"README\.md exists"):
         absahub.train("lstm", "sample-cafes", tmp_path, settings=tiny_settings)
     assert [file.name for file in tmp_path.iterdir()] == ["README.md"]
 
     other = RunFolder(tmp_path / "busy")
-    other.claim({}, 1, resume=False, overwrite=False)
-    with pytest.raises(AbsahubError, match="Another run is writing"):
+    other.lock()
+    with pytest.raises(AbsahubError, match="Another process is writing"):
         absahub.train("lstm", "sample-cafes", other.path, settings=tiny_settings, overwrite=True)
 
 

@@ -9,7 +9,6 @@ from typing import Any, Literal
 from absahub.errors import AbsahubError
 from absahub.metrics.classification import Array
 from absahub.ranking.measures import TIME
-from absahub.store.identity import with_plugin_code
 from absahub.store.results import RunResult
 from absahub.tasks import get_task, task_names
 from absahub.tasks.counting import Counting
@@ -70,7 +69,7 @@ def score_of_run(run: RunResult, source: str, place: str, split: Split = "test")
     task = get_task(run.task)
     metrics = run.metrics if split == "test" else run.validation_metrics
     values = {name: metrics[name] for name in task.measure_names if name in metrics}
-    settings, shots, origin = with_plugin_code(run.settings, Path(place).parent), None, None
+    settings, shots, origin = dict(run.settings), None, None
     if run.seconds_per_epoch is not None:
         values[TIME] = run.seconds_per_epoch
         # These make columns of their own. A checkpoint that was only scored stays a variant.

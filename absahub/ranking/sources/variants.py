@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from absahub.ranking.sources.scores import PAPER, Score, one_line
 from absahub.store.files import fingerprint
-from absahub.store.identity import comparable
 
 _MOST_SETTINGS_IN_A_NAME = 2
 _COMPONENTS = ("encoder", "vectors", "parser")
@@ -124,7 +123,7 @@ def _telling_settings(
     scores: Sequence[Score], labels: Sequence[str], datasets: Sequence[str]
 ) -> list[dict[str, Any]]:
     """A name joins runs that were tuned for each dataset, unless a cell would average them."""
-    forms = comparable([score.settings or {} for score in scores])
+    forms = [{k: v for k, v in (s.settings or {}).items() if v is not None} for s in scores]
     seen: dict[tuple[str, str | None], dict[str, Any]] = {}
     parted = set(labels) - {label for s, label in zip(scores, labels, strict=True) if s.name}
     for score, label, dataset, form in zip(scores, labels, datasets, forms, strict=True):

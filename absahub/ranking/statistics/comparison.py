@@ -20,11 +20,11 @@ from absahub.ranking.statistics.cells import (
     mixes_scales,
 )
 from absahub.ranking.statistics.differences import Difference, differences
-from absahub.ranking.statistics.outcome import FORMAT_VERSION
 from absahub.ranking.statistics.procedure import check_options
 from absahub.ranking.statistics.wording import count_of, join_names, notes, p_is, p_value
 from absahub.reporting.tables import TextCell, TextTable
 from absahub.stats.significance import mcnemar
+from absahub.store.formats import RANKING
 from absahub.tasks.counting import LabelCounting
 
 _MOST_CLASSES = 50
@@ -51,7 +51,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as in `absahub compare --json`."""
-        return {"format_version": FORMAT_VERSION, **asdict(self), "verdict": self.verdict()}
+        return {"format_version": RANKING.version, **asdict(self), "verdict": self.verdict()}
 
     def verdict(self) -> list[str]:
         sentences = []

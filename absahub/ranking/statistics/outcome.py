@@ -8,8 +8,7 @@ from absahub.ranking.measures import TIME
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.differences import Lead
 from absahub.stats.significance import Friedman, Test
-
-FORMAT_VERSION = 1
+from absahub.store.formats import RANKING
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ class Ranking:
         """Plain values, as in `absahub rank --json`."""
         plain = "task", "alpha", "test", "top", "priority", "methods", "datasets", "timed_datasets"
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": RANKING.version,
             **{name: getattr(self, name) for name in plain},
             "metrics": {
                 name: _metric_dict(metric) | {"datasets": self.columns(name)}

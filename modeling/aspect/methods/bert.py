@@ -4,7 +4,7 @@ from torch import Tensor, cat, nn
 
 from absahub.modeling.aspect.base import EncoderClassifier, EncoderClassifierConfig, Scores
 from absahub.modeling.aspect.batch import AspectBatch, Pieces
-from absahub.modeling.base import Count, Share
+from absahub.modeling.base import Count, Fraction
 from absahub.modeling.layers import Pooler, masked_mean, masked_softmax
 from absahub.modeling.registry import register
 
@@ -31,7 +31,7 @@ class BertSpc(EncoderClassifier):
 class AenConfig(EncoderClassifierConfig):
     hidden_size: Count = 300
     heads: Count = 8
-    label_smoothing: Share = 0.2
+    label_smoothing: Fraction = 0.2
 
 
 class _MultiHeadAttention(nn.Module):

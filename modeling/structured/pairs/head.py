@@ -16,7 +16,7 @@ from absahub.text.opinion_graphs import ROLES
 IMPOSSIBLE = -1e4
 FIRST, INSIDE, LAST = _TAGS = range(3)
 _FARTHEST = 20  # greater distances share a vector
-_BARRIERS = 8
+_BOUNDARIES = 8
 _TOPIC_SCALE = 0.25  # brings standardised features to about the size of an LSTM's
 
 
@@ -45,11 +45,9 @@ class PairScores(NamedTuple):
         return cls(filled[..., 0], polarity, holder[..., 0], ends, aspect, category)
 
 
-def _parts(categories: Sequence[str]) -> list[list[int]]:
-    """For each category, itself and its words, so that a rare FOOD#PRICES learns from FOOD#..."""
-    own = [[f"#{name}", *re.split(r"[#\s]+", name.casefold())] for name in categories]
-    known = sorted({part for parts in own for part in parts})
-    return [[int(part in parts) for part in known] for parts in own]
+def _parts(category: str) -> list[str]:
+    """A category and its words, so that a rare FOOD#PRICES learns from FOOD#QUALITY."""
+    return [f"#{category}", *re.split(r"[#\s]+", category.casefold())]
 
 
 class PairHead(nn.Module):
@@ -64,7 +62,9 @@ class PairHead(nn.Module):
         pairings: Sequence[Sequence[bool]],
     ) -> None:
         super().__init__()
-        self.pairings, self.parts = pairings, _parts(categories)
+        self.pairings = pairings
+        self.parts = sorted({part for name in categories for part in _parts(name)})
+        self.has_part = [[part in _parts(name) for part in self.parts] for name in categories]
         self.tagger = nn.Linear(width, len(ROLES) * len(_TAGS))
         pointers = len(ROLES) + 1  # to each role's end, and to the holder's start
         self.query, self.key = (nn.Linear(width, pointers * key_size) for _ in range(2))
@@ -72,16 +72,24 @@ class PairHead(nn.Module):
         self.implicit = nn.Linear(2 * width, width)
         self.expression, self.target = (nn.Linear(2 * width, 2 * size) for _ in range(2))
         self.offsets = nn.Parameter(torch.zeros(2 * _FARTHEST + 4, size))
-        self.barrier = nn.Linear(width, _BARRIERS)  # how much a word parts those on its two sides
-        self.parted = nn.Linear(_BARRIERS, size, bias=False)
+        self.boundary = nn.Linear(width, _BOUNDARIES)  # how much a word separates its sides
+        self.separation = nn.Linear(_BOUNDARIES, size, bias=False)
         self.classifier = nn.Linear(size, 1 + polarities)
         self.aspect = nn.Sequential(
             nn.Linear(width + size, size), nn.GELU(), nn.Linear(size, polarities)
         )
         if categories:
             self.of_expression, self.of_target = (
-                nn.Linear(2 * width + encoder_width, len(self.parts[0])) for _ in range(2)
+                nn.Linear(2 * width + encoder_width, len(self.parts)) for _ in range(2)
             )
+
+    @torch.no_grad()
+    def load_from(self, old: "PairHead") -> None:
+        """Take all the weights of a head whose categories are among this one's."""
+        rows, own = [self.parts.index(part) for part in old.parts], self.state_dict()
+        for name, weight in old.state_dict().items():
+            is_by_part = name.startswith(("of_expression.", "of_target."))
+            own[name][rows if is_by_part else ...] = weight
 
     def forward(self, words: Tensor, encoded: Tensor, is_word: Tensor) -> tuple[PairScores, Tensor]:
         """Also, whether each place begins, is in and ends a span of each role: (B, N, roles, 3).
@@ -135,9 +143,9 @@ class PairHead(nn.Module):
         column, column_factor = self.target(target)[:, None].chunk(2, -1)
         kind = offset.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST + 3
         kind[0], kind[:, 0], kind[0, 0] = 1, 2, 0
-        passed = softplus(self.barrier(states).float() - 2).cumsum(1)
-        parted = (passed[:, None] - passed[:, :, None]).abs().log1p() * (kind > 2)[..., None]
-        between = self.parted(parted.to(row)) + 5 * embedding(kind, self.offsets).to(row)
+        passed = softplus(self.boundary(states).float() - 2).cumsum(1)
+        apart = (passed[:, None] - passed[:, :, None]).abs().log1p() * (kind > 2)[..., None]
+        between = self.separation(apart.to(row)) + 5 * embedding(kind, self.offsets).to(row)
         return gelu((row + column).addcmul(row_factor, column_factor) + between)
 
     def _categories(
@@ -157,7 +165,7 @@ class PairHead(nn.Module):
             for span, share in zip((expression, target), shares, strict=True)
         )
         parts = torch.stack([self.of_expression(expression), self.of_target(target)], 2)
-        return (parts @ parts.new_tensor(self.parts).T).float()
+        return (parts @ parts.new_tensor(self.has_part).T).float()
 
 
 def _span_shares(ends: Tensor) -> Tensor:

@@ -16,19 +16,6 @@ HOLDER, TARGET, EXPRESSION = range(len(ROLES))
 FIELDS = ("opinions", *get_args(Unlabelled))  # the columns of `known`
 
 
-def needs_pairs(sentences: Sequence[Sentence]) -> bool:
-    """Whether the data says more, or less, than SemEval-2022's format does."""
-    return any(
-        s.get("unlabelled") or any(o.get("category") for o in s.get("opinions") or ())
-        for s in sentences
-    )
-
-
-def categories_of(sentences: Sequence[Sentence]) -> list[str]:
-    named = (o.get("category") for s in sentences for o in s.get("opinions") or ())
-    return sorted({name for name in named if name})
-
-
 def pairings_of(sentences: Sequence[Sentence]) -> list[list[bool]]:
     """Which opinions the data has, by [has an expression][has a target]. No other is predicted."""
     labelled = [s for s in sentences if s.get("opinions")]

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from absahub.modeling.structured.base import binary_loss, class_loss, listed
+from absahub.modeling.structured.base import binary_loss, class_loss, unpad_labels
 from absahub.modeling.structured.pairs.head import IMPOSSIBLE, PairScores
 from absahub.modeling.structured.pairs.labels import (
     EXPRESSION,
@@ -26,7 +26,7 @@ def pair_loss(
 ) -> Tensor:
     """Summed within a sentence, so that the many easy pairs do not drown the few others."""
     has = dict(zip(FIELDS, known.bool().unbind(1), strict=True))  # each (B,)
-    sentence, *bounds, polarity, category = listed(labels)
+    sentence, *bounds, polarity, category = unpad_labels(labels)
     first, last = torch.stack(bounds[::2], 1), torch.stack(bounds[1::2], 1)  # (opinions, roles)
     row, column = first[:, EXPRESSION], first[:, TARGET]
     filled, polarities = _without_expressions(scores, ~has["expression"])

@@ -3,14 +3,16 @@ from pathlib import Path
 import pytest
 
 from absahub import AbsahubError
-from absahub.store.jobs import Outputs
+from absahub.store.jobs import JobFolder
 
 
 def run(folder, text):
     files = [folder / "a.csv", folder / "b.csv"]
-    outputs = Outputs(files, folder / "job.unfinished", [], overwrite=False)
+    outputs = JobFolder(folder / "job.unfinished", files, [], overwrite=False)
     try:
-        if not outputs.claim({"input file": "same"}):
+        outputs.check_outputs()
+        outputs.claim({"input file": "same"})
+        if not outputs.count_recorded():
             outputs.record([{"status": "ok"}])
         staged = outputs.stage()
         for file in files:

@@ -23,25 +23,25 @@ _PIECES_AT_ONCE = 4096
 _LENGTH_STEP = 8
 
 
-class ReaderConfig(EncoderConfig):
-    derived: ClassVar[tuple[str, ...]] = ("max_pieces", "first_id", "last_id")
+class LayeredEncoderConfig(EncoderConfig):
+    derived: ClassVar[tuple[str, ...]] = ("max_tokens", "first_id", "last_id")
 
     encoder: str = MULTILINGUAL_BERT
     tuned_layers: Size | None = 0  # counted from the top; None is all
     mixed_layers: Count = 1  # the top layers whose states are mixed, with learnt shares
-    max_pieces: int = 510  # a longer sentence is read in several windows
+    max_tokens: int = 510  # a longer sentence is read in several windows
     first_id: int = 0  # the special tokens round a window
     last_id: int = 0
 
 
-class Reader(AbsaModel):
+class LayeredEncoderModel(AbsaModel):
     """The table of pieces is always frozen: a corpus would move few of its rows."""
 
-    config: ReaderConfig
+    config: LayeredEncoderConfig
     in_one_pass = False  # set by a runtime: prediction need not part frozen layers from tuned ones
     _has_trained = False
 
-    def __init__(self, config: ReaderConfig) -> None:
+    def __init__(self, config: LayeredEncoderConfig) -> None:
         super().__init__(config)
         self.encoder: Any = None
         if config.encoder is None:
@@ -78,7 +78,7 @@ class Reader(AbsaModel):
         windows = [
             torch.cat([first, part, last])
             for ids in input_ids.cpu()
-            for part in ids[ids >= 0].split(config.max_pieces - 2)
+            for part in ids[ids >= 0].split(config.max_tokens - 2)
         ]
         layers = torch.cat([states[1:-1] for states in self._read_windows(windows)])
         layers = layers.to(self.device, self.dtype)  # (pieces, mixed, width)
@@ -134,7 +134,7 @@ class Reader(AbsaModel):
             module.eval()
         by_length: dict[int, list[int]] = {}
         for index, window in enumerate(windows):
-            length = min(len(window) + -len(window) % _LENGTH_STEP, self.config.max_pieces)
+            length = min(len(window) + -len(window) % _LENGTH_STEP, self.config.max_tokens)
             by_length.setdefault(length, []).append(index)
         states: dict[int, Tensor] = {}
         with torch.autocast(self.device.type, enabled=self._frozen_in_bf16()):
