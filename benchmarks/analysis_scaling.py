@@ -17,10 +17,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from absahub.analysis.aspect_tables import Reading
-from absahub.analysis.inputs.facts import read_facts
-from absahub.analysis.mentions import discover
-from absahub.analysis.themed import Request, answer
+from absahub.analysis.engine import ModelOutput, ThemeOptions, write_analysis
+from absahub.analysis.extraction import extract
+from absahub.analysis.inputs.export import ColumnOptions, read_export
 from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.space import TopicSpace
 from absahub.dataset_scripts import open_rows
@@ -49,7 +48,7 @@ def labelled_mentions() -> Iterator[tuple[str, list[Any]]]:
         replay: Any = lambda _, found=opinions: [found]  # noqa: E731
         yield (
             text,
-            discover(replay, model_kind("structured"), None, [Text(text, {})])[0]["mentions"],
+            extract(replay, model_kind("structured"), None, [Text(text, {})])[0]["mentions"],
         )
 
 
@@ -78,12 +77,12 @@ def main(count: int) -> None:
                 yield from map(json.loads, lines)
 
         start, rows, space = time.process_time(), open_rows(file), TopicSpace(SentenceEncoder())
-        facts = read_facts(rows, ["shop", "channel"], "day", "stars")
-        reading = Reading(rows, outcomes, SIGNS, "replayed")
-        answers = answer(reading, Request(facts, space), Path(scratch))
+        export = read_export(rows, ColumnOptions(["shop", "channel"], "day", rating="stars"))
+        output = ModelOutput(outcomes, SIGNS, "replayed")
+        results = write_analysis(export, output, ThemeOptions(space), Path(scratch))
         print(
-            f"{count:,} reviews, {len(answers.tables['mentions']):,} opinions, "
-            f"{len(space):,} phrases, {len(answers.tables['findings'])} findings: "
+            f"{count:,} reviews, {len(results.tables['mentions']):,} opinions, "
+            f"{len(space):,} phrases, {len(results.tables['findings'])} findings: "
             f"{time.process_time() - start:.0f} CPU seconds, "
             f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB at the peak, "
             f"a page of {Path(scratch, 'report.html').stat().st_size / 1e6:.1f} MB"

@@ -16,21 +16,21 @@ from typing import Any
 import absahub
 from absahub.analysis.themes.assigning import OTHER, assign
 from absahub.analysis.themes.encoder import SentenceEncoder
-from absahub.analysis.themes.phrases import Said, what_was_said
+from absahub.analysis.themes.phrases import Topic, opinion_topic
 from absahub.analysis.themes.space import TopicSpace
 from benchmarks.ready.data import messages
 
 LABELS = Path(__file__).with_name("theme_reasons.json")
 
 
-def complaints(text: str, opinions: list[Any]) -> Iterator[Said]:
+def complaints(text: str, opinions: list[Any]) -> Iterator[Topic]:
     for opinion in opinions:
         if opinion["polarity"] == "negative":
             target, expression = (
                 " ".join(text[span["start"] : span["end"]] for span in opinion[role])
                 for role in ("target", "expression")
             )
-            yield what_was_said(target, expression, text)
+            yield opinion_topic(target, expression, text)
 
 
 def measure(half: int, space: TopicSpace, read: Any = None) -> dict[str, float]:
@@ -41,8 +41,8 @@ def measure(half: int, space: TopicSpace, read: Any = None) -> dict[str, float]:
         pairs = list(zip(negative, labelled["reasons"].split(), strict=False))
         for message, reason in pairs[half::2]:
             opinions = read(message["text"]) if read else message["opinions"]
-            said = list(complaints(message["text"], opinions))
-            given = {theme for theme, _ in assign(said, labelled["themes"], space)} - {OTHER}
+            topics = list(complaints(message["text"], opinions))
+            given = {theme for theme, _ in assign(topics, labelled["themes"], space)} - {OTHER}
             reasons = set(reason.split("+")) - {OTHER}
             counts.update(
                 messages=bool(reasons),

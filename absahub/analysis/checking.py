@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from absahub.analysis.entities import unescape
-from absahub.analysis.statistics.shares import interval
 from absahub.dataset_scripts.entries import fold_text
 from absahub.dataset_scripts.readers.check_sheet import COLUMNS, Verdict
 from absahub.errors import AbsahubError, unknown_name
+from absahub.stats.proportions import wilson_interval
 from absahub.store.files import fingerprint
 
 SAMPLE = 50
@@ -29,8 +29,8 @@ def check_sheet(mentions: pd.DataFrame, rows: pd.Series) -> pd.DataFrame:
         starts = (start - mention.first for start, _, is_target in mention.marks if is_target)
         start = next((len(unescape(mention.context[:start])) for start in starts), None)
         words = map(unescape, (mention.context, mention.target, mention.expression))
-        said, id = (mention.label, mention.theme), _finding_id(rows[mention.review], mention)
-        lines.append((*words, *said, "", start, *said, id))
+        answers, id = (mention.label, mention.theme), _finding_id(rows[mention.review], mention)
+        lines.append((*words, *answers, "", start, *answers, id))
     return pd.DataFrame(lines, columns=COLUMNS, dtype=object)
 
 
@@ -75,5 +75,7 @@ def _accuracy(verdicts: Sequence[Verdict]) -> pd.DataFrame:
         "theme": sum(not (v.struck_out or v.theme) for v in verdicts),
     }
     total = len(verdicts)
-    lines = [(of, total, n, n / total, *interval(n, total)) for of, n in right.items() if total]
+    lines = [
+        (of, total, n, n / total, *wilson_interval(n, total)) for of, n in right.items() if total
+    ]
     return pd.DataFrame(lines, columns=["of", "checked", "right", "accuracy", "low", "high"])

@@ -1,101 +1,85 @@
-"""The mentions in a review, in one form whichever kind of model finds them.
+"""The model's mentions as one table, from which everything is counted."""
 
-A mention has `name`, `start`, `end`, `label`, `score`, the span of its `sentence`, and from a
-structured model the spans of its `expression`. Offsets are into the whole review.
-"""
-
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from absahub.analysis.entities import unescape
-from absahub.analysis.names import Wanted, spelling
-from absahub.inference.chunks import Text, fault
-from absahub.inference.row_predictions import Pipeline
-from absahub.records import Span
-from absahub.store.jobs import Outcome
-from absahub.tasks import ModelKind
-from absahub.text.sentences import sentence_words, split_sentences
-from absahub.text.words import MAX_ASPECTS, split_words
+import pandas as pd
+import regex
 
-Mention = dict[str, Any]
+from absahub.analysis.extraction import Mention
+from absahub.analysis.names import AspectFilter, group_spellings
+from absahub.dataset_scripts.entries import fold_text
+from absahub.errors import AbsahubError, unknown_name
 
+Mark = tuple[int, int, bool]  # start, end, and whether it is a target rather than an expression
 
-def look_up(pipeline: Pipeline, wanted: Wanted, texts: Sequence[Text]) -> list[Outcome]:
-    """Find the wanted aspects by their words, and classify each in its own sentence."""
-    outcomes, requests, waiting = [], [], []
-    for text, _ in texts:
-        sentences = list(_named_mentions(text, wanted))
-        mentions = [mention for sentence in sentences for mention in sentence]
-        if len(mentions) > MAX_ASPECTS:
-            problem = f"it has over {MAX_ASPECTS:,} mentions. Split it into shorter texts."
-            outcomes.append(fault("too_long", problem))
-            continue
-        outcomes.append({"mentions": mentions, "status": "ok"})
-        requests += [_request(text, sentence) for sentence in sentences]
-        waiting += mentions
-    findings = (finding for sentence in pipeline(requests) for finding in sentence)
-    for mention, finding in zip(waiting, findings, strict=True):
-        mention |= {"label": finding["label"], "score": finding["score"]}
-    return outcomes
+_CONTEXT = 120  # characters on either side, since some people write a review as one sentence
+_COLUMNS = ["review", "aspect", "label", "score", "marks", "sentence", "first", "last"]
+_WORDS = ["target", "expression", "context"]
+_USUAL_NAMES = {
+    1: regex.compile(r"((very|strongly|slightly|somewhat)[ _-])?(pos|positi[vf][eoa]?|good)"),
+    -1: regex.compile(r"((very|strongly|slightly|somewhat)[ _-])?(neg|n[eé]gati[vf][eoa]?|bad)"),
+}
 
 
-def _named_mentions(text: str, wanted: Wanted) -> Iterator[list[Mention]]:
-    for words in sentence_words(text):
-        sentence = {"start": words[0].start, "end": words[-1].end}
-        if found := [{"name": n, **span, "sentence": sentence} for n, span in wanted.find(words)]:
-            yield found
+def label_signs(
+    labels: Sequence[str], positive: Sequence[str] | None, negative: Sequence[str] | None
+) -> dict[str, int]:
+    """1, 0 or -1 for each label, by its name unless the user says."""
+    by_name = {fold_text(label): label for label in labels}
+    signs = dict.fromkeys(labels, 0)
+    for sign, given in ((1, positive), (-1, negative)):
+        usual = [n for n in by_name if _USUAL_NAMES[sign].fullmatch(n)]
+        usual += [str(sign)] if by_name.keys() <= {"-1", "0", "1"} and "-1" in by_name else []
+        for name in map(fold_text, usual if given is None else given):
+            if name not in by_name:
+                raise unknown_name("label", name, labels)
+            if signs[by_name[name]] == -sign:
+                raise AbsahubError(
+                    f"The label {name!r} would be both positive and negative. "
+                    "Give --positive and --negative labels of their own."
+                )
+            signs[by_name[name]] = sign
+    if not {1, -1} <= set(signs.values()):
+        raise AbsahubError(
+            f"The checkpoint's labels are {list(labels)}, and net sentiment needs to know which "
+            "are good and which bad. Name them with --positive A,B and --negative C,D."
+        )
+    return signs
 
 
-def _request(text: str, mentions: Sequence[Mention]) -> dict[str, Any]:
-    start, end = mentions[0]["sentence"]["start"], mentions[0]["sentence"]["end"]
-    aspects = [{"start": m["start"] - start, "end": m["end"] - start} for m in mentions]
-    return {"text": text[start:end], "aspects": aspects}
+def mention_table(
+    texts: Iterable[str],
+    found: Iterable[Sequence[Mention]],
+    signs: Mapping[str, int],
+    aspects: AspectFilter | None,
+) -> pd.DataFrame:
+    """`review` is a position among the texts. `first` and `last` bound the `context`."""
+    lines = [
+        (review, *_line(text, mention))
+        for review, (text, mentions) in enumerate(zip(texts, found, strict=True))
+        for mention in mentions
+    ]
+    table = pd.DataFrame(lines, columns=_COLUMNS + _WORDS, dtype=object)
+    table = table.astype({"review": int, "score": float, "first": int, "last": int})
+    if aspects is None:
+        names = group_spellings(Counter(filter(None, table["aspect"])))
+        table["aspect"] = table["aspect"].map(names | {"": ""})
+    return table.assign(sign=table["label"].map(signs).astype(int))
 
 
-def discover(
-    pipeline: Pipeline, kind: ModelKind, wanted: Wanted | None, texts: Sequence[Text]
-) -> list[Outcome]:
-    """Let the model find the mentions. With `wanted`, keep those that hold one of its names."""
-    outcomes = []
-    for (text, _), findings in zip(texts, pipeline([item.text for item in texts]), strict=True):
-        sentences, mentions = split_sentences(text) if findings else [], []
-        for finding in findings:
-            mention = _of_opinion(finding) if kind.field == "opinions" else _of_aspect(finding)
-            words = text[mention["start"] : mention["end"]] if "start" in mention else ""
-            mention["name"] = _name(words, wanted)
-            if mention["name"] or not wanted:
-                spans = [mention] if words else _place_of(finding)
-                mentions.append(mention | {"sentence": _sentence_of(sentences, _hull(spans))})
-        outcomes.append({"mentions": mentions, "status": "ok"})
-    return outcomes
-
-
-def _of_aspect(finding: dict[str, Any]) -> Mention:
-    return {key: finding[key] for key in ("start", "end", "label", "score")}
-
-
-def _of_opinion(opinion: dict[str, Any]) -> Mention:
-    """An opinion with no target has no offsets, and names no aspect."""
-    mention = {"label": opinion["polarity"], **{k: opinion[k] for k in ("score", "expression")}}
-    return {**mention, **_hull(opinion["target"])} if opinion["target"] else mention
-
-
-def _place_of(opinion: dict[str, Any]) -> list[Span]:
-    return opinion["expression"] or opinion["holder"] or [opinion["sentence"]]
-
-
-def _name(words: str, wanted: Wanted | None) -> str:
-    if wanted is None:
-        return spelling(unescape(words))
-    return next((name for name, _ in wanted.find(split_words(words))), "")
-
-
-def _hull(spans: Sequence[Any]) -> Span:
-    return {"start": min(s["start"] for s in spans), "end": max(s["end"] for s in spans)}
-
-
-def _sentence_of(sentences: Sequence[Span], span: Span) -> Span:
-    first = bisect_right(sentences, span["start"], key=lambda sentence: sentence["end"])
-    last = bisect_left(sentences, span["end"], key=lambda sentence: sentence["start"])
-    return _hull([span, *sentences[first:last]])
+def _line(text: str, mention: Mention) -> tuple[Any, ...]:
+    targets = [(mention["start"], mention["end"], True)] if "start" in mention else []
+    expressions = [(span["start"], span["end"], False) for span in mention.get("expression", ())]
+    first, last = sentence = mention["sentence"]["start"], mention["sentence"]["end"]
+    if marks := (*expressions, *targets):
+        start, end = min(mark[0] for mark in marks), max(mark[1] for mark in marks)
+        if start - _CONTEXT > first:
+            first = max(start - _CONTEXT, text.find(" ", start - _CONTEXT, start) + 1)
+        if end + _CONTEXT < last:
+            space = text.rfind(" ", end, end + _CONTEXT)
+            last = space if space > 0 else end + _CONTEXT
+    words = (" ".join(text[a:b] for a, b, _ in spans) for spans in (targets, expressions))
+    own = mention["name"], mention["label"], mention["score"]
+    return *own, marks, sentence, first, last, *words, text[first:last]

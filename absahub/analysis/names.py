@@ -89,7 +89,7 @@ def group_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     return names
 
 
-class Wanted:
+class AspectFilter:
     """The aspects that a user asked for, in either number."""
 
     def __init__(self, aspects: Sequence[str]) -> None:
@@ -109,7 +109,7 @@ class Wanted:
         return next((self._names[k] for k in (key, *_singular_keys(key)) if k in self._names), None)
 
     def find(self, words: Sequence[Word]) -> Iterator[tuple[str, Span]]:
-        """Each mention with its aspect. Where "battery life" is wanted, it is no "battery"."""
+        """Each mention with its aspect. The longest name wins: "battery life" is no "battery"."""
         forms, first = _key(words), 0
         while first < len(words):
             for length in self._lengths:

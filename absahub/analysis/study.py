@@ -1,4 +1,8 @@
-"""From themed mentions to every table that the reports show."""
+"""From themed mentions to every table that the reports show.
+
+The unit is always a review, since its mentions are not independent. `complaints` and `praise` have
+a row for each review and a column for each theme, of booleans.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from absahub.analysis.entities import unescape
-from absahub.analysis.statistics.findings import findings
-from absahub.analysis.statistics.impact import rating_impact
-from absahub.analysis.statistics.periods import periods_of
-from absahub.analysis.statistics.shares import shares_by
+from absahub.analysis.findings import FEWEST_REVIEWS, findings
+from absahub.analysis.inputs.dates import periods_of
 from absahub.analysis.themes.assigning import OTHER
-from absahub.analysis.themes.phrases import topic
+from absahub.analysis.themes.phrases import strip_judgement
+from absahub.stats.proportions import wilson_interval
+from absahub.stats.regression import linear_effects
 
 ANY = "any theme"  # in the tables of groups and periods, the reviews with a complaint of any kind
-_TELLING_LENGTH = 40, 200  # characters; "Great food!" is seldom worth quoting
+_QUOTE_LENGTH = 40, 200  # characters; "Great food!" is seldom worth quoting
 _COMMON_WORDS = 5
 
 
@@ -61,21 +65,22 @@ class Study:
         return shares_by(key, *sides)
 
     @cached_property
-    def quotable(self) -> pd.DataFrame:
+    def ranked_quotes(self) -> pd.DataFrame:
         """The mentions, the best to quote first: sure, on their theme, and of some length."""
         mentions = self.mentions
-        telling = mentions["context"].map(len).between(*_TELLING_LENGTH)
+        good_length = mentions["context"].map(len).between(*_QUOTE_LENGTH)
         mixed = mentions.groupby(["review", "first"])["sign"].transform("nunique") > 1
-        merit = mentions["score"] + mentions["likeness"] + 0.5 * telling - 0.25 * mixed
-        merit += 0.5 * mentions["expression"].map(topic).astype(bool)  # "cold" says more than "bad"
+        quality = mentions["score"] + mentions["similarity"] + 0.5 * good_length - 0.25 * mixed
+        is_specific = mentions["expression"].map(strip_judgement).astype(bool)  # "cold", not "bad"
+        quality += 0.5 * is_specific
         if "rating" in self.reviews:  # praise in a one-star review is often a misreading
-            standing = self.reviews["rating"].rank(pct=True).fillna(0.5) - 0.5
-            merit += 0.5 * mentions["sign"] * mentions["review"].map(standing)
-        return mentions.loc[merit.sort_values(ascending=False, kind="stable").index]
+            percentile = self.reviews["rating"].rank(pct=True).fillna(0.5) - 0.5
+            quality += 0.5 * mentions["sign"] * mentions["review"].map(percentile)
+        return mentions.loc[quality.sort_values(ascending=False, kind="stable").index]
 
     def best_complaints(self, column: str | None = None) -> pd.DataFrame:
         """The one to quote for each theme, or for each theme in each group of a column."""
-        own = self.quotable[self.quotable["sign"] < 0]
+        own = self.ranked_quotes[self.ranked_quotes["sign"] < 0]
         own = own.assign(group=own["review"].map(self.groups[column]) if column else "")
         best = own.drop_duplicates(["group", "theme"])
         return best.assign(quote=best["context"].map(unescape))
@@ -130,3 +135,39 @@ class Study:
             "rating-impact": self.impact if "rating" in self.reviews else None,
         }
         return {name: table for name, table in asked.items() if table is not None}
+
+
+def shares_by(key: pd.Series, complaints: pd.DataFrame, praise: pd.DataFrame) -> pd.DataFrame:
+    """A row for each value of `key` and each theme. A review with no value is left out."""
+    sizes, themes = key.groupby(key).size(), len(complaints.columns)
+    table = pd.DataFrame(
+        {
+            key.name: np.repeat(sizes.index, themes),
+            "theme": np.tile(complaints.columns, len(sizes)),
+            "reviews": np.repeat(sizes.to_numpy(), themes),
+        }
+    )
+    sides = ("complaints", "complaint", complaints), ("praise", "praise", praise)
+    for count, name, flags in sides:
+        table[count] = flags.groupby(key).sum().to_numpy(int).ravel()
+        table[f"{name}_share"] = table[count] / table["reviews"]
+        table[f"{name}_low"], table[f"{name}_high"] = wilson_interval(
+            table[count], table["reviews"]
+        )
+    return table
+
+
+def rating_impact(ratings: pd.Series, complaints: pd.DataFrame) -> pd.DataFrame:
+    """The stars that go with a complaint about each theme, from one regression on them all.
+
+    A theme has no figures if few complain of it, or if it cannot be told from others. `cost` is
+    the effect times the share that complain: what it takes from the average rating.
+    """
+    rated = complaints[ratings.notna()]
+    counts = rated.sum()
+    used = counts.index[counts.between(FEWEST_REVIEWS, len(rated) - FEWEST_REVIEWS)]
+    table = pd.DataFrame(np.nan, counts.index.rename("theme"), ["effect", "low", "high"])
+    if 0 < len(used) < len(rated) - FEWEST_REVIEWS:
+        table.loc[used] = linear_effects(ratings.dropna().to_numpy(), rated[used].to_numpy())
+    table = table.assign(complaints=counts, cost=table["effect"] * counts / max(len(rated), 1))
+    return table.sort_values("cost", kind="stable").reset_index()

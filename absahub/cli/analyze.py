@@ -12,8 +12,6 @@ from absahub.console import stderr
 
 app = Typer()
 
-_ASPECTS_SHOWN = 10
-
 
 @app.command()
 def analyze(
@@ -95,23 +93,5 @@ def analyze(
         stderr.print(f"Saved in {analysis.report}")
         stderr.print("Once every shard is in that folder, run this command without --shard.")
     elif options.is_main_process():
-        if analysis.headlines:
-            print(*analysis.headlines, sep="\n")
-        else:
-            _print_summary([row for row in analysis.summary[:_ASPECTS_SHOWN] if row["count"]])
+        print(*analysis.headlines, sep="\n")
         stderr.print(f"Report: {analysis.report}")
-
-
-def _print_summary(rows: list[dict]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    figures = (Column(name, justify="right") for name in ("mentions", "net", "95% interval"))
-    table = Table("aspect", *figures, box=None, pad_edge=False)
-    for row in rows:
-        interval = f"{row['net_low']:+.2f} to {row['net_high']:+.2f}"
-        table.add_row(row["aspect"], f"{row['count']:,}", f"{row['net_sentiment']:+.2f}", interval)
-    if rows:
-        Console(markup=False, highlight=False, emoji=False).print(table)
-    else:
-        stderr.print("No aspect was found.")

@@ -3,10 +3,8 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest, fisher_exact
 
-from absahub.analysis.statistics.findings import findings
-from absahub.analysis.statistics.impact import rating_impact
-from absahub.analysis.statistics.periods import periods_of
-from absahub.analysis.statistics.shares import shares_by
+from absahub.analysis.findings import findings
+from absahub.analysis.study import rating_impact, shares_by
 
 NO_PERIODS = pd.DataFrame(columns=["theme"])
 
@@ -75,10 +73,3 @@ def test_an_effect_is_not_credited_to_a_theme_that_only_goes_with_it():
             truth - 0.1 < impact.at[theme, "low"] < truth < impact.at[theme, "high"] < truth + 0.1
         )
     assert impact.loc[["rare", "one", "twin"], "effect"].isna().all()
-
-
-@pytest.mark.parametrize(
-    ("days", "first"), [(9, "2024-01-03"), (60, "2024-01-01"), (400, "2024-01"), (3000, "2024Q1")]
-)
-def test_the_period_suits_the_time_covered(days, first):
-    assert periods_of(pd.Series(pd.date_range("2024-01-03", periods=days)))[0][0] == first

@@ -2,10 +2,12 @@
 
 import random
 
+import pandas as pd
 import pytest
 
-from absahub.analysis.names import Wanted, group_spellings, spelling
-from absahub.analysis.tally import Tally, label_signs
+from absahub.analysis.aspects import aspect_summary
+from absahub.analysis.mentions import label_signs
+from absahub.analysis.names import AspectFilter, group_spellings, spelling
 from absahub.text.words import split_words
 
 SIGNS = {"+": 1, "0": 0, "-": -1}
@@ -21,7 +23,7 @@ DIFFERENT = (
 
 
 def mentions(aspects, text):
-    found = Wanted(aspects).find(split_words(text))
+    found = AspectFilter(aspects).find(split_words(text))
     return [(name, text[span["start"] : span["end"]]) for name, span in found]
 
 
@@ -57,30 +59,33 @@ def test_usual_labels_need_no_telling():
     assert list(label_signs(["-1", "0", "1"], None, None).values()) == [-1, 0, 1]
 
 
-def tally(reviews):
-    counted = Tally(SIGNS)
-    for labels in reviews:
-        counted.add_review(labels)
-    return counted
+def summarize(*aspects):
+    """Each aspect is a list of reviews, and each review a string of labels."""
+    lines = [
+        (f"{number:03}", review, label, SIGNS[label], "")
+        for number, reviews in enumerate(aspects)
+        for review, labels in enumerate(reviews)
+        for label in labels
+    ]
+    mentions = pd.DataFrame(lines, columns=["aspect", "review", "label", "sign", "target"])
+    return aspect_summary(mentions, 1000, SIGNS)[["net_sentiment", "net_low", "net_high"]]
 
 
 def test_the_interval_by_hand():
     # With one more of each sign, the shares are 6/10 and 3/10: 0.3 ± 1.96 sqrt((0.9 - 0.09) / 10).
-    counted = tally("+++++--0")
-    assert counted.net == 3 / 8
-    assert counted.interval == pytest.approx((0.3 - 0.5578, 0.3 + 0.5578), abs=1e-4)
+    expected = [3 / 8, 0.3 - 0.5578, 0.3 + 0.5578]
+    assert list(summarize("+++++--0").loc[0]) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_review_that_repeats_itself_is_no_more_evidence():
-    assert tally(sign * 20 for sign in "+++-").interval == pytest.approx(tally("+++-").interval)
+    repeated, once = summarize([sign * 20 for sign in "+++-"], "+++-").to_numpy()
+    assert repeated == pytest.approx(once)
 
 
 @pytest.mark.parametrize(("reviews", "positive"), [(5, 0.85), (30, 0.6), (200, 0.2)])
 def test_the_interval_covers_the_truth_when_a_reviews_mentions_agree(reviews, positive):
     rng, weights = random.Random(0), (positive, 0.1, 0.9 - positive)
-    covered = 0
-    for _ in range(400):
-        signs = rng.choices("+0-", weights, k=reviews)
-        low, high = tally(sign * rng.randint(1, 4) for sign in signs).interval
-        covered += low <= weights[0] - weights[2] <= high
-    assert 0.92 <= covered / 400 <= 0.99
+    samples = (rng.choices("+0-", weights, k=reviews) for _ in range(400))
+    table = summarize(*([sign * rng.randint(1, 4) for sign in signs] for signs in samples))
+    truth = weights[0] - weights[2]
+    assert 0.92 <= ((table["net_low"] <= truth) & (truth <= table["net_high"])).mean() <= 0.99

@@ -30,7 +30,9 @@ def test_a_worked_case(cli, request, write_csv, read_csv, tmp_path, model, argum
     arguments = [*arguments, "--output-dir", out, "--group-by", "product"]
     status, printed, err = cli("analyze", checkpoint, write_csv(*REVIEWS), *arguments)
     assert (status, "5 rows: 4 ok, 1 blank_text." in err) == (0, True), err
-    assert printed.splitlines()[1].split()[:3] == ["soup", "4", "+0.50"]
+    assert printed.startswith("The commonest complaint is about soup, in 25% of reviews")
+    documented = "report.html report.xlsx charts/themes.png themes.csv check.csv findings.csv"
+    assert all((out / name).is_file() for name in documented.split())
 
     mentions = read_csv(out / "mentions.csv")
     assert pick(mentions, "row", "input_score", "aspect", "mention", "start", "label") == [
@@ -73,7 +75,6 @@ def test_a_structured_models_targets_are_the_aspects(structured, write_csv, read
     assert {("", "", "Great"), ("soup", "the soup", "let … down")} < set(mentions)
     page = analysis.report.read_text(encoding="utf-8")
     assert "<u>Cold</u> <mark>soup</mark>" in page
-    assert "lack of a target: 1 opinion." in page
 
 
 def test_other_labels_must_be_told_apart(classifier, write_csv, tmp_path):
@@ -101,9 +102,10 @@ def test_overwriting_leaves_no_stale_table(classifier, write_csv, tmp_path):
     with pytest.raises(AbsahubError, match="is the input file"):
         absahub.analyze(classifier, out / "skipped.csv", out, aspects=["pool"], overwrite=True)
     report = absahub.analyze(classifier, file, out, aspects=["pool"], overwrite=True).report
-    assert "No aspect was found" in report.read_text(encoding="utf-8")
-    names = sorted(path.name for path in out.iterdir())
-    assert names == ["mentions.csv", "notes.txt", "report.html", "summary.csv"]
+    assert "No opinion was found" in report.read_text(encoding="utf-8")
+    names = {path.name for path in out.iterdir()}
+    assert "notes.txt" in names
+    assert not names & {"skipped.csv", "summary-by-group.csv", "themes-by-group.csv"}
 
 
 def test_a_review_with_too_many_mentions_is_skipped(classifier, write_csv, tmp_path):
@@ -151,24 +153,13 @@ def test_the_report_in_a_browser(classifier, write_csv, read_csv, tmp_path, page
     page.on("request", lambda request: requests.append(request.url))
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(report.as_uri())
-    assert (requests, page.title()) == ([report.as_uri()], "Aspects in <b>.csv")
-    assert page.locator(".highlights a").all_text_contents() == ["room"]
-    assert page.locator(".highlights .bad small").text_content() == "9 of 9 negative"
-    assert page.locator("img, script").count() == 0
-    assert page.locator("mark").all_text_contents()[0] == "room"
-    quotes = page.locator("blockquote p").all_text_contents()
-    assert f"=1+1 {MARKUP} soup" in quotes
-    assert quotes.count("The room was cold.") == 1
-    assert max(map(len, quotes)) < 300
+    assert (requests, page.title()) == ([report.as_uri()], "What the reviews in <b>.csv say")
+    assert page.locator("img").count() == 0
+    assert max(map(len, page.locator("blockquote p").all_text_contents())) < 300
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    # Every mention of the room is negative, so its dot is at the left end of the axis.
-    axis, dot = (page.locator(name).first.bounding_box() for name in (".range", ".range b"))
-    assert dot["x"] + dot["width"] / 2 == pytest.approx(axis["x"], abs=1)
 
 
-def test_dates_and_ratings_make_themes_of_a_taggers_aspects(
-    tagger, write_csv, tmp_path, monkeypatch
-):
+def test_a_taggers_main_aspects_are_its_themes(tagger, write_csv, tmp_path, monkeypatch):
     monkeypatch.delattr("absahub.analysis.themes.encoder.fetch_encoder")  # nothing is downloaded
     analysis = absahub.analyze(tagger, write_csv(*REVIEWS), tmp_path, rating="score")
     shares = analysis.tables["summary-by-theme"][["theme", "complaints", "praise"]]

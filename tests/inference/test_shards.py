@@ -7,7 +7,7 @@ import pytest
 
 import absahub
 from absahub import AbsahubError
-from absahub.analysis import mentions
+from absahub.analysis import extraction
 from absahub.inference import chunks
 from absahub.store.jobs import JobFolder
 
@@ -40,7 +40,7 @@ def test_merged_shards_give_the_same_files(cli, tagger, file, tmp_path, monkeypa
             cli("analyze", tagger, file, "--output-dir", own, "--shard", f"{index}/{count}")[0] == 0
         )
         shutil.copytree(own, tmp_path / "merged", dirs_exist_ok=True)
-    monkeypatch.setattr(mentions, "discover", lambda *_: pytest.fail("a review was read again"))
+    monkeypatch.setattr(extraction, "extract", lambda *_: pytest.fail("a review was read again"))
     assert absahub.analyze(tagger, file, tmp_path / "merged").statuses == {
         "ok": 29,
         "blank_text": 1,

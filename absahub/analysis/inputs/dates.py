@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
+import pandas as pd
 from dateutil import parser
 
 from absahub.errors import AbsahubError, unknown_name
@@ -17,6 +18,8 @@ _YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)\s?[-/.]\s?(\d\d?)\s?[-/.]\s?(\d{4}|\
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
 _NUMBER = re.compile(r"(\d{5,19})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+# The unit, its name, and the longest time in days that it is used for.
+_UNITS = [("D", "day", 27), ("W", "week", 110), ("M", "month", 1830), ("Q", "quarter", 5480)]
 
 
 def read_dates(cells: Sequence[str], column: str, order: str | None = None) -> list[date | None]:
@@ -95,3 +98,13 @@ def _of_words(cell: str) -> date:
     if one != other:
         raise ValueError(cell)
     return one
+
+
+def periods_of(dates: pd.Series) -> tuple[pd.Series, str]:
+    """Each date's period, in a form that sorts, and the unit. A week goes by its Monday."""
+    first, last = dates.quantile([0.01, 0.99])  # a stray date does not choose the unit
+    fitting = (unit for unit in _UNITS if (last - first).days <= unit[2])
+    code, name, _ = next(fitting, ("Y", "year", 0))
+    periods = dates.dropna().dt.to_period(code)
+    labels = periods.dt.start_time.dt.strftime("%Y-%m-%d") if code == "W" else periods.astype(str)
+    return labels.reindex(dates.index).rename("period"), name

@@ -1,7 +1,6 @@
 """Pictures for slides."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,11 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from absahub.analysis.report.series import BAD, GOOD, INK, group_grid, trend_panels
-from absahub.analysis.report.wording import Report, counted, percent
+from absahub.analysis.report.content import Report, group_grid, trend_panels
+from absahub.analysis.report.wording import counted, percent
+from absahub.reporting.charts import BLUE, INK, ORANGE, figure_bytes, style_axes
 
 _SLIDE = 10, 5.625
-_MOST_ROWS = 20
+_MAX_ROWS = 20
 
 
 def chart_names(group_columns: int) -> list[str]:
@@ -26,12 +26,10 @@ def chart_names(group_columns: int) -> list[str]:
 
 def write_charts(report: Report, folder: Path) -> None:
     (folder / "charts").mkdir()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        for name, figure in _figures(report):
-            for axes in figure.axes:  # not by rcParams, which the Space's threads share
-                axes.spines[["top", "right"]].set_visible(False)
-            figure.savefig(folder / "charts" / f"{name}.png", dpi=192)
+    for name, figure in _figures(report):
+        for axes in figure.axes:
+            style_axes(axes)
+        (folder / "charts" / f"{name}.png").write_bytes(figure_bytes(figure, "png", dpi=192))
 
 
 def _figures(report: Report) -> Iterator[tuple[str, Figure]]:
@@ -74,8 +72,8 @@ def _name_rows(axes: Axes, names: pd.Series | pd.Index) -> None:
 
 def _themes(report: Report) -> Figure:
     figure = _slide(f"Complaints and praise in {counted(len(report.study.reviews), 'review')}")
-    table, sides = report.ranked[:_MOST_ROWS], figure.subplots(1, 2, sharex=True, sharey=True)
-    for axes, side, colour in zip(sides, ("complaint", "praise"), (BAD, GOOD), strict=True):
+    table, sides = report.ranked[:_MAX_ROWS], figure.subplots(1, 2, sharex=True, sharey=True)
+    for axes, side, colour in zip(sides, ("complaint", "praise"), (ORANGE, BLUE), strict=True):
         _bars(axes, table, [f"{side}_{end}" for end in ("share", "low", "high")], colour, "{:.1%}")
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.set_xlabel(f"Reviews with {'a ' * (side != 'praise')}{side}, and 95% interval")
@@ -85,8 +83,8 @@ def _themes(report: Report) -> Figure:
 
 def _impact(report: Report) -> Figure:
     figure = _slide(f"The {report.unit} that go with a complaint")
-    axes, table = figure.subplots(), report.effects[:_MOST_ROWS]
-    _bars(axes, table, ["effect", "low", "high"], BAD, "{:+.1f}")
+    axes, table = figure.subplots(), report.effects[:_MAX_ROWS]
+    _bars(axes, table, ["effect", "low", "high"], ORANGE, "{:+.1f}")
     _name_rows(axes, table["theme"])
     axes.set_xlabel("Against a review with the same other complaints, and 95% interval")
     return figure
@@ -103,7 +101,7 @@ def _trends(report: Report) -> Figure:
         )
         colour = INK
         if name in changes.index:
-            colour = BAD if changes.at[name, "direction"] == "more" else GOOD
+            colour = ORANGE if changes.at[name, "direction"] == "more" else BLUE
             axes.axvline(pd.Period(changes.at[name, "where"]).start_time, color=colour, ls=":")
         band = table["day"], table["complaint_low"], table["complaint_high"]
         axes.fill_between(*band, color=colour, alpha=0.15, linewidth=0)
@@ -120,7 +118,7 @@ def _trends(report: Report) -> Figure:
 
 def _groups(report: Report, column: str) -> Figure:
     whole, shares = group_grid(report, column)
-    shares = shares.iloc[:_MOST_ROWS, :15]
+    shares = shares.iloc[:_MAX_ROWS, :15]
     part = f": the {len(shares)} of {len(whole):,} with most" if len(whole) > len(shares) else ""
     figure = _slide(f"Complaints by {_short(column)}{part}")
     axes, most = figure.subplots(), max(shares.max(axis=None), 0.01)

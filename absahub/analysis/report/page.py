@@ -11,13 +11,12 @@ import pandas as pd
 
 from absahub.analysis.entities import pieces
 from absahub.analysis.report import wording
-from absahub.analysis.report.series import group_grid, trend_panels
-from absahub.analysis.report.wording import Report
+from absahub.analysis.report.content import Report, group_grid, trend_panels
 from absahub.analysis.study import Study
 from absahub.reporting.templates import load_templates
 
-MOST_REVIEWS = 15_000  # held in the page, so that a phone can open it
-MOST_GROUPS = 500
+MAX_REVIEWS = 15_000  # held in the page, so that a phone can open it
+MAX_GROUPS = 500
 _TEMPLATES = Path(__file__).parent / "templates"
 _GROUP_QUOTES = 2
 
@@ -35,7 +34,7 @@ def to_html(report: Report) -> str:
         ),
         "rows": lambda table: list(table.itertuples()),
     }
-    return templates.get_template("themes.html.jinja").render(
+    return templates.get_template("report.html.jinja").render(
         report=report,
         study=study,
         headlines=wording.headlines(report),
@@ -67,7 +66,7 @@ def _quote(study: Study, mention: Any) -> dict[str, Any]:
 
 def _theme_quotes(study: Study) -> dict[tuple[str, int], list[dict[str, Any]]]:
     """Two complaints and one piece of praise, each about a different thing."""
-    distinct = study.quotable.drop_duplicates(["theme", "sign", "review"])
+    distinct = study.ranked_quotes.drop_duplicates(["theme", "sign", "review"])
     distinct = distinct.drop_duplicates(["theme", "sign", "subject"])
     return {
         (theme, sign): [_quote(study, m) for m in own[: 1 + (sign < 0)].itertuples()]
@@ -79,7 +78,7 @@ def _group_section(report: Report, column: str) -> dict[str, Any]:
     study, found = report.study, report.found("group")
     found = found[found["column"] == column]
     whole, shares = group_grid(report, column)
-    shown = whole.index.isin([*whole["reviews"].nlargest(MOST_GROUPS).index, *found["where"]])
+    shown = whole.index.isin([*whole["reviews"].nlargest(MAX_GROUPS).index, *found["where"]])
     best = {(m.group, m.theme): m for m in study.best_complaints(column).itertuples()}
 
     def quotes(group: str, themes: Any) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -130,17 +129,17 @@ def _panel(report: Report, name: str, table: pd.DataFrame) -> dict[str, Any]:
 
 def _held_reviews(study: Study) -> pd.Index:
     """Where not all fit, each theme of each group has its best ones before any has more."""
-    mentions = study.quotable
+    mentions = study.ranked_quotes
     keys = [[], *([mentions["review"].map(groups)] for _, groups in study.groups.items())]
     places = [mentions.groupby(["theme", "sign", *key]).cumcount() for key in keys]
     order = pd.concat(places, axis=1).min(axis=1).sort_values(kind="stable").index
-    return pd.Index(mentions["review"][order].unique()[:MOST_REVIEWS])
+    return pd.Index(mentions["review"][order].unique()[:MAX_REVIEWS])
 
 
 def _reader_data(study: Study) -> dict[str, Any]:
     """For reader.js. A piece of a review is its text, and the opinions that mark it."""
     held, theme_number = _held_reviews(study), {name: n for n, name in enumerate(study.themes)}
-    ranked = study.quotable.assign(place=range(len(study.quotable)))
+    ranked = study.ranked_quotes.assign(place=range(len(study.ranked_quotes)))
     by_review: dict[int, list[Any]] = {review: [] for review in held}
     for mention in ranked[ranked["review"].isin(held)].itertuples():
         by_review[mention.review].append(mention)

@@ -1,65 +1,15 @@
-"""What a report is of, and its findings in plain sentences."""
+"""A report's findings, in plain sentences."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import pandas as pd
 
-from absahub.analysis.entities import unescape
-from absahub.analysis.study import Study
-from absahub.analysis.themes.assigning import OTHER
+from absahub.analysis.report.content import Report
 
 HEADLINES = 5
 _NAMED = 3  # themes or groups in one sentence
-
-
-@dataclass
-class Report:
-    study: Study
-    source: str
-    model: str
-    accuracy: pd.DataFrame
-    notes: list[str]
-    has_examples: bool  # else the themes are only the main aspects
-
-    @cached_property
-    def ranked(self) -> pd.DataFrame:
-        """The themes by their complaints, without "other"."""
-        return self.study.by_theme[self.study.by_theme["theme"] != OTHER]
-
-    @cached_property
-    def effects(self) -> pd.DataFrame:
-        """Those that could be estimated, the worst first."""
-        impact = self.study.impact.dropna()
-        return impact[impact["theme"] != OTHER].sort_values("effect", kind="stable")
-
-    @property
-    def unit(self) -> str:
-        return "points" if self.study.reviews["rating"].max() > 5 else "stars"
-
-    def found(self, kind: str) -> pd.DataFrame:
-        """Those of more complaints come first."""
-        findings = self.study.findings[self.study.findings["kind"] == kind]
-        return findings.sort_values("direction", ascending=False, kind="stable")
-
-    @cached_property
-    def mention_lines(self) -> pd.DataFrame:
-        """The mentions that count, beside their review's row, groups, date and rating."""
-        study = self.study
-        words = {"target": "target", "expression": "expression", "sentence": "context"}
-        lines = study.mentions[["review", "theme", "label", "score"]].assign(
-            **{name: study.mentions[column].map(unescape) for name, column in words.items()}
-        )
-        about = study.reviews.drop(columns=["text", "repeat_of"])
-        lines = (
-            about.reindex(lines["review"]).set_axis(lines.index).join(lines.drop(columns="review"))
-        )
-        groups = study.groups.reindex(study.mentions["review"]).set_axis(lines.index)
-        groups = groups.rename(columns=lambda name: f"input_{name}" if name in lines else name)
-        return lines.join(groups).reset_index(drop=True)
 
 
 def counted(count: int, noun: str) -> str:
@@ -120,7 +70,7 @@ def _sentences(report: Report) -> Iterator[str | None]:
         f"something and {percent(whole.praise_share)} praise something."
     )
     disliked = list(ranked["theme"][ranked["complaints"] > ranked["praise"]][:_NAMED])
-    yield f"Complaints outnumber praise for {_listed(disliked) if disliked else 'no theme'}."
+    yield f"Complaints outnumber praise for {_join(disliked) if disliked else 'no theme'}."
     for line in islice(report.accuracy.itertuples(), 1):
         yield (
             f"A check found {line.right} of {counted(line.checked, 'finding')} right, so the "
@@ -129,7 +79,7 @@ def _sentences(report: Report) -> Iterator[str | None]:
     yield "These are a model's readings, which nobody has checked yet: check.csv has a sample."
 
 
-def _listed(items: Sequence[str]) -> str:
+def _join(items: Sequence[str]) -> str:
     """With a comma before the last, since a theme's name may have an "and" of its own."""
     return ", and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
@@ -140,7 +90,7 @@ def _commonest(ranked: pd.DataFrame, side: str, opening: str) -> str:
     if top.empty:
         return f"No {side} was found about any theme."
     (theme, most), *rest = zip(top["theme"], map(percent, top[share]), strict=True)
-    after = f", followed by {_listed([f'{t} ({s})' for t, s in rest])}" if rest else ""
+    after = f", followed by {_join([f'{t} ({s})' for t, s in rest])}" if rest else ""
     return f"{opening} {theme}, in {most} of reviews{after}."
 
 

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 from xlsxwriter import Workbook
 
-from absahub.analysis.report.series import BAD, GOOD, trend_panels
-from absahub.analysis.report.wording import Report, counted, headlines
+from absahub.analysis.report.content import Report, trend_panels
+from absahub.analysis.report.wording import counted, headlines
+from absahub.reporting.charts import BLUE, ORANGE
 
-MOST_MENTIONS = 50_000
+MAX_MENTIONS = 50_000
 _TITLES = {
     "summary-by-theme": "Themes",
     "findings": "Findings",
@@ -28,9 +29,7 @@ _WIDTHS |= dict.fromkeys(("theme", "group", "where", "target"), 26)
 
 def write_workbook(report: Report, tables: Mapping[str, pd.DataFrame], file: Path) -> None:
     with Workbook(file) as book:
-        book.set_properties(
-            {"created": datetime(2000, 1, 1)}
-        )  # so the same run gives the same bytes
+        book.set_properties({"created": datetime(2000, 1, 1)})  # so a rerun gives the same bytes
         front = _front(book, report)
         sheets = {_TITLES[name]: table for name, table in tables.items()}
         if len(report.effects):  # in the chart's order, with the themes that it leaves out last
@@ -40,7 +39,7 @@ def write_workbook(report: Report, tables: Mapping[str, pd.DataFrame], file: Pat
         if panels := trend_panels(report):
             shares = {name: t.set_index("period")["complaint_share"] for name, t in panels.items()}
             sheets["Shares by period"] = pd.DataFrame(shares).reset_index(allow_duplicates=True)
-        sheets["Mentions"] = report.mention_lines[:MOST_MENTIONS]
+        sheets["Mentions"] = report.mention_lines[:MAX_MENTIONS]
         for title, table in sheets.items():
             _sheet(book, title, table)
         row = 10 + len(report.notes)
@@ -56,8 +55,8 @@ def _front(book: Workbook, report: Report) -> Any:
     sheet.set_column(0, 0, 128, book.add_format({"text_wrap": True, "valign": "top"}))
     title = f"{counted(len(report.study.reviews), 'review')} in {report.source}"
     sheet.write_string(0, 0, title, book.add_format({"bold": True, "font_size": 16}))
-    cut = [f"Mentions has the first {MOST_MENTIONS:,}, and mentions.csv all."]
-    cut *= len(report.mention_lines) > MOST_MENTIONS
+    cut = [f"Mentions has the first {MAX_MENTIONS:,}, and mentions.csv all."]
+    cut *= len(report.mention_lines) > MAX_MENTIONS
     for row, line in enumerate([*headlines(report), "", *report.notes, *cut], 2):
         sheet.write_string(row, 0, line)
     return sheet
@@ -102,11 +101,11 @@ def _charts(book: Workbook, report: Report, sheets: Mapping[str, pd.DataFrame]) 
 
     charts, place = [], sheets["Themes"].columns.get_loc
     if themes := len(report.ranked):
-        sides = {place("complaint_share"): BAD, place("praise_share"): GOOD}
+        sides = {place("complaint_share"): ORANGE, place("praise_share"): BLUE}
         charts.append(chart("bar", "Share of reviews", "Themes", themes, sides))
     if effects := len(report.effects):
         heading = f"The {report.unit} that go with a complaint"
-        charts.append(chart("bar", heading, "Rating", effects, {1: BAD}))
+        charts.append(chart("bar", heading, "Rating", effects, {1: ORANGE}))
     if themes and (table := sheets.get(title := "Shares by period")) is not None:
         lines = dict.fromkeys(range(2, len(table.columns))[:_LINES])
         charts.append(chart("line", "Share of reviews that complain", title, len(table), lines))

@@ -13,7 +13,7 @@ from absahub.modeling.external.pretrained import load_encoder, load_tokenizer
 from absahub.ready import MULTILINGUAL, READY_MODELS
 
 _BATCH = 64
-_PIECES = 64
+_MAX_TOKENS = 64
 
 
 class SentenceEncoder:
@@ -41,7 +41,7 @@ class SentenceEncoder:
                     [phrases[index] for index in chosen],
                     padding=True,
                     truncation=True,
-                    max_length=_PIECES,
+                    max_length=_MAX_TOKENS,
                     return_tensors="pt",
                 ).to(self._device)
                 states = network(**batch).last_hidden_state * batch["attention_mask"][..., None]

@@ -4,21 +4,21 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+import pandas as pd
+
 from absahub.analysis.themes.assigning import OTHER, Themes
 from absahub.dataset_scripts.entries import fold_text
 from absahub.errors import AbsahubError
-from absahub.inference.writers import csv_table
 from absahub.tables import open_table
 from absahub.tables.columns import typed_text
 from absahub.tables.text_files import unless_utf8
 
-MOST_THEMES = 60
+MAX_THEMES = 60
 
 
-def write_themes(themes: Themes, file: Path) -> None:
-    with csv_table(file, ["theme", "examples"]) as table:
-        for name, examples in themes.items():
-            table.add({"theme": name, "examples": "; ".join(examples)})
+def theme_table(themes: Themes) -> pd.DataFrame:
+    lines = [(name, "; ".join(examples)) for name, examples in themes.items()]
+    return pd.DataFrame(lines, columns=["theme", "examples"])
 
 
 def read_themes(file: Path, encoding: str | None = None) -> dict[str, list[str]]:
@@ -44,8 +44,8 @@ def read_themes(file: Path, encoding: str | None = None) -> dict[str, list[str]]
 
 def check_themes(themes: Themes, source: str) -> dict[str, list[str]]:
     named = themes.keys() - {OTHER}
-    if not 0 < len(named) <= MOST_THEMES:
-        raise AbsahubError(f"{source} has {len(named)} themes. Give from 1 to {MOST_THEMES}.")
+    if not 0 < len(named) <= MAX_THEMES:
+        raise AbsahubError(f"{source} has {len(named)} themes. Give from 1 to {MAX_THEMES}.")
     return {
         name: own.split(";") if isinstance(own, str) else list(own) or [name]
         for name, own in themes.items()
@@ -59,10 +59,8 @@ def choose_themes(
     """The themes or the number to find, and the file that they came from."""
     if isinstance(given, str) and re.fullmatch(r"-?[0-9]+", given):
         given = int(given)
-    if isinstance(given, int) and not 1 < given <= MOST_THEMES:
-        raise AbsahubError(
-            f"--themes is {given}. Give a number from 2 to {MOST_THEMES}, or a file."
-        )
+    if isinstance(given, int) and not 1 < given <= MAX_THEMES:
+        raise AbsahubError(f"--themes is {given}. Give a number from 2 to {MAX_THEMES}, or a file.")
     if given is None or isinstance(given, int):
         return given, None
     if isinstance(given, Mapping):

@@ -30,31 +30,31 @@ _FILLER = regex.compile(
 )
 
 
-class Said(NamedTuple):
+class Topic(NamedTuple):
     subject: str  # the target or, for want of one, the expression
     context: str  # both together, or the sentence where either says too little
 
 
 @lru_cache(maxsize=1 << 16)
-def topic(text: str) -> str:
+def strip_judgement(text: str) -> str:
     """The text without its words of judgement, or nothing if only filler would be left."""
     words = [w for w in _WORD.findall(unescape(text).lower()) if not _JUDGEMENT.fullmatch(w)]
-    telling = [index for index, word in enumerate(words) if not _FILLER.fullmatch(word)]
-    if not telling:
+    content = [index for index, word in enumerate(words) if not _FILLER.fullmatch(word)]
+    if not content:
         return ""
     # "no sauce" keeps its "no", but "the food was" is "food".
-    first = telling[0] - (telling[0] > 0 and words[telling[0] - 1] in ("no", "not", "never"))
-    return " ".join(words[first : telling[-1] + 1])
+    first = content[0] - (content[0] > 0 and words[content[0] - 1] in ("no", "not", "never"))
+    return " ".join(words[first : content[-1] + 1])
 
 
 def content_words(phrase: str) -> list[str]:
     return [word for word in phrase.split() if not _FILLER.fullmatch(word)]
 
 
-def what_was_said(target: str, expression: str, sentence: str) -> Said:
+def opinion_topic(target: str, expression: str, sentence: str) -> Topic:
     """Both parts are empty for an opinion with no topic, such as "Very good!"."""
-    about, how = topic(target), topic(expression)
+    about, how = strip_judgement(target), strip_judgement(expression)
     if about and expression:
-        return Said(about, how if about in how else f"{about} {how}".strip())
-    whole = topic(sentence)
-    return Said(about or how or whole, whole or about or how)
+        return Topic(about, how if about in how else f"{about} {how}".strip())
+    whole = strip_judgement(sentence)
+    return Topic(about or how or whole, whole or about or how)

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from absahub.analysis.themes.phrases import Said
+from absahub.analysis.themes.phrases import Topic
 
 CONTEXT_WEIGHT = 3  # against 1 for the subject
 _OPPOSITES = [
@@ -47,32 +47,32 @@ class TopicSpace:
                 self._rows = {phrase: row for row, phrase in enumerate(phrases)}
 
     def save(self, file: Path) -> None:
-        listed = json.dumps([self._encoder.name, list(self._rows)]).encode()
-        np.savez(file, phrases=np.frombuffer(listed, np.uint8), vectors=self._vectors)
+        header = json.dumps([self._encoder.name, list(self._rows)]).encode()
+        np.savez(file, phrases=np.frombuffer(header, np.uint8), vectors=self._vectors)
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def learn(self, phrases: Iterable[str]) -> None:
+    def encode(self, phrases: Iterable[str]) -> None:
         if new := sorted(set(phrases) - self._rows.keys()):
             vectors = self._encoder(new).astype(np.float16)
             self._vectors = np.vstack([self._vectors, vectors]) if self._rows else vectors
             self._rows |= {phrase: row for row, phrase in enumerate(new, len(self._rows))}
 
     def _raw(self, phrases: Sequence[str]) -> np.ndarray:
-        self.learn(phrases)
+        self.encode(phrases)
         return self._vectors[[self._rows[phrase] for phrase in phrases]].astype(np.float32)
 
     @cached_property
-    def _feeling(self) -> np.ndarray:
+    def _sentiment_axis(self) -> np.ndarray:
         """The direction from blame to praise."""
         praise, blame = (self._raw(side) for side in zip(*_OPPOSITES, strict=True))
         return normalize((praise - blame).sum(0, keepdims=True))
 
     def of_phrases(self, phrases: Sequence[str]) -> np.ndarray:
         vectors = self._raw(phrases)
-        return normalize(vectors - vectors @ self._feeling.T @ self._feeling)
+        return normalize(vectors - vectors @ self._sentiment_axis.T @ self._sentiment_axis)
 
-    def of_opinions(self, said: Sequence[Said]) -> np.ndarray:
-        subjects, contexts = (self.of_phrases(part) for part in zip(*said, strict=True))
+    def of_opinions(self, topics: Sequence[Topic]) -> np.ndarray:
+        subjects, contexts = (self.of_phrases(part) for part in zip(*topics, strict=True))
         return normalize(subjects + CONTEXT_WEIGHT * contexts)

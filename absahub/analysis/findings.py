@@ -6,8 +6,9 @@ report on reviews with no pattern has any finding at most once in a hundred.
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
 from statsmodels.stats.multitest import multipletests
+
+from absahub.stats.proportions import fisher_p
 
 LEVEL = 0.01
 FEWEST_REVIEWS = 5
@@ -37,10 +38,9 @@ def _against_the_rest(parts: pd.DataFrame, whole: pd.Series) -> pd.DataFrame:
     rest = whole["reviews"] - parts["reviews"]
     parts = parts[(parts["reviews"] >= FEWEST_REVIEWS) & (rest >= FEWEST_REVIEWS)]
     count, size = parts["complaints"].to_numpy(), parts["reviews"].to_numpy()
-    urn = whole["reviews"], whole["complaints"], size
-    tail = np.minimum(hypergeom.cdf(count, *urn), hypergeom.sf(count - 1, *urn))
+    p = fisher_p(count, size, whole["complaints"], whole["reviews"])
     other_share = (whole["complaints"] - count) / (whole["reviews"] - size)
-    return parts.assign(p=np.minimum(2 * tail, 1), other_share=other_share)
+    return parts.assign(p=p, other_share=other_share)
 
 
 def _gaps(groups: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The whole analysis with the real sentence encoder. The opinions are marked by hand."""
 
+import copy
 import json
 import shutil
 
@@ -12,11 +13,11 @@ import absahub
 from absahub import AbsahubError
 from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.finding import find_themes
-from absahub.analysis.themes.phrases import Said
+from absahub.analysis.themes.phrases import Topic
 from absahub.analysis.themes.space import TopicSpace
 from absahub.dataset_scripts.user.locating import locate_all
 from absahub.dataset_scripts.user.reading import read_file
-from absahub.inference import job
+from absahub.inference.pipelines import load_predictor
 
 MARKUP = "</script><img src=x onerror=window.ran=1>"
 THEMES = {"delivery": ["delivery", "shipping"], "food": ["food", "soup"], "price": ["price"]}
@@ -55,8 +56,13 @@ def read():
         texts.extend(batch)
         return [list(opinions_in(text)) for text in batch]
 
+    def load(checkpoint, options):
+        predictor = copy.copy(load_predictor(checkpoint, options))
+        predictor.pipeline = pipeline
+        return predictor
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(job, "pipeline_for", lambda *_, **__: pipeline)
+        patch.setattr("absahub.analysis.reviews.load_predictor", load)
         yield texts
 
 
@@ -143,7 +149,7 @@ def test_what_is_not_ours_or_not_the_same_is_refused(reviews, folder):
     (folder / "report.xlsx").write_text("my notes")
     with pytest.raises(AbsahubError, match=r"report\.xlsx exists"):
         absahub.analyze("ready-small", reviews, folder)
-    (folder / "stored/manifest.json").write_text(json.dumps({"format_version": 2}))
+    (folder / "stored/manifest.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(AbsahubError, match="Upgrade absahub"):
         absahub.analyze("ready-small", reviews, folder)
 
@@ -224,6 +230,6 @@ def test_the_page_on_a_phone(first):
 
 
 def test_two_spellings_are_one_theme():
-    said = [Said(word, word) for word in ["ambience"] * 3 + ["ambiance", "soup", "price"]]
-    themes = find_themes(said, [-1] * 6, TopicSpace(SentenceEncoder()), 4)
+    topics = [Topic(word, word) for word in ["ambience"] * 3 + ["ambiance", "soup", "price"]]
+    themes = find_themes(topics, [-1] * 6, TopicSpace(SentenceEncoder()), 4)
     assert themes == {"ambience": ["ambience", "ambiance"], "soup": ["soup"], "price": ["price"]}

@@ -1,0 +1,91 @@
+"""What the page, the workbook and the pictures all show."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from absahub.analysis.entities import unescape
+from absahub.analysis.study import Study
+from absahub.analysis.themes.assigning import OTHER
+
+_FEW_REVIEWS = 20
+
+
+@dataclass
+class Report:
+    study: Study
+    source: str
+    model: str
+    accuracy: pd.DataFrame
+    notes: list[str]
+    has_examples: bool  # else the themes are only the main aspects
+
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        """The themes by their complaints, without "other"."""
+        return self.study.by_theme[self.study.by_theme["theme"] != OTHER]
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """Those that could be estimated, the worst first."""
+        impact = self.study.impact.dropna()
+        return impact[impact["theme"] != OTHER].sort_values("effect", kind="stable")
+
+    @property
+    def unit(self) -> str:
+        return "points" if self.study.reviews["rating"].max() > 5 else "stars"
+
+    def found(self, kind: str) -> pd.DataFrame:
+        """Those of more complaints come first."""
+        findings = self.study.findings[self.study.findings["kind"] == kind]
+        return findings.sort_values("direction", ascending=False, kind="stable")
+
+    @cached_property
+    def mention_lines(self) -> pd.DataFrame:
+        """The mentions that count, beside their review's row, groups, date and rating."""
+        study = self.study
+        words = {"target": "target", "expression": "expression", "sentence": "context"}
+        lines = study.mentions[["review", "theme", "label", "score"]].assign(
+            **{name: study.mentions[column].map(unescape) for name, column in words.items()}
+        )
+        about = study.reviews.drop(columns=["text", "repeat_of"])
+        lines = (
+            about.reindex(lines["review"]).set_axis(lines.index).join(lines.drop(columns="review"))
+        )
+        groups = study.groups.reindex(study.mentions["review"]).set_axis(lines.index)
+        groups = groups.rename(columns=lambda name: f"input_{name}" if name in lines else name)
+        return lines.join(groups).reset_index(drop=True)
+
+
+def _drawn_periods(table: pd.DataFrame) -> pd.DataFrame:
+    """A table by period, without those of few reviews, whose shares are mostly noise."""
+    full = table[table["reviews"] >= min(_FEW_REVIEWS, table["reviews"].max() / 4)]
+    table = full if full["period"].nunique() > 1 else table
+    days = pd.to_datetime(table["period"].map(lambda period: pd.Period(period).start_time))
+    return table.assign(day=days)
+
+
+def trend_panels(report: Report) -> dict[str, pd.DataFrame]:
+    """All complaints together, then each theme's."""
+    study = report.study
+    if not study.periods:
+        return {}
+    table = _drawn_periods(
+        pd.concat([study.shares(study.periods[0], any_theme=True), study.trends])
+    )
+    names = [table["theme"].iloc[0], *report.ranked["theme"]]
+    return {name: table[table["theme"] == name] for name in names}
+
+
+def group_grid(report: Report, column: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each group's share with any complaint, and its share for each theme. The worst come first.
+
+    They go by the interval's lower end, so that one angry review does not head the list.
+    """
+    study = report.study
+    whole = study.shares(study.groups[column].rename("group"), any_theme=True)
+    whole = whole.sort_values("complaint_low", ascending=False, kind="stable").set_index("group")
+    own = study.by_group[study.by_group["column"] == column]
+    shares = own.pivot(index="group", columns="theme", values="complaint_share")
+    return whole, shares.reindex(index=whole.index, columns=report.ranked["theme"])

@@ -1,0 +1,34 @@
+"""Intervals for shares and means, and tests of a subset against the rest."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
+
+_Z = stats.norm.ppf(0.975)
+
+
+def wilson_interval(count: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    return proportion_confint(count, total, method="wilson")
+
+
+def net_interval(
+    sizes: np.ndarray, sums: np.ndarray, sample: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The 95% interval of each sample's mean sign, where the signs come in dependent clusters.
+
+    A cluster has a size, a sum of signs and the number of its `sample`. Two imagined clusters of
+    average size, one all +1 and one all -1, keep the interval wide where a few clusters agree.
+    """
+    average = np.bincount(sample, sizes) / np.bincount(sample)
+    total = np.bincount(sample, sizes) + 2 * average
+    mean = np.bincount(sample, sums) / total
+    squares = np.bincount(sample, (sums - mean[sample] * sizes) ** 2)
+    margin = _Z * np.sqrt(squares + 2 * average**2 * (1 + mean**2)) / total
+    return np.maximum(mean - margin, -1), np.minimum(mean + margin, 1)
+
+
+def fisher_p(counts: np.ndarray, sizes: np.ndarray, count: int, size: int) -> np.ndarray:
+    """Fisher's test of each subset against the rest of a whole, as twice the smaller tail."""
+    law = stats.hypergeom(size, count, sizes)
+    return np.minimum(2 * np.minimum(law.cdf(counts), law.sf(counts - 1)), 1)
