@@ -10,7 +10,7 @@ from absahub.tables.binary import open_parquet, open_xlsx
 from absahub.tables.delimited import open_delimited
 from absahub.tables.json_objects import open_json
 from absahub.tables.rows import Row, Table
-from absahub.tables.text_files import existing_file, open_text
+from absahub.tables.text_files import existing_file, format_suffix, open_text
 
 __all__ = [
     "DATA_SUFFIXES",
@@ -39,19 +39,21 @@ def open_table(
 ) -> Table:
     """Open a CSV, TSV, xlsx, JSON, JSON Lines or Parquet file, whose rows are then streamed.
 
+    A text format may be gzipped, as reviews.csv.gz.
+
     `expect` holds header names that the caller knows. Any one of them tells the header from a
     title above it, and the delimiter from the commas in a text. None of them is required.
     `encoding` is that of a text file with no byte-order mark.
     """
     path = existing_file(path)
-    suffix = path.suffix.lower()
+    suffix = format_suffix(path)
     if suffix in _DELIMITED:
         return open_delimited(path, expect, encoding)
     if suffix in _JSON:
         return open_json(path, expect, encoding)
-    if suffix in _XLSX:
+    if path.suffix.lower() in _XLSX:
         return open_xlsx(path, expect)
-    if suffix in _PARQUET:
+    if path.suffix.lower() in _PARQUET:
         return open_parquet(path)
     raise AbsahubError(
         f"{path} is not named as a table that absahub reads. "

@@ -22,7 +22,7 @@ from absahub.tables.rows import (
     is_blank,
     row_error,
 )
-from absahub.tables.text_files import bounded_lines, find_encoding
+from absahub.tables.text_files import bounded_lines, find_encoding, format_suffix, open_decoded
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ class _Dialect:
                 raise csv.Error
             return line
 
-        with self.path.open(encoding=self.encoding, newline="") as file:
+        with open_decoded(self.path, self.encoding, newline="") as file:
             reader = csv.reader(
                 map(take, islice(bounded_lines(file), self.has_sep_line, None)),
                 delimiter=self.delimiter,
@@ -119,7 +119,7 @@ def open_delimited(path: Path, expect: Collection[str], encoding: str | None = N
     if head := dialect.head():
         header, *body = head[find_header(head, expect) :]
         spaced = [cell.startswith(" ") for cell in header.cells[1:]]
-        if path.suffix.lower() == ".txt" and "text" in expect:
+        if format_suffix(path) == ".txt" and "text" in expect:
             regular = 2 * sum(len(r.cells) == len(header.cells) for r in body) >= len(body)
             if not (count_expected(header, expect) or (spaced and not any(spaced) and regular)):
                 return _one_text_a_line(replace(dialect, delimiter=_ONE_COLUMN, quoted=False))
@@ -158,7 +158,7 @@ def _one_text_a_line(dialect: _Dialect) -> Table:
 
 
 def _find_delimiter(path: Path, expect: Collection[str], encoding: str) -> _Dialect:
-    with path.open(encoding=encoding) as file:
+    with open_decoded(path, encoding) as file:
         if declared := _SEP_LINE.fullmatch(file.readline(1000)):
             return _Dialect(path, encoding, declared[1], has_sep_line=True)
 

@@ -22,7 +22,7 @@ from absahub.tables.rows import (
     fold,
     row_error,
 )
-from absahub.tables.text_files import bounded_lines, find_encoding
+from absahub.tables.text_files import bounded_lines, find_encoding, open_decoded
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +35,13 @@ _OPENING, _BETWEEN_ITEMS = re.compile(r"\s*\[\s*"), re.compile(r"\s*(,\s*|(?=\])
 def open_json(path: Path, expect: Collection[str] = (), encoding: str | None = None) -> Table:
     """Lines and bare lists are streamed. A list inside an object is held in memory."""
     encoding = find_encoding(path, encoding)
-    with path.open(encoding=encoding) as file:
+    with open_decoded(path, encoding) as file:
         opening = file.read(_CHUNK).lstrip()[:1]
         file.seek(0)
         wrapped = _wrapped_items(path, file, expect) if opening == "{" else None
 
     def objects() -> Iterator[Row]:
-        with path.open(encoding=encoding) as file:
+        with open_decoded(path, encoding) as file:
             items = _list_items(path, file) if opening == "[" else wrapped
             sources = bounded_lines(file) if items is None else _as_objects(items)
             for number, source in enumerate(sources, 1):

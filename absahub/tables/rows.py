@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ MAX_ROW_CHARACTERS = 5_000_000
 MAX_COLUMNS = 16_384  # as in Excel
 HEAD_ROWS = 100  # the header is looked for among this many rows
 _TITLE_ROWS = 5
+_QUALTRICS = ("startdate", "responseid", "recordeddate")  # which its second row spells again
 _VALUE = re.compile(r"^\W*\d[\d\W]*$|^\d{4}-\d\d|^ |:$")
 _SENTENCE = re.compile(r"\w \S*\w{3}[.!]$")
 TOO_LONG = f"it is longer than the limit of {MAX_ROW_CHARACTERS:,} characters. Split or remove it."
@@ -122,6 +123,8 @@ def check_columns(where: str, columns: Sequence[str]) -> None:
 
 def find_header(head: Sequence[Record], expect: Collection[str]) -> int:
     """The index of the header among a grid's first rows, none of which is empty."""
+    if count_subheadings([record.cells for record in head[:3]]):
+        return 0
     width, rows = Counter(len(record.cells) for record in reversed(head)).most_common(1)[0]
     if rows * 2 <= len(head) and rows < len(head) - 2:
         width = 1  # no width prevails, so these are texts that happen to hold delimiters
@@ -146,6 +149,34 @@ def find_header(head: Sequence[Record], expect: Collection[str]) -> int:
         if len(record.cells) == usual and is_blank(record.cells[0]) and filled == usual - 1:
             return index  # the corner of a table with row names
     return 0
+
+
+def count_subheadings(rows: Sequence[Sequence[Any]]) -> int:
+    """How many more rows of headings a survey tool has put under the header, `rows[0]`.
+
+    Qualtrics adds each question's wording, then its import id. SurveyMonkey adds answer options.
+    """
+    header, second, third = ([fold(c or "") for c in row] for row in [*rows, (), (), ()][:3])
+    for count, row in ((2, third), (1, second)):
+        if any(cell.startswith('{"importid":') for cell in row):
+            return count
+    under = dict(zip(header, second, strict=False))
+    is_qualtrics = second != header and any(under.get(name) == name for name in _QUALTRICS)
+    is_surveymonkey = "openendedresponse" in second or (
+        under.get("respondentid") == under.get("collectorid") == ""
+    )
+    return int(is_qualtrics or is_surveymonkey)
+
+
+def _with_answer_options(header: Record, options: Record) -> dict[int, str]:
+    """The columns of a question with several answers have its name over the first one only."""
+    names, question = {}, ""
+    for position, (name, option) in enumerate(zip_longest(header.cells, options.cells)):
+        if not is_blank(name):
+            names[position] = question = str(name).strip()
+        elif not is_blank(option):
+            names[position] = f"{question} - {str(option).strip()}"
+    return names
 
 
 def _is_under_header(head: Sequence[Record], index: int, matches: int) -> bool:
@@ -185,11 +216,16 @@ def grid_table(
         raise AbsahubError(f"{path} is empty. It needs a header and a row for each example.")
     index = find_header(head, expect)
     header = head[index]
+    subheadings = head[index + 1 :][: count_subheadings([r.cells for r in head[index:][:3]])]
+    last_heading = [header, *subheadings][-1].number
     if header.problem:
         raise row_error(path, header.number, header.problem)
     if index:
         logger.warning("%s: row %d is the header; the rows above are skipped.", path, header.number)
     names = _column_names(header, head[index + 1 :])
+    if subheadings:
+        logger.info("%s: the survey's headings end at row %d.", path, last_heading)
+        names = _with_answer_options(header, subheadings[0])
     repeated = _number_repeats(names) if len(names) <= MAX_COLUMNS else {}
     check_columns(f"{path}, row {header.number}", list(names.values()))
     for new, name in islice(repeated.items(), 1):
@@ -200,7 +236,7 @@ def grid_table(
         nonlocal warned
         for number, cells, raw, problem in read():
             lone_blank_cell = raw and width == len(cells) == 1  # as a writer quotes it: ""
-            if number <= header.number or not (problem or count_filled(cells) or lone_blank_cell):
+            if number <= last_heading or not (problem or count_filled(cells) or lone_blank_cell):
                 continue
             stray = [i for i, cell in enumerate(cells) if i not in names and not is_blank(cell)]
             if stray and not problem:

@@ -1,12 +1,15 @@
 """Text files in the encodings that people save them in."""
 
 import codecs
+import gzip
+import io
 import logging
 import re
+import zlib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from absahub.errors import AbsahubError
 from absahub.tables.rows import MAX_ROW_CHARACTERS
@@ -30,7 +33,20 @@ _CODE_PAGES += ["euc-jp", "gb18030", "koi8-r", "mac-roman"]
 def open_text(path: str | Path, *, encoding: str | None = None) -> TextIO:
     """Open UTF-8, UTF-16 or Windows-1252 text, or that in `encoding`. Line ends become "\\n"."""
     path = existing_file(path)
-    return path.open(encoding=find_encoding(path, encoding))
+    return open_decoded(path, find_encoding(path, encoding))
+
+
+def format_suffix(path: Path) -> str:
+    """That of reviews.csv.gz is ".csv"."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def open_decoded(path: Path, encoding: str, **options: str) -> TextIO:
+    return io.TextIOWrapper(_open_bytes(path), encoding, **options)
+
+
+def _open_bytes(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
 def existing_file(path: str | Path) -> Path:
@@ -46,7 +62,16 @@ def existing_file(path: str | Path) -> Path:
 
 def find_encoding(path: Path, named: str | None = None) -> str:
     """An encoding that decodes the whole file, so that no job fails halfway through it."""
-    with path.open("rb") as file:
+    try:
+        return _find_encoding(path, named)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise AbsahubError(
+            f"{path} cannot be unpacked as gzip ({error}). Fetch it again."
+        ) from None
+
+
+def _find_encoding(path: Path, named: str | None) -> str:
+    with _open_bytes(path) as file:
         start = file.read(1024)
     marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
     known = marked or (named and _checked(named))
@@ -90,7 +115,7 @@ def _likeliest_code_page(path: Path) -> str | None:
     """Windows-1252 unless another is clearly likelier, since a few accents suit many."""
     import chardet
 
-    with path.open("rb") as file:
+    with _open_bytes(path) as file:
         lines = iter(lambda: file.readline(1000), b"")
         sample = b"".join(islice((line for line in lines if not line.isascii()), 200))
     guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CODE_PAGES)
@@ -113,7 +138,7 @@ def bounded_lines(file: TextIO) -> Iterator[str]:
 
 def _first_undecodable_line(path: Path, encoding: str) -> int | None:
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
-    with path.open("rb") as file:
+    with _open_bytes(path) as file:
         try:
             while chunk := file.read(_CHUNK):
                 text = decoder.decode(chunk)
@@ -129,5 +154,5 @@ def _first_undecodable_line(path: Path, encoding: str) -> int | None:
 
 
 def _holds_utf8(path: Path) -> bool:
-    with path.open(encoding="utf-8", errors="surrogateescape") as file:
+    with open_decoded(path, "utf-8", errors="surrogateescape") as file:
         return any(map(_UTF8_BEYOND_ASCII.search, iter(lambda: file.read(_CHUNK), "")))

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import subprocess
@@ -271,3 +272,45 @@ def test_import_is_light():
     code = "import sys, absahub.tables; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "datasets", "pandas", "pyarrow", "openpyxl"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", "text\ncafé\n"),
+        ("t.jsonl", '{"text": "café"}\n'),
+        ("t.json", '{"reviews": ["café"]}'),
+    ],
+)
+def test_gzip(save, name, text):
+    packed = gzip.compress(text.encode())
+    assert values(open_table(save(packed, f"{name}.gz"))) == [{"text": "café"}]
+    for damaged in (packed[:-12], text):
+        with pytest.raises(AbsahubError, match="cannot be unpacked as gzip"):
+            open_table(save(damaged, f"{name}.gz"))
+
+
+QUALTRICS = [
+    "StartDate,ResponseId,Q2",
+    "Start Date,Response ID,Comment",
+    '"{""ImportId"":""startDate""}","{""ImportId"":""_recordId""}","{""ImportId"":""QID2""}"',
+]
+
+
+@pytest.mark.parametrize("headings", [QUALTRICS, QUALTRICS[:2], QUALTRICS[::2]])
+def test_the_further_headings_of_qualtrics_are_no_rows(save, headings):
+    path = save("\n".join([*headings, "2025-02-03,R_1,Late.", "2025-02-04,R_2,Fair."]))
+    rows = open_table(path, expect=["Q2", "comment"])
+    assert [(row.number, row.values["Q2"]) for row in rows] == [
+        (len(headings) + 1, "Late."),
+        (len(headings) + 2, "Fair."),
+    ]
+
+
+def test_the_answer_options_of_surveymonkey_name_its_columns(save):
+    text = "Respondent ID,Collector ID,Why?,Shops,\n,,Open-Ended Response,North,South\n"
+    text += "1,7,Late.,,South"
+    expected = {"Respondent ID": "1", "Collector ID": "7", "Why?": "Late.", "Shops": ""}
+    assert values(open_table(save(text), expect=["Why?"])) == [
+        expected | {"Shops - South": "South"}
+    ]
