@@ -22,8 +22,6 @@ from absahub.analysis.extraction import extract
 from absahub.analysis.inputs.export import ColumnOptions, read_export
 from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.space import TopicSpace
-from absahub.dataset_scripts import open_rows
-from absahub.inference.chunks import Text
 from absahub.tasks import model_kind
 from benchmarks.ready.data import MESSAGES, messages
 
@@ -48,7 +46,7 @@ def labelled_mentions() -> Iterator[tuple[str, list[Any]]]:
         replay: Any = lambda _, found=opinions: [found]  # noqa: E731
         yield (
             text,
-            extract(replay, model_kind("structured"), None, [Text(text, {})])[0]["mentions"],
+            extract(replay, model_kind("structured"), None, [text])[0]["mentions"],
         )
 
 
@@ -76,10 +74,10 @@ def main(count: int) -> None:
             with journal.open() as lines:
                 yield from map(json.loads, lines)
 
-        start, rows, space = time.process_time(), open_rows(file), TopicSpace(SentenceEncoder())
-        export = read_export(rows, ColumnOptions(["shop", "channel"], "day", rating="stars"))
+        start, space = time.process_time(), TopicSpace(SentenceEncoder())
+        export = read_export(file, ColumnOptions({}, ["shop", "channel"], "day", rating="stars"))
         output = ModelOutput(outcomes, SIGNS, "replayed")
-        results = write_analysis(export, output, ThemeOptions(space), Path(scratch))
+        results = write_analysis(export, output, ThemeOptions(space, space), Path(scratch))
         print(
             f"{count:,} reviews, {len(results.tables['mentions']):,} opinions, "
             f"{len(space):,} phrases, {len(results.tables['findings'])} findings: "

@@ -3,30 +3,31 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
 from absahub.analysis.aspects import aspect_summary, aspects_by_group
-from absahub.analysis.checking import apply_verdicts, check_sheet
+from absahub.analysis.checking import apply_verdicts, check_sheet, theme_successors
 from absahub.analysis.inputs.export import Export
-from absahub.analysis.mentions import mention_table
+from absahub.analysis.mentions import in_cell, mention_table
 from absahub.analysis.names import AspectFilter
 from absahub.analysis.report.charts import chart_names, write_charts
 from absahub.analysis.report.content import Report
 from absahub.analysis.report.page import to_html
-from absahub.analysis.report.wording import counted, headlines
+from absahub.analysis.report.wording import counted, describe_languages, headlines
 from absahub.analysis.report.workbook import write_workbook
 from absahub.analysis.study import Study
-from absahub.analysis.themes.assigning import OTHER, Themes, assign
+from absahub.analysis.themes.assigning import ANY, OTHER, Themes, assign
 from absahub.analysis.themes.files import theme_table
 from absahub.analysis.themes.finding import find_themes
 from absahub.analysis.themes.phrases import opinion_topic
 from absahub.analysis.themes.space import TopicSpace
 from absahub.dataset_scripts.readers.check_sheet import Verdict
-from absahub.inference.writers import as_text, csv_table, kept_names
+from absahub.inference.writers import csv_table, kept_names
 from absahub.store.jobs import Outcome
+from absahub.text.languages import ENGLISH
 
 REPORT, WORKBOOK = "report.html", "report.xlsx"
 _TABLES = [
@@ -34,6 +35,7 @@ _TABLES = [
     *("mentions", "skipped", "summary", "summary-by-group"),
 ]
 _MAIN_ASPECTS = 15
+_MOSTLY_ENGLISH = 0.8  # of the opinions, for the English encoder to find the themes
 
 logger = logging.getLogger(__name__)
 
@@ -47,13 +49,18 @@ class ModelOutput:
     model: str
     aspects: AspectFilter | None = None
     has_expressions: bool = True
+    multilingual_model: str | None = None  # where another one read what is not in English
 
 
 @dataclass(frozen=True)
 class ThemeOptions:
-    space: TopicSpace | None  # without one, the main aspects stand for themes
+    """Without a multilingual space, the main aspects stand for themes."""
+
+    english: TopicSpace | None
+    multilingual: TopicSpace | None
     themes: Themes | int | None = None
     verdicts: Sequence[Verdict] = ()
+    earlier_themes: Themes = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,7 @@ class Results:
     statuses: dict[str, int]
     headlines: list[str]
     tables: dict[str, pd.DataFrame]
+    themes: Themes
     check_sheet: pd.DataFrame
 
 
@@ -78,13 +86,15 @@ def write_analysis(
         columns=["status", "problem"],
     )
     is_counted = (statuses["status"] == "ok") & (reviews["repeat_of"] == 0)
-    found = (outcome.get("mentions", ()) for outcome in output.outcomes())
-    mentions = mention_table(reviews["text"], found, output.signs, output.aspects)
+    found = (outcome.get("mentions") for outcome in output.outcomes())
+    mentions = mention_table(export, found, output.signs, output.aspects)
+    mentions["is_english"] = mentions["review"].map(reviews["language"]) == ENGLISH
     mentions["is_counted"] = mentions["review"].map(is_counted).astype(bool)
     mentions, themes = _with_themes(mentions, options)
     sheet = check_sheet(mentions[mentions["is_counted"]], reviews["row"])
+    successors = theme_successors(themes, options.earlier_themes)
     mentions, accuracy = apply_verdicts(
-        options.verdicts, mentions, reviews["row"], output.signs, [*themes, OTHER]
+        options.verdicts, mentions, reviews["row"], output.signs, successors
     )
     _write_rows(export, mentions, statuses, output.has_expressions, folder)
 
@@ -92,12 +102,15 @@ def write_analysis(
     study = Study(reviews[is_counted], groups[is_counted], mentions, list(themes))
     report = Report(
         study,
-        source=export.rows.table.path.name,
+        source=export.table.path.name,
         model=output.model,
         accuracy=accuracy,
         notes=_notes(output, study, statuses["status"]),
-        has_examples=options.space is not None,
+        has_examples=options.multilingual is not None,
+        languages=describe_languages(study.reviews["language"], output.multilingual_model),
     )
+    for note in filter(None, [report.languages, *report.notes]):
+        logger.info(note)
     tables = study.tables | ({"accuracy": accuracy} if len(accuracy) else {})
     (folder / REPORT).write_text(to_html(report), encoding="utf-8", newline="")
     write_workbook(report, tables, folder / WORKBOOK)
@@ -110,48 +123,62 @@ def write_analysis(
     for name, table in tables.items():
         write_table(table, folder / f"{name}.csv")
     tables |= {"themes": theme_table(themes), "mentions": report.mention_lines}
-    return Results(dict(Counter(statuses["status"])), headlines(report), tables, sheet)
+    return Results(dict(Counter(statuses["status"])), headlines(report), tables, themes, sheet)
 
 
 def _with_themes(mentions: pd.DataFrame, options: ThemeOptions) -> tuple[pd.DataFrame, Themes]:
     topics = list(map(opinion_topic, *(mentions[c] for c in ("target", "expression", "context"))))
     mentions = mentions.assign(topic=topics, subject=[topic.subject for topic in topics])
     counted, themes = mentions[mentions["is_counted"]], options.themes
-    if options.space is None:
-        main = counted["aspect"][counted["aspect"] != ""].value_counts().index[:_MAIN_ASPECTS]
+    if options.multilingual is None:
+        named = counted["aspect"][~counted["aspect"].isin(["", ANY, OTHER])]
+        main = named.value_counts().index[:_MAIN_ASPECTS]
         theme = mentions["aspect"].where(mentions["aspect"].isin(main), OTHER)
         return mentions.assign(theme=theme, similarity=0.0), {name: [name] for name in main}
+    # A few reviews in other languages do not move the English ones to a weaker encoder.
+    parts = [(options.multilingual, mentions)]
+    if options.english is not None and counted["is_english"].mean() >= _MOSTLY_ENGLISH:
+        is_english = mentions["is_english"]
+        parts = [(options.english, mentions[is_english]), (parts[0][0], mentions[~is_english])]
     if themes is None or isinstance(themes, int):
-        themes = find_themes(list(counted["topic"]), list(counted["sign"]), options.space, themes)
-    assigned = pd.DataFrame(assign(topics, themes, options.space), columns=["theme", "similarity"])
-    return mentions.join(assigned.astype({"similarity": float})), themes
+        space, main = parts[0][0], parts[0][1].query("is_counted")
+        themes = find_themes(list(main["topic"]), list(main["sign"]), space, themes)
+    assigned = pd.concat(
+        pd.DataFrame(assign(list(own["topic"]), themes, space), own.index, ["theme", "similarity"])
+        for space, own in parts
+    )
+    return mentions.join(assigned.astype({"theme": object, "similarity": float})), themes
 
 
 def _write_rows(
     export: Export, mentions: pd.DataFrame, statuses: pd.DataFrame, expressions: bool, folder: Path
 ) -> None:
     """mentions.csv and skipped.csv, which repeat the user's own columns."""
-    added = ["aspect", "mention", "start", "end", "label", "score", "sentence"]
-    added += [*["expression"] * expressions, "theme", "repeat_of"]
-    names = kept_names(export.rows.columns, ["row", *added, *statuses])
-    cells = pd.DataFrame([row.values for row in export.rows], dtype=object).rename(columns=names)
-    cells.insert(0, "row", export.reviews["row"])
-    if len(skipped := cells.join(statuses)[statuses["status"] != "ok"]):
-        write_table(skipped.map(as_text), folder / "skipped.csv")
-    cells = cells.drop(columns=names[export.rows.roles["text"]])
-    lines, reviews = cells.to_dict("records"), list(export.reviews.itertuples())
-    with csv_table(folder / "mentions.csv", [*cells, *added]) as table:
-        for m in mentions.itertuples():
-            review = reviews[m.review]
-            start, end = next(((a, b) for a, b, is_target in m.marks if is_target), (None, None))
-            words = (review.text[a:b] for a, b, is_target in m.marks if not is_target)
-            own = {"mention": m.target, "start": start, "end": end, "score": round(m.score, 4)}
-            own |= {"sentence": review.text[slice(*m.sentence)], "expression": " … ".join(words)}
-            table.add(m._asdict() | own | {"repeat_of": review.repeat_of or None} | lines[m.review])
+    added = ["aspect", "mention", *["column"] * (len(export.text_columns) > 1), "start", "end"]
+    added += ["label", "score", "sentence", *["expression"] * expressions, "theme", "repeat_of"]
+    added += ["detected_language"]
+    names = kept_names(export.table.columns, ["row", *added, *statuses])
+
+    def cells(review: int) -> dict[str, object]:
+        row = export.rows[review]
+        return {"row": row.number} | {name: row.values[column] for column, name in names.items()}
+
+    if skipped := statuses[statuses["status"] != "ok"].to_dict("index"):
+        with csv_table(folder / "skipped.csv", ["row", *names.values(), *statuses]) as table:
+            for review, fault in skipped.items():
+                table.add(cells(review) | fault)
+    beside_text = [name for column, name in names.items() if column not in export.text_columns]
+    reviews = list(export.reviews[["repeat_of", "language"]].itertuples())
+    with csv_table(folder / "mentions.csv", ["row", *beside_text, *added]) as table:
+        for mention in mentions.itertuples():
+            review = reviews[mention.review]
+            own = {"repeat_of": review.repeat_of or None, "detected_language": review.language}
+            own |= {"score": round(mention.score, 4), **in_cell(mention)}
+            table.add(mention._asdict() | own | cells(mention.review))
 
 
 def _notes(output: ModelOutput, study: Study, statuses: pd.Series) -> list[str]:
-    """What was left out, for the report and for the log."""
+    """What was left out, and how the rest was understood."""
     lacking, read = study.reviews.isna().sum(), (statuses == "ok").sum()
     notes = [
         f"{what}: {counted(count, noun)}."
@@ -163,8 +190,9 @@ def _notes(output: ModelOutput, study: Study, statuses: pd.Series) -> list[str]:
         )
         if count
     ]
-    for note in notes:
-        logger.info(note)
+    if "rating" in study.reviews:
+        lowest, highest = study.reviews["rating"].agg(["min", "max"])
+        notes.append(f"The ratings that count run from {lowest:g} to {highest:g}.")
     if output.aspects:
         notes.append(f"Only opinions that name these count: {', '.join(output.aspects.names)}.")
     if complaints := [

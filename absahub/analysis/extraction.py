@@ -1,32 +1,105 @@
 """The mentions in a review, in one form whichever kind of model finds them.
 
 A mention has `name`, `start`, `end`, `label`, `score`, the span of its `sentence`, and from a
-structured model the spans of its `expression`. Offsets are into the whole review.
+structured model the spans of its `expression`. Offsets are into its `passage`, which
+is the first if none is stated.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from absahub.analysis.entities import unescape
+from absahub.analysis.inputs.export import Export
 from absahub.analysis.names import AspectFilter, spelling
+from absahub.dataset_scripts import InputRows
 from absahub.inference.chunks import Text, fault
 from absahub.inference.row_predictions import Pipeline
 from absahub.records import Span
+from absahub.store.analysis import passages_key
 from absahub.store.jobs import Outcome
+from absahub.tables import Row, Table
 from absahub.tasks import ModelKind
+from absahub.text.languages import ENGLISH
 from absahub.text.sentences import sentence_words, split_sentences
 from absahub.text.words import MAX_ASPECTS, split_words
 
 Mention = dict[str, Any]
+Extract = Callable[[Sequence[str]], list[Outcome]]
+
+_POSITION = "\0position"  # a cell that tells the work which review a row is
+_NO_WORDS = "it has no words of the customer's: only markup, a reply, or a run too long for a word."
+
+
+def job_rows(export: Export) -> InputRows:
+    """The export's rows for a job, which screens and chunks them by one text column."""
+    column, *others = export.text_columns
+
+    def rows() -> Iterator[Row]:
+        for position, (row, passages) in enumerate(zip(export.rows, export.passages, strict=True)):
+            whole = {column: "\n".join(passage.cell for passage in passages)} if others else {}
+            yield Row(
+                row.number, {**row.values, **whole, _POSITION: position}, row.problem, row.raw
+            )
+
+    return InputRows(Table(export.table.path, export.table.columns, rows), {"text": column})
+
+
+@dataclass
+class ReviewWork:
+    """A job's work on an export. An outcome's `key` says which model read which passages.
+
+    `multilingual` is the name and the function of a second model, for what is not in English.
+    """
+
+    export: Export
+    extract: Extract
+    multilingual: tuple[str, Extract] | None = None
+    known: Mapping[str, Outcome] = field(default_factory=dict)  # by key
+
+    @cached_property
+    def _models(self) -> list[tuple[str, Extract]]:
+        chosen, languages = ("", self.extract), self.export.reviews["language"]
+        return [chosen if code == ENGLISH else self.multilingual or chosen for code in languages]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [
+            passages_key([passage.text for passage in passages], name)
+            for (name, _), passages in zip(self._models, self.export.passages, strict=True)
+        ]
+
+    def __call__(self, texts: Sequence[Text]) -> list[Outcome]:
+        reviews, passages = [item.cells[_POSITION] for item in texts], self.export.passages
+        outcomes = {n: self.known[self.keys[n]] for n in reviews if self.keys[n] in self.known}
+        for model in dict.fromkeys(self._models[n] for n in reviews):
+            waiting = [n for n in reviews if n not in outcomes and self._models[n] == model]
+            batch = [passage.text for n in waiting for passage in passages[n]]
+            found = iter(model[1](batch) if batch else ())
+            outcomes |= {n: _of_review(list(islice(found, len(passages[n])))) for n in waiting}
+        return [outcomes[n] | {"key": self.keys[n]} for n in reviews]
+
+
+def _of_review(of_passages: list[Outcome]) -> Outcome:
+    faults = [outcome for outcome in of_passages if outcome["status"] != "ok"]
+    if faults or not of_passages:
+        return faults[0] if faults else fault("blank_text", _NO_WORDS)
+    mentions = [
+        mention | {"passage": number} if number else mention
+        for number, outcome in enumerate(of_passages)
+        for mention in outcome["mentions"]
+    ]
+    return {"mentions": mentions, "status": "ok"}
 
 
 def classify_named(
-    pipeline: Pipeline, aspects: AspectFilter, texts: Sequence[Text]
+    pipeline: Pipeline, aspects: AspectFilter, texts: Sequence[str]
 ) -> list[Outcome]:
     """Find the named aspects by their words, and classify each in its own sentence."""
     outcomes, requests, waiting = [], [], []
-    for text, _ in texts:
+    for text in texts:
         sentences = list(_named_mentions(text, aspects))
         mentions = [mention for sentence in sentences for mention in sentence]
         if len(mentions) > MAX_ASPECTS:
@@ -56,16 +129,16 @@ def _request(text: str, mentions: Sequence[Mention]) -> dict[str, Any]:
 
 
 def extract(
-    pipeline: Pipeline, kind: ModelKind, aspects: AspectFilter | None, texts: Sequence[Text]
+    pipeline: Pipeline, kind: ModelKind, aspects: AspectFilter | None, texts: Sequence[str]
 ) -> list[Outcome]:
     """Let the model find the mentions. With `aspects`, keep those that hold one of its names."""
     outcomes = []
-    for (text, _), findings in zip(texts, pipeline([item.text for item in texts]), strict=True):
+    for text, findings in zip(texts, pipeline(list(texts)), strict=True):
         sentences, mentions = split_sentences(text) if findings else [], []
         for finding in findings:
             mention = _of_opinion(finding) if kind.field == "opinions" else _of_aspect(finding)
             words = text[mention["start"] : mention["end"]] if "start" in mention else ""
-            mention["name"] = _name(words, aspects)
+            mention["name"] = aspect_name(words, aspects)
             if mention["name"] or not aspects:
                 spans = [mention] if words else _place_of(finding)
                 mentions.append(mention | {"sentence": _sentence_of(sentences, _covering(spans))})
@@ -87,9 +160,9 @@ def _place_of(opinion: dict[str, Any]) -> list[Span]:
     return opinion["expression"] or opinion["holder"] or [opinion["sentence"]]
 
 
-def _name(words: str, aspects: AspectFilter | None) -> str:
+def aspect_name(words: str, aspects: AspectFilter | None) -> str:
     if aspects is None:
-        return spelling(unescape(words))
+        return spelling(words)
     return next((name for name, _ in aspects.find(split_words(words))), "")
 
 

@@ -8,14 +8,16 @@ import pandas as pd
 import regex
 
 from absahub.analysis.extraction import Mention
+from absahub.analysis.inputs.export import Export
+from absahub.analysis.inputs.passages import Passage
 from absahub.analysis.names import AspectFilter, group_spellings
+from absahub.analysis.pros_and_cons import under_question
 from absahub.dataset_scripts.entries import fold_text
 from absahub.errors import AbsahubError, unknown_name
-
-Mark = tuple[int, int, bool]  # start, end, and whether it is a target rather than an expression
+from absahub.text.privacy import MASK
 
 _CONTEXT = 120  # characters on either side, since some people write a review as one sentence
-_COLUMNS = ["review", "aspect", "label", "score", "marks", "sentence", "first", "last"]
+_COLUMNS = ["review", "passage", "aspect", "label", "score", "marks", "sentence", "first", "last"]
 _WORDS = ["target", "expression", "context"]
 _USUAL_NAMES = {
     1: regex.compile(r"((very|strongly|slightly|somewhat)[ _-])?(pos|positi[vf][eoa]?|good)"),
@@ -50,17 +52,23 @@ def label_signs(
 
 
 def mention_table(
-    texts: Iterable[str],
-    found: Iterable[Sequence[Mention]],
+    export: Export,
+    found: Iterable[Sequence[Mention] | None],
     signs: Mapping[str, int],
     aspects: AspectFilter | None,
 ) -> pd.DataFrame:
-    """`review` is a position among the texts. `first` and `last` bound the `context`."""
-    lines = [
-        (review, *_line(text, mention))
-        for review, (text, mentions) in enumerate(zip(texts, found, strict=True))
-        for mention in mentions
-    ]
+    """`found` has each row's mentions, or None if it is a bad row.
+
+    `review` is a row's position. Offsets are into the review's joined text, in which `first` and
+    `last` bound the `context`. Each of the `marks` is a start, an end, and whether it is a target.
+    """
+    lines = []
+    for review, (text, mentions) in enumerate(zip(export.reviews["text"], found, strict=True)):
+        for number, passage in enumerate(() if mentions is None else export.passages[review]):
+            own = [mention for mention in mentions or () if mention.get("passage", 0) == number]
+            if passage.sign:
+                own = under_question(passage.text, own, passage.sign, signs, aspects)
+            lines += [(review, passage, *_line(text, passage.offset, mention)) for mention in own]
     table = pd.DataFrame(lines, columns=_COLUMNS + _WORDS, dtype=object)
     table = table.astype({"review": int, "score": float, "first": int, "last": int})
     if aspects is None:
@@ -69,10 +77,13 @@ def mention_table(
     return table.assign(sign=table["label"].map(signs).astype(int))
 
 
-def _line(text: str, mention: Mention) -> tuple[Any, ...]:
-    targets = [(mention["start"], mention["end"], True)] if "start" in mention else []
-    expressions = [(span["start"], span["end"], False) for span in mention.get("expression", ())]
-    first, last = sentence = mention["sentence"]["start"], mention["sentence"]["end"]
+def _line(text: str, offset: int, mention: Mention) -> tuple[Any, ...]:
+    def moved(span: Mention) -> tuple[int, int]:
+        return span["start"] + offset, span["end"] + offset
+
+    targets = [(*moved(mention), True)] if "start" in mention else []
+    expressions = [(*moved(span), False) for span in mention.get("expression", ())]
+    first, last = sentence = moved(mention["sentence"])
     if marks := (*expressions, *targets):
         start, end = min(mark[0] for mark in marks), max(mark[1] for mark in marks)
         if start - _CONTEXT > first:
@@ -80,6 +91,24 @@ def _line(text: str, mention: Mention) -> tuple[Any, ...]:
         if end + _CONTEXT < last:
             space = text.rfind(" ", end, end + _CONTEXT)
             last = space if space > 0 else end + _CONTEXT
-    words = (" ".join(text[a:b] for a, b, _ in spans) for spans in (targets, expressions))
-    own = mention["name"], mention["label"], mention["score"]
-    return *own, marks, sentence, first, last, *words, text[first:last]
+    target, expression = (" ".join(text[a:b] for a, b, _ in own) for own in (targets, expressions))
+    name = "" if MASK * 2 in target else mention["name"]
+    own = name, mention["label"], mention["score"]
+    return *own, marks, sentence, first, last, target, expression, text[first:last]
+
+
+def in_cell(mention: Any) -> dict[str, Any]:
+    """A row of the mention table, with the offsets and the spelling of the user's own cell."""
+    passage: Passage = mention.passage
+    marks = [(*passage.cell_span(a, b), is_target) for a, b, is_target in mention.marks]
+    start, end = next(((a, b) for a, b, is_target in marks if is_target), (None, None))
+    return {
+        "column": passage.column,
+        "mention": None if start is None else passage.cell[start:end],
+        "start": start,
+        "end": end,
+        "sentence": passage.cell[slice(*passage.cell_span(*mention.sentence))],
+        "expression": " … ".join(passage.cell[a:b] for a, b, is_target in marks if not is_target),
+        "context": passage.cell[slice(*passage.cell_span(mention.first, mention.last))],
+        "marks": marks,
+    }

@@ -95,6 +95,7 @@ class AspectFilter:
     def __init__(self, aspects: Sequence[str]) -> None:
         if isinstance(aspects, str) or not 0 < len(aspects) <= MAX_ASPECTS:
             raise AbsahubError(f"Give the aspects as a list of 1 to {MAX_ASPECTS:,} names.")
+        self.given = list(aspects)
         self._names: dict[Key, str] = {}
         for aspect in aspects:
             if not (words := split_words(aspect)):

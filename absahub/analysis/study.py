@@ -10,15 +10,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from absahub.analysis.entities import unescape
 from absahub.analysis.findings import FEWEST_REVIEWS, findings
 from absahub.analysis.inputs.dates import periods_of
-from absahub.analysis.themes.assigning import OTHER
+from absahub.analysis.themes.assigning import ANY, OTHER
 from absahub.analysis.themes.phrases import strip_judgement
 from absahub.stats.proportions import wilson_interval
 from absahub.stats.regression import linear_effects
 
-ANY = "any theme"  # in the tables of groups and periods, the reviews with a complaint of any kind
 _QUOTE_LENGTH = 40, 200  # characters; "Great food!" is seldom worth quoting
 _COMMON_WORDS = 5
 
@@ -70,7 +68,12 @@ class Study:
         mentions = self.mentions
         good_length = mentions["context"].map(len).between(*_QUOTE_LENGTH)
         mixed = mentions.groupby(["review", "first"])["sign"].transform("nunique") > 1
-        quality = mentions["score"] + mentions["similarity"] + 0.5 * good_length - 0.25 * mixed
+        quality = (
+            mentions["score"].fillna(0.5)
+            + mentions["similarity"]
+            + 0.5 * good_length
+            - 0.25 * mixed
+        )
         is_specific = mentions["expression"].map(strip_judgement).astype(bool)  # "cold", not "bad"
         quality += 0.5 * is_specific
         if "rating" in self.reviews:  # praise in a one-star review is often a misreading
@@ -83,7 +86,7 @@ class Study:
         own = self.ranked_quotes[self.ranked_quotes["sign"] < 0]
         own = own.assign(group=own["review"].map(self.groups[column]) if column else "")
         best = own.drop_duplicates(["group", "theme"])
-        return best.assign(quote=best["context"].map(unescape))
+        return best.assign(quote=best["context"])
 
     @cached_property
     def by_theme(self) -> pd.DataFrame:
@@ -117,12 +120,18 @@ class Study:
 
     @cached_property
     def findings(self) -> pd.DataFrame:
-        return findings(*(table[table["theme"] != OTHER] for table in (self.by_group, self.trends)))
+        complaints = self.complaints.drop(columns=OTHER)
+        complaints[ANY] = self.complaints.any(axis=1)
+        periods = self.periods[0] if self.periods else pd.Series(np.nan, self.reviews.index)
+        return findings(complaints, self._ratings, self.groups, periods, self.reviews["language"])
+
+    @property
+    def _ratings(self) -> pd.Series:
+        return self.reviews.get("rating", pd.Series(np.nan, self.reviews.index))
 
     @cached_property
     def impact(self) -> pd.DataFrame:
-        ratings = self.reviews.get("rating", pd.Series(np.nan, self.reviews.index))
-        return rating_impact(ratings, self.complaints[self.themes])
+        return rating_impact(self._ratings, self.complaints[self.themes])
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

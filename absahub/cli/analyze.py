@@ -45,7 +45,13 @@ def analyze(
     ] = None,
     positive: Annotated[str | None, Option(help="A,B,... The labels that are praise.")] = None,
     negative: Annotated[str | None, Option(help="A,B,... The labels that are complaints.")] = None,
-    column: options.Column = None,
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ROLE=NAME",
+            help="A column of text, or of what was liked or disliked. Repeat for more.",
+        ),
+    ] = None,
     encoding: options.Encoding = None,
     batch_size: BatchSize = None,
     runtime: Runtime = "auto",
@@ -78,7 +84,7 @@ def analyze(
         checked=checked,
         positive=options.comma_separated("--positive", positive),
         negative=options.comma_separated("--negative", negative),
-        columns=options.assignments("--column", column),
+        columns=_columns(column or []),
         encoding=encoding,
         batch_size=batch_size,
         runtime=runtime,
@@ -95,3 +101,11 @@ def analyze(
     elif options.is_main_process():
         print(*analysis.headlines, sep="\n")
         stderr.print(f"Report: {analysis.report}")
+
+
+def _columns(items: list[str]) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for item in items:
+        ((role, name),) = options.assignments("--column", [item]).items()
+        columns.setdefault(role, []).append(name)
+    return columns

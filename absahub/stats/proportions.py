@@ -1,4 +1,4 @@
-"""Intervals for shares and means, and tests of a subset against the rest."""
+"""Intervals for shares and means."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,9 +26,3 @@ def net_interval(
     squares = np.bincount(sample, (sums - mean[sample] * sizes) ** 2)
     margin = _Z * np.sqrt(squares + 2 * average**2 * (1 + mean**2)) / total
     return np.maximum(mean - margin, -1), np.minimum(mean + margin, 1)
-
-
-def fisher_p(counts: np.ndarray, sizes: np.ndarray, count: int, size: int) -> np.ndarray:
-    """Fisher's test of each subset against the rest of a whole, as twice the smaller tail."""
-    law = stats.hypergeom(size, count, sizes)
-    return np.minimum(2 * np.minimum(law.cdf(counts), law.sf(counts - 1)), 1)

@@ -1,23 +1,31 @@
 """The folder of an analysis: which files are ours to replace, and the opinions kept in it."""
 
+import json
 import logging
+import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from absahub.store.files import atomic_path, file_sha256
+from absahub.store.files import atomic_path, file_sha256, fingerprint
 from absahub.store.formats import ANALYSIS, DamagedFile
-from absahub.store.jobs import JobFolder, find_shards, joined_lines
+from absahub.store.jobs import JobFolder, Outcome, find_shards, joined_lines
 from absahub.store.working_folder import Identity, OtherWork, describe_differences, differences
 
-OPINIONS, VECTORS, MANIFEST = STORED = (
+OPINIONS, VECTORS, MULTILINGUAL_VECTORS, MANIFEST = STORED = (
     "stored/opinions.jsonl",
     "stored/vectors.npz",
+    "stored/vectors-multilingual.npz",
     "stored/manifest.json",
 )
 _ONLY_READ_AGAIN = {"processor", "runtime"}  # it stays the same analysis when these change
 
 logger = logging.getLogger(__name__)
+
+
+def passages_key(passages: Iterable[str], other_model: str = "") -> str:
+    """Names what was read, and by which model if that is not the analysis's own."""
+    return fingerprint([other_model, *filter(str.strip, passages)])
 
 
 class AnalysisFolder(JobFolder):
@@ -36,6 +44,17 @@ class AnalysisFolder(JobFolder):
             if not overwrite:
                 raise
         self._stored_identity, self._hashes = manifest.get("identity"), manifest.get("files", {})
+        self.earlier_themes: dict[str, list[str]] = manifest.get("themes", {})
+        self._reusable: dict[str, Outcome] = {}
+        self._expected: list[tuple[str, str]] = []
+
+    def expect(self, keys: Iterable[str], cells: Iterable[str]) -> Mapping[str, Outcome]:
+        """Take each row's `passages_key`, and its cell in the first text column.
+
+        What is returned will hold, by key, the outcomes that `count_recorded` cuts off.
+        """
+        self._expected = list(zip(keys, cells, strict=True))
+        return self._reusable
 
     def is_own(self, file: Path) -> bool:
         name = file.relative_to(self.folder).as_posix()
@@ -89,11 +108,36 @@ class AnalysisFolder(JobFolder):
         elif changed:
             logger.info(f"The reviews are read again, since the stored analysis {changes}.")
 
-    def store(self) -> None:
-        """Stage the opinions, and the manifest of all that is staged."""
+    def count_recorded(self) -> int:
+        """The journal is cut before the first chunk in which other passages were read."""
+        if not super().count_recorded():
+            return 0
+        rows, size, is_current, expected = 0, 0, True, iter(self._expected)
+        with self.progress.open("rb") as journal:
+            for line in journal:
+                outcomes = json.loads(line)
+                # 0.2.0 stored no key, and had the model read the cell as it is.
+                keys = [
+                    (outcome.get("key") or passages_key([cell]), key)
+                    for outcome, (key, cell) in zip(outcomes, expected, strict=False)
+                ]
+                if is_current := is_current and all(read == key for read, key in keys):
+                    rows, size = rows + len(outcomes), size + len(line)
+                else:
+                    pairs = zip(keys, outcomes, strict=False)
+                    self._reusable |= {read: o for (read, _), o in pairs if o["status"] == "ok"}
+        os.truncate(self.progress, size)
+        return rows
+
+    def store(self, themes: Mapping[str, Sequence[str]]) -> None:
+        """Stage the opinions, and the manifest of all that is staged.
+
+        It remembers every theme's examples, by which a renamed theme is known again.
+        """
         shutil.copyfile(self.progress, self.staged / OPINIONS)
         names = [file.relative_to(self.folder).as_posix() for file in self.outputs]
         written = {n: file_sha256(self.staged / n) for n in names if (self.staged / n).exists()}
         kept = {name: digest for name, digest in self._hashes.items() if name not in names}
         manifest = {"identity": self.identity, "files": kept | written}
+        manifest["themes"] = {**self.earlier_themes, **themes}
         ANALYSIS.write(self.staged / MANIFEST, manifest, indent=1)

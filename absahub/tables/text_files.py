@@ -41,7 +41,7 @@ def format_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def open_decoded(path: Path, encoding: str, **options: str) -> TextIO:
+def open_decoded(path: Path, encoding: str, **options: Any) -> TextIO:
     return io.TextIOWrapper(_open_bytes(path), encoding, **options)
 
 

@@ -12,6 +12,7 @@ ENGLISH = "en"
 
 _WORD = regex.compile(r"(?<![@#/\w])\p{L}[\p{L}\p{M}]*")
 _OTHER_SCRIPT = regex.compile(r"[[\p{L}\p{M}]--[\p{Latin}\p{Inherited}]]{2}", regex.V1)
+_ENGLISH_WORD = regex.compile(r"the|and|with|very|this|they|were|have|but|not|you|good|it")
 _CHARACTERS = 300  # how much of a text is read
 _FEWEST_WORDS = 3
 _SURE_ODDS, _LIKELY_ODDS = 30, 3  # against English
@@ -37,10 +38,16 @@ def _odds(words: list[str]) -> dict[str, float]:
     return {language: p / english for language, p in probabilities.items()}
 
 
+def _is_plainly_english(words: list[str]) -> bool:
+    """Most English texts are, which saves the identifier's time."""
+    return len(set(filter(_ENGLISH_WORD.fullmatch, words))) >= max(2, len(words) / 20)
+
+
 def detect_language(text: str) -> str:
     """An ISO 639 code. Emoji, and a word or two in Latin letters, count as English."""
     words = _words(text)
-    if len(words) < _FEWEST_WORDS and not any(map(_OTHER_SCRIPT.search, words)):
+    is_short = len(words) < _FEWEST_WORDS and not any(map(_OTHER_SCRIPT.search, words))
+    if is_short or _is_plainly_english(words):
         return ENGLISH
     language, odds = next(iter(_odds(words).items()))
     return language if odds >= _SURE_ODDS else ENGLISH
@@ -62,8 +69,10 @@ def detect_languages(texts: Sequence[str]) -> list[str]:
     common = [name for name in common if name != ENGLISH]
 
     def settle(text: str, language: str) -> str:
-        if not common or language in common or not (words := _words(text)):
+        if not common or language in common:
             return language
+        if not (words := _words(text)) or _is_plainly_english(words):
+            return ENGLISH
         odds = _odds(words)
         likeliest = max(common, key=odds.__getitem__)
         if language == ENGLISH:

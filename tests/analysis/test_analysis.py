@@ -1,4 +1,4 @@
-"""The whole analysis with the real sentence encoder. The opinions are marked by hand."""
+"""The whole analysis with the real sentence encoder, and a model that answers from a table."""
 
 import copy
 import json
@@ -11,6 +11,7 @@ from datasets import Dataset
 
 import absahub
 from absahub import AbsahubError
+from absahub.analysis import engine
 from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.finding import find_themes
 from absahub.analysis.themes.phrases import Topic
@@ -20,27 +21,32 @@ from absahub.dataset_scripts.user.reading import read_file
 from absahub.inference.pipelines import load_predictor
 
 MARKUP = "</script><img src=x onerror=window.ran=1>"
+UNKNOWN_TAG = "</script x><svg onload=window.ran=1>"  # which is not stripped as HTML
 THEMES = {"delivery": ["delivery", "shipping"], "food": ["food", "soup"], "price": ["price"]}
 # Each sentence's target, expression and polarity.
 OPINIONS = {
     "The soup was bad.": ("soup", "bad", "negative"),
     "Great soup.": ("soup", "Great", "positive"),
     "It took forever to arrive.": ("", "took forever to arrive", "negative"),
-    "The fish &amp; chips were tasty.": ("fish &amp; chips", "tasty", "positive"),
+    "The fish & chips were tasty.": ("fish & chips", "tasty", "positive"),
     "Far too expensive.": ("", "too expensive", "negative"),
     "Never again.": ("", "", "negative"),
     "Rude waiter.": ("waiter", "Rude", "negative"),
     "Friendly waiter.": ("waiter", "Friendly", "positive"),
 }
+GERMAN = {
+    "Die Lieferung kam zwei Wochen zu spät.": ("Lieferung", "zu spät", "negative"),
+    "Die Suppe war leider völlig versalzen.": ("Suppe", "versalzen", "negative"),
+}
 COLUMNS = {"group_by": ["shop", "channel"], "date": "day", "rating": "stars"}
 
 
-def opinions_in(text):
+def opinions_in(text, opinions):
     def spans(start, words):
         at = text.index(words, start)
         return [{"start": at, "end": at + len(words), "text": words}] if words else []
 
-    for sentence, (target, expression, polarity) in OPINIONS.items():
+    for sentence, (target, expression, polarity) in opinions.items():
         if (start := text.find(sentence)) >= 0:
             found = {"target": spans(start, target), "expression": spans(start, expression)}
             where = {"sentence": spans(start, sentence)[0]}
@@ -49,15 +55,16 @@ def opinions_in(text):
 
 @pytest.fixture(scope="module")
 def read():
-    """The texts that the model was given. It answers from `OPINIONS`."""
+    """The texts that the models were given. They answer from `OPINIONS` and `GERMAN`."""
     texts = []
 
-    def pipeline(batch):
-        texts.extend(batch)
-        return [list(opinions_in(text)) for text in batch]
-
     def load(checkpoint, options):
-        predictor = copy.copy(load_predictor(checkpoint, options))
+        def pipeline(batch):
+            texts.extend(batch)
+            known = OPINIONS if checkpoint == "ready-small" else GERMAN
+            return [list(opinions_in(text, known)) for text in batch]
+
+        predictor = copy.copy(load_predictor("ready-small", options))
         predictor.pipeline = pipeline
         return predictor
 
@@ -76,8 +83,8 @@ def reviews(tmp_path_factory):
         text += "It took forever to arrive. " * late + "Never again. " * (n < 6) + f"Visit {n}."
         shop, day = ("Restaurant", "=1+1", MARKUP)[n % 3], f"{n % 20 + 1}/{n // 10 + 1}/2024"
         lines.append((text, shop, "ab"[n % 2], day, 5 - 2 * bad - late))
-    lines[1] = (f"{MARKUP} {lines[1][0]}", *lines[1][1:4], "Like")
-    frame = pd.DataFrame([*lines, lines[0]], columns=["text", "shop", "channel", "day", "stars"])
+    lines[1] = (f"{UNKNOWN_TAG} {lines[1][0]}", *lines[1][1:4], "Like")
+    frame = pd.DataFrame([*lines, lines[1]], columns=["text", "shop", "channel", "day", "stars"])
     frame.to_csv(file := tmp_path_factory.mktemp("reviews") / "reviews.csv", index=False)
     return file
 
@@ -90,6 +97,12 @@ def first(read, reviews):
 @pytest.fixture
 def folder(first, tmp_path):
     return shutil.copytree(first.report.parent, tmp_path / "out")
+
+
+@pytest.fixture(autouse=True)
+def no_more_charts(monkeypatch):
+    """They take most of a run's time. `first` is made before this, and has them."""
+    monkeypatch.setattr(engine, "write_charts", lambda *_: None)
 
 
 def table(folder, name):
@@ -105,7 +118,11 @@ def test_the_answers(first, folder):
         ["other", 6, 0, 120],
     ]
     found = table(folder, "findings")[["kind", "theme", "where"]].to_numpy().tolist()
-    assert sorted(found) == [["group", "food", "Restaurant"], ["trend", "delivery", "2024-07"]]
+    assert {(kind, where) for kind, _, where in found} == {
+        ("group", "Restaurant"),
+        ("trend", "2024-07"),
+    }
+    assert sorted(theme for _, theme, _ in found) == [*["any"] * 4, "delivery", "food"]
     effects = first.tables["rating-impact"].set_index("theme")["effect"]
     assert [effects["food"], effects["delivery"]] == pytest.approx([-2, -1])
     assert len(first.headlines) == 5
@@ -114,7 +131,7 @@ def test_the_answers(first, folder):
     )
 
     mentions = table(folder, "mentions")
-    assert list(mentions[mentions["row"] == 122]["repeat_of"]) == ["2", "2"]
+    assert list(mentions[mentions["row"] == 122]["repeat_of"]) == ["3"] * 3
     assert set(mentions[mentions["aspect"] == ""]["theme"]) == {"delivery", "other"}
     assert list(table(folder, "summary-by-group"))[:3] == ["shop", "channel", "aspect"]
     page = first.report.read_text("utf-8")
@@ -206,6 +223,125 @@ def test_a_checked_sheet_scores_corrects_and_trains(reviews, folder):
     }
 
 
+def fill_in(folder, **corrections):
+    """Confirm every finding, but give the first about the soup these corrections."""
+    sheet = table(folder, "check").assign(correct="yes")
+    for column, value in corrections.items():
+        sheet.loc[sheet.index[sheet["opinion"] == "bad"][0], ["correct", column]] = "no", value
+    sheet.to_csv(folder / "check.csv", index=False)
+
+
+def test_a_check_vouches_only_for_the_themes_that_it_saw(reviews, folder, caplog):
+    fill_in(folder, theme="price")
+    analysis = absahub.analyze("ready-small", reviews, folder, themes={"parking": ["car park"]})
+    assert analysis.tables["accuracy"][["of", "right"]].to_numpy().tolist() == [["label", 50]]
+    assert "The theme alone" not in analysis.report.read_text("utf-8")
+    assert "the theme 'price' is gone" in caplog.text
+
+
+def test_a_correction_follows_a_renamed_theme(reviews, folder):
+    fill_in(folder, theme="price")
+    renamed = table(folder, "themes").replace({"theme": {"price": "Cost", "food": "Kitchen"}})
+    renamed.to_csv(folder / "themes.csv", index=False)
+    for _ in range(2):
+        tables = absahub.analyze("ready-small", reviews, folder).tables
+        assert list(tables["mentions"]["theme"]).count("Cost") == 1
+        assert tables["accuracy"].iloc[2][["of", "checked", "right"]].tolist() == ["theme", 50, 49]
+    fill_in(folder, theme="prise")
+    with pytest.raises(AbsahubError, match=r"Unknown theme 'prise'.*write its new name"):
+        absahub.analyze("ready-small", reviews, folder)
+
+
+@pytest.mark.parametrize("moment", ["reading", "reporting"])
+def test_edits_saved_during_a_run_are_kept(reviews, folder, monkeypatch, moment):
+    saved = {}
+
+    def save(*_):
+        fill_in(folder)
+        (folder / "themes.csv").write_text("theme,examples\nKitchen,food; soup\n")
+        saved.update({name: (folder / name).read_bytes() for name in ("themes.csv", "check.csv")})
+
+    if moment == "reporting":
+        monkeypatch.setattr(engine, "write_charts", save)
+    (folder / "stored/opinions.jsonl").unlink()
+    on_progress = save if moment == "reading" else None
+    again = absahub.analyze("ready-small", reviews, folder, overwrite=True, on_progress=on_progress)
+    assert [(folder / name).read_bytes() for name in saved] == list(saved.values()) != []
+    assert ("Kitchen" in set(again.tables["themes"]["theme"])) == (moment == "reading")
+
+
+def test_several_columns_make_one_review(read, cli, tmp_path):
+    frame = pd.DataFrame(
+        [
+            ("<b>Great soup.</b>", "Rude waiter.", "Nothing", "A &amp; B"),
+            ("", "", "The <i>price</i>", "A & B"),
+            ("", "x" * 200_000, "", "C"),
+        ],
+        columns=["title", "body", "worst", "shop"],
+    )
+    frame.to_csv(file := tmp_path / "in.csv", index=False)
+    columns = ["--column", "text=title", "--column", "text=body", "--column", "disliked=worst"]
+    status, printed, errors = cli(
+        "analyze", "ready-small", file, *columns, "--group-by", "shop", "--output-dir", tmp_path
+    )
+    assert (status, "Of 2 reviews, 100% complain" in printed) == (0, True), errors
+    assert "All reviews are of one shop" in printed
+    mentions = table(tmp_path, "mentions")
+    assert mentions[["row", "column", "start", "mention", "label"]].to_numpy().tolist() == [
+        [2, "title", 9, "soup", "positive"],
+        [2, "body", 5, "waiter", "negative"],
+        [3, "worst", 0, "The <i>price", "negative"],
+    ]
+    assert list(table(tmp_path, "skipped")["row"]) == [4]
+    assert set(table(tmp_path, "summary-by-group")["shop"]) == {"A & B"}
+    assert set(table(tmp_path, "themes-by-group")["group"]) == {"A & B"}
+
+
+def test_only_rows_whose_passages_changed_are_read_again(read, tmp_path):
+    frame = pd.DataFrame({"text": ["Great soup.", "Never again."], "more": ["", "Rude waiter."]})
+    frame.to_csv(file := tmp_path / "in.csv", index=False)
+    absahub.analyze("ready-small", file, tmp_path, themes=THEMES)
+    read.clear()
+    both = {"text": ["text", "more"]}
+    again = absahub.analyze("ready-small", file, tmp_path, themes=THEMES, columns=both)
+    assert (read, len(again.tables["mentions"])) == (["Never again.", "Rude waiter."], 3)
+
+
+@pytest.mark.parametrize("english", [24, 240])
+def test_other_languages_go_to_the_multilingual_model(read, tmp_path, english):
+    texts = ["It took forever to arrive.", "The soup was bad."] * (english // 2) + [*GERMAN] * 12
+    shops = ["Leeds"] * english + ["Bremen"] * 24
+    frame = pd.DataFrame({"text": texts, "shop": shops, "id": range(len(texts))})
+    analysis = absahub.analyze("ready-small", frame, tmp_path, themes=THEMES, group_by="shop")
+    first_screen = analysis.report.read_text("utf-8").partition("<main>")[0]
+    assert f"24 of {english + 24} reviews (24 in German)" in first_screen
+    assert list(analysis.tables["themes-by-group"]["complaint_share"]) == [0.5, 0.5, 0, 0] * 2
+    assert analysis.headlines[1].startswith("There are too few reviews in a shared language")
+
+
+def test_no_gap_is_claimed_only_where_one_could_be_seen(first):
+    page = first.report.read_text("utf-8")
+    assert "No gap in complaints by channel is more than chance would give, though one of" in page
+    frame = pd.DataFrame({"text": ["Great soup.", "Never again."] * 5, "shop": ["a", "b"] * 5})
+    where = absahub.analyze("ready-small", frame, themes=THEMES, group_by="shop").headlines[1]
+    assert where == "There are too few reviews to tell whether complaints differ by shop."
+
+
+def test_contact_details_are_in_nothing_that_is_handed_on(read, tmp_path, monkeypatch):
+    contacts = "jo.bloggs@example.org", "020 7946 0958", "4111 1111 1111 1111"
+    for contact in contacts:
+        monkeypatch.setitem(OPINIONS, f"{contact} is bad.", (contact[3:], "bad", "negative"))
+    texts = [f"Rude waiter. {contact} is bad." for contact in contacts]
+    analysis = absahub.analyze("ready-small", pd.DataFrame({"text": texts}), tmp_path)
+    book = openpyxl.load_workbook(tmp_path / "report.xlsx")
+    shown = [analysis.report.read_text("utf-8"), *analysis.headlines]
+    shown += [str(row) for sheet in book for row in sheet.values]
+    shown += [(tmp_path / f"{name}.csv").read_text("utf-8") for name in ("themes", "summary")]
+    assert not any(part in text for part in ("bloggs", "7946", "1111") for text in shown)
+    assert "•" * 10 in shown[0]
+    assert table(tmp_path, "mentions")["mention"][1] == contacts[0][3:]
+
+
 def test_the_page_on_a_phone(first):
     api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
@@ -220,13 +356,13 @@ def test_the_page_on_a_phone(first):
         page.locator("#reader select").nth(2).select_option("=1+1")
         assert page.locator("#count").text_content() == "40 reviews"
         review = page.locator("article", has_text="Visit 1.")
-        assert review.locator("p").text_content().startswith(f"{MARKUP} Great soup.")
+        assert review.locator("p").text_content().startswith(f"{UNKNOWN_TAG} Great soup.")
         marked = review.locator("mark").all_text_contents()
         assert marked == ["Great", "soup", "fish & chips", "tasty"]
         page.locator("#close").tap()
-        page.locator("td.more button").tap()
+        page.locator("td.more button").last.tap()
         assert page.locator("article small").first.text_content().startswith("Restaurant · ")
-        assert (page.locator("img").count(), page.evaluate("window.ran")) == (0, None)
+        assert (page.locator("img, article svg").count(), page.evaluate("window.ran")) == (0, None)
 
 
 def test_two_spellings_are_one_theme():

@@ -1,12 +1,13 @@
+from itertools import combinations, product
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest, fisher_exact
+from scipy.stats import binomtest, fisher_exact, permutation_test
 
-from absahub.analysis.findings import findings
+from absahub.analysis.findings import findings, smallest_gap
 from absahub.analysis.study import rating_impact, shares_by
-
-NO_PERIODS = pd.DataFrame(columns=["theme"])
+from absahub.stats.subsets import heterogeneity_p, subset_p
 
 
 def simulate(rng, size=1200):
@@ -17,9 +18,17 @@ def simulate(rng, size=1200):
     return pd.DataFrame(flags), groups, pd.Series(rng.integers(10, 22, size), name="period")
 
 
-def found(flags, groups, periods=None):
-    by_period = NO_PERIODS if periods is None else shares_by(periods, flags, flags)
-    return findings(shares_by(groups, flags, flags).assign(column="shop"), by_period)
+def found(flags, groups=None, periods=None, ratings=None, languages="en"):
+    def column(values):
+        return pd.Series(np.nan if values is None else values, flags.index)
+
+    shops = pd.DataFrame({} if groups is None else {"shop": groups}, flags.index)
+    flags = flags.assign(any=flags.any(axis=1))
+    return findings(flags, column(ratings), shops, column(periods), column(languages))
+
+
+def lines(table, *more):
+    return set(table[["kind", "theme", "where", "direction", *more]].itertuples(index=False))
 
 
 def test_shares_and_their_intervals():
@@ -33,17 +42,44 @@ def test_shares_and_their_intervals():
 
 def test_a_gap_is_fishers_test_corrected():
     flags = pd.DataFrame({"food": [True] * 20 + [False] * 10 + [True] * 5 + [False] * 45})
-    (finding,) = found(flags, pd.Series(["A"] * 30 + ["B"] * 50, name="group")).itertuples()
+    table = found(flags, ["A"] * 30 + ["B"] * 50)
     one_sided = fisher_exact([[20, 10], [5, 45]], alternative="greater").pvalue
-    assert (finding.where, finding.other_share) == ("A", 0.1)
-    assert finding.p == pytest.approx(one_sided * 2 * 2)  # two sides, and two groups
+    assert lines(table, "other_share") == {("group", t, "A", "more", 0.1) for t in ("food", "any")}
+    assert list(table["p"]) == pytest.approx([one_sided * 8] * 2)  # two sides, groups and families
 
 
-def test_shuffled_reviews_seldom_give_a_finding(monkeypatch):
-    monkeypatch.setattr("gc.collect", lambda: 0)  # statsmodels calls it for each correction
+def test_the_stratified_test_against_every_draw():
+    values = np.array([1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0], bool)
+    draws = product(combinations(values[:8], 4), combinations(values[8:], 2))
+    expected = 2 * np.mean([sum(one) + sum(other) >= 5 for one, other in draws])
+    strata = np.repeat([0, 1], [8, 7])
+    assert subset_p(values, strata, np.array([[4, 1]]), np.array([[4, 2]])) == pytest.approx(
+        expected
+    )
+
+
+def test_the_test_of_means_is_not_fooled_by_skewed_ratings():
     rng = np.random.default_rng(0)
-    reports = sum(len(found(*simulate(rng, 400))) > 0 for _ in range(60))
-    assert reports <= 2  # at one in a hundred, more would come 2% of the time
+    ratings = np.repeat([5.0, 4, 1], [170, 20, 10])
+    sums = np.array([rng.choice(ratings, 8, replace=False).sum() for _ in range(20_000)])
+    p = subset_p(ratings, np.zeros(200, int), sums[:, None], np.full((len(sums), 1), 8))
+    assert 0.0005 < (p < 0.01).mean() < 0.01  # a normal curve gives over 0.01
+
+
+def test_heterogeneity_against_scipy():
+    rng = np.random.default_rng(0)
+    samples = rng.normal([[0], [0.3], [0.5]], 1, (3, 20))
+    spread = lambda *own, axis: np.var([s.mean(axis) for s in own], axis=0)  # noqa: E731
+    expected = permutation_test(samples, spread, alternative="greater", rng=rng).pvalue
+    arguments = samples.ravel(), np.repeat([0, 1, 2], 20), np.zeros(60, int)
+    assert heterogeneity_p(*arguments, level=10 * expected) < 10 * expected
+    assert heterogeneity_p(*arguments, level=expected / 10) == 1
+
+
+def test_shuffled_reviews_seldom_give_a_finding():
+    rng = np.random.default_rng(0)
+    runs = (found(*simulate(rng, 400), rng.choice([1, 4, 5, 5, 5], 400)) for _ in range(20))
+    assert sum(len(table) > 0 for table in runs) <= 1  # at one in a hundred, more is a 2% chance
 
 
 def test_planted_patterns_are_found_and_nothing_else():
@@ -51,15 +87,60 @@ def test_planted_patterns_are_found_and_nothing_else():
     flags, groups, periods = simulate(rng)
     flags["food"] |= (groups == "C") & (rng.random(len(flags)) < 0.6)
     flags["price"] |= (periods >= 17) & (rng.random(len(flags)) < 0.4)
-    lines = found(flags, groups, periods)[["kind", "theme", "where", "direction"]].to_numpy()
-    expected = {("group", "food", "C", "more"), ("trend", "price", 17, "more")}
-    assert set(map(tuple, lines)) == expected
+    assert lines(found(flags, groups, periods)) == {
+        *(("group", theme, "C", "more") for theme in ("food", "any")),
+        *(("trend", theme, 17, "more") for theme in ("price", "any")),
+    }
 
 
 def test_a_group_with_fewer_complaints_is_found():
     flags, groups, _ = simulate(np.random.default_rng(2))
     flags["food"] &= groups != "B"
-    assert found(flags, groups)[["where", "direction"]].to_numpy().tolist() == [["B", "fewer"]]
+    assert lines(found(flags, groups).query("theme != 'any'")) == {("group", "food", "B", "fewer")}
+
+
+def test_complaints_that_are_spread_over_many_themes_still_make_a_gap():
+    flags = pd.DataFrame({f"theme {n}": np.isin(range(40), [2 * n, 2 * n + 1]) for n in range(7)})
+    table = found(flags, np.repeat(["A", "B"], 20))
+    assert lines(table, "complaint_share", "other_share") == {("group", "any", "A", "more", 0.7, 0)}
+
+
+def test_ratings_are_compared_too():
+    rng = np.random.default_rng(4)
+    flags, groups, periods = simulate(rng)
+    ratings = rng.integers(3, 6, len(flags)) - (groups == "D") - (periods < 14)
+    table = found(flags, groups, periods, ratings.mask(flags.index % 9 == 0))
+    assert lines(table, "measure") == {
+        ("group", "any", "D", "lower", "rating"),
+        ("trend", "any", 14, "higher", "rating"),
+    }
+    assert list(abs(table["rating"] - table["other_rating"])) == pytest.approx([1, 1], abs=0.15)
+
+
+def test_small_groups_may_differ_though_none_stands_out():
+    shops, place = np.repeat(range(40), 10), np.tile(range(10), 40)
+    table = found(pd.DataFrame({"food": place < np.where(shops % 2, 2, 7)}), shops)
+    assert lines(table) == {("group", "any", "(all)", "varies")}
+
+
+def test_a_gap_must_hold_within_a_language():
+    """In each shop and month, 60% complain in English, and 10% are found to in German."""
+    shops, place = np.repeat(["A", "B"], 200), np.tile(range(200), 2)
+    languages = np.where(place < np.where(shops == "A", 180, 20), "en", "de")
+    flags = pd.DataFrame({"food": place % 10 < np.where(languages == "en", 6, 1)})
+    assert {"group", "trend"} == set(found(flags, shops, shops)["kind"])
+    assert found(flags, shops, shops, languages=languages).empty
+    flags["food"] |= (shops == "A") & (place % 10 < 10)
+    assert ("group", "food", "A", "more") in lines(found(flags, shops, languages=languages))
+
+
+@pytest.mark.parametrize("size", [60, 600])
+def test_the_smallest_gap_is_about_the_smallest_that_is_found(size):
+    shops, place = pd.Series(np.repeat(["A", "B"], size)), np.tile(range(size), 2) / size
+    gap = smallest_gap(shops, pd.Series("en", shops.index))
+    for factor in (0.7, 1.2):
+        shares = 0.5 + np.where(shops == "A", factor, -factor) * gap / 2
+        assert found(pd.DataFrame({"food": place < shares}), shops).empty == (factor < 1)
 
 
 def test_an_effect_is_not_credited_to_a_theme_that_only_goes_with_it():

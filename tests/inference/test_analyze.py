@@ -74,7 +74,7 @@ def test_a_structured_models_targets_are_the_aspects(structured, write_csv, read
     mentions = pick(read_csv(tmp_path / "mentions.csv"), "aspect", "mention", "expression")
     assert {("", "", "Great"), ("soup", "the soup", "let … down")} < set(mentions)
     page = analysis.report.read_text(encoding="utf-8")
-    assert "<u>Cold</u> <mark>soup</mark>" in page
+    assert "<mark>the soup</mark> <u>let</u> us <u>down</u>" in page
 
 
 def test_other_labels_must_be_told_apart(classifier, write_csv, tmp_path):

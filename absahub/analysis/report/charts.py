@@ -12,7 +12,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from absahub.analysis.report.content import Report, group_grid, trend_panels
-from absahub.analysis.report.wording import counted, percent
+from absahub.analysis.report.wording import counted, percent, theme_name
 from absahub.reporting.charts import BLUE, INK, ORANGE, figure_bytes, style_axes
 
 _SLIDE = 10, 5.625
@@ -92,7 +92,7 @@ def _impact(report: Report) -> Figure:
 
 def _trends(report: Report) -> Figure:
     figure, panels = _slide("The share of reviews that complain"), trend_panels(report)
-    changes = report.found("trend").set_index("theme")
+    changes = report.changes()
     names = list(panels)[:16]
     for number, name in enumerate(names, 1):
         axes, table = (
@@ -100,13 +100,13 @@ def _trends(report: Report) -> Figure:
             panels[name],
         )
         colour = INK
-        if name in changes.index:
-            colour = ORANGE if changes.at[name, "direction"] == "more" else BLUE
-            axes.axvline(pd.Period(changes.at[name, "where"]).start_time, color=colour, ls=":")
+        if name in changes:
+            colour = ORANGE if changes[name].direction == "more" else BLUE
+            axes.axvline(pd.Period(changes[name].where).start_time, color=colour, ls=":")
         band = table["day"], table["complaint_low"], table["complaint_high"]
         axes.fill_between(*band, color=colour, alpha=0.15, linewidth=0)
         axes.plot(table["day"], table["complaint_share"], color=colour, marker=".")
-        axes.set_title(_short(name, 26), loc="left", size=9)
+        axes.set_title(_short(theme_name(name), 26), loc="left", size=9)
         axes.set_ylim(0, max(table["complaint_high"].max(), 0.04))
         axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
         axes.tick_params(labelsize=7)
@@ -123,8 +123,7 @@ def _groups(report: Report, column: str) -> Figure:
     figure = _slide(f"Complaints by {_short(column)}{part}")
     axes, most = figure.subplots(), max(shares.max(axis=None), 0.01)
     axes.imshow(shares, cmap="Oranges", aspect="auto", vmin=0, vmax=1.6 * most)
-    found = report.found("group")
-    marked = set(found[found["column"] == column][["where", "theme"]].itertuples(index=False))
+    marked = report.gaps(column)
     for y, group in enumerate(shares.index):
         for x, theme in enumerate(shares.columns):
             stands_out = (group, theme) in marked

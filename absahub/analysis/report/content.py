@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
-from absahub.analysis.entities import unescape
 from absahub.analysis.study import Study
-from absahub.analysis.themes.assigning import OTHER
+from absahub.analysis.themes.assigning import ANY, OTHER
 
 _FEW_REVIEWS = 20
+_DIRECTIONS = ("more", "lower", "varies", "fewer", "higher")
 
 
 @dataclass
@@ -20,6 +21,7 @@ class Report:
     accuracy: pd.DataFrame
     notes: list[str]
     has_examples: bool  # else the themes are only the main aspects
+    languages: str | None  # a sentence on the reviews that are not in English
 
     @cached_property
     def ranked(self) -> pd.DataFrame:
@@ -34,12 +36,24 @@ class Report:
 
     @property
     def unit(self) -> str:
-        return "points" if self.study.reviews["rating"].max() > 5 else "stars"
+        return "stars" if self.study.reviews["rating"].dropna().between(0, 5).all() else "points"
 
     def found(self, kind: str) -> pd.DataFrame:
-        """Those of more complaints come first."""
-        findings = self.study.findings[self.study.findings["kind"] == kind]
-        return findings.sort_values("direction", ascending=False, kind="stable")
+        """Those about complaints come before those about ratings, and bad news before good."""
+        found = self.study.findings[self.study.findings["kind"] == kind]
+        places = [
+            (f.measure == "rating", _DIRECTIONS.index(f.direction)) for f in found.itertuples()
+        ]
+        return found.iloc[sorted(range(len(found)), key=places.__getitem__)]
+
+    def changes(self) -> dict[str, Any]:
+        """The finding of each theme whose complaints changed over time."""
+        return {f.theme: f for f in self.found("trend").itertuples() if f.measure == "complaints"}
+
+    def gaps(self, column: str) -> dict[tuple[str, str], str]:
+        """The direction for each group and theme whose complaints stand out."""
+        found = self.found("group").query("column == @column and measure == 'complaints'")
+        return {(f.where, f.theme): f.direction for f in found.itertuples()}
 
     @cached_property
     def mention_lines(self) -> pd.DataFrame:
@@ -47,9 +61,10 @@ class Report:
         study = self.study
         words = {"target": "target", "expression": "expression", "sentence": "context"}
         lines = study.mentions[["review", "theme", "label", "score"]].assign(
-            **{name: study.mentions[column].map(unescape) for name, column in words.items()}
+            **{name: study.mentions[column] for name, column in words.items()}
         )
         about = study.reviews.drop(columns=["text", "repeat_of"])
+        about = about.rename(columns={"language": "detected_language"})
         lines = (
             about.reindex(lines["review"]).set_axis(lines.index).join(lines.drop(columns="review"))
         )
@@ -74,7 +89,7 @@ def trend_panels(report: Report) -> dict[str, pd.DataFrame]:
     table = _drawn_periods(
         pd.concat([study.shares(study.periods[0], any_theme=True), study.trends])
     )
-    names = [table["theme"].iloc[0], *report.ranked["theme"]]
+    names = [ANY, *report.ranked["theme"]]
     return {name: table[table["theme"] == name] for name in names}
 
 

@@ -3,13 +3,13 @@
 import base64
 import hashlib
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from absahub.analysis.entities import pieces
 from absahub.analysis.report import wording
 from absahub.analysis.report.content import Report, group_grid, trend_panels
 from absahub.analysis.study import Study
@@ -44,10 +44,20 @@ def to_html(report: Report) -> str:
         changes=[
             (f, wording.describe_change(report, f)) for f in report.found("trend").itertuples()
         ],
+        no_change=study.periods and wording.describe_no_finding(report),
         data=_reader_data(study),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _runs(text: str, kinds: list[Any]) -> Iterator[tuple[Any, str]]:
+    """The text in runs of characters of one kind."""
+    start = 0
+    for kind, run in groupby(kinds):
+        end = start + len(list(run))
+        yield kind, text[start:end]
+        start = end
 
 
 def _quote(study: Study, mention: Any) -> dict[str, Any]:
@@ -58,7 +68,7 @@ def _quote(study: Study, mention: Any) -> dict[str, Any]:
     text = study.reviews.at[mention.review, "text"]
     is_cut = mention.context[-1:].isalnum() and text[mention.last : mention.last + 1] == " "
     return {
-        "pieces": [*pieces(mention.context, kinds), *[("", " …")] * is_cut],
+        "runs": [*_runs(mention.context, kinds), *[("", " …")] * is_cut],
         "row": study.reviews.at[mention.review, "row"],
         "groups": list(study.groups.loc[mention.review]),
     }
@@ -87,10 +97,12 @@ def _group_section(report: Report, column: str) -> dict[str, Any]:
     return {
         "column": column,
         "count": len(whole),
-        "findings": [(f, dict(quotes(f.where, [f.theme]))) for f in found.itertuples()],
-        "marked": dict(
-            zip(zip(found["where"], found["theme"], strict=True), found["direction"], strict=True)
-        ),
+        "findings": [
+            (f, wording.describe_gap(report, f), dict(quotes(f.where, [f.theme])))
+            for f in found.itertuples()
+        ],
+        "no_finding": wording.describe_no_finding(report, column),
+        "marked": report.gaps(column),
         "darkest": max(np.quantile(shares, 0.99), 0.05) if shares.size else 1,
         "lines": [
             (
@@ -115,9 +127,9 @@ def _panel(report: Report, name: str, table: pd.DataFrame) -> dict[str, Any]:
         heights = 100 - 100 * (table[column] / top).clip(upper=1)
         return [f"{a:.1f},{b:.1f}" for a, b in zip(x(table["day"]), heights, strict=True)]
 
-    change = next((f for f in report.found("trend").itertuples() if f.theme == name), None)
+    change = report.changes().get(name)
     return {
-        "name": name,
+        "name": wording.theme_name(name),
         "top": top,
         "line": " ".join(points("complaint_share")),
         "band": " ".join(points("complaint_high") + points("complaint_low")[::-1]),
@@ -137,7 +149,7 @@ def _held_reviews(study: Study) -> pd.Index:
 
 
 def _reader_data(study: Study) -> dict[str, Any]:
-    """For reader.js. A piece of a review is its text, and the opinions that mark it."""
+    """For reader.js. A run of a review is its text, and the opinions that mark it."""
     held, theme_number = _held_reviews(study), {name: n for n, name in enumerate(study.themes)}
     ranked = study.ranked_quotes.assign(place=range(len(study.ranked_quotes)))
     by_review: dict[int, list[Any]] = {review: [] for review in held}
@@ -158,7 +170,7 @@ def _reader_data(study: Study) -> dict[str, Any]:
                 None if pd.isna(day) else f"{day:%Y-%m-%d}",
                 None if pd.isna(rating) else round(rating, 1),
                 [(theme_number[m.theme], m.sign, m.place) for m in own],
-                [(text, *kind) for kind, text in pieces(review.text, kinds)],
+                [(text, *kind) for kind, text in _runs(review.text, kinds)],
             ]
         )
     is_whole = len(held) == study.mentions["review"].nunique()

@@ -1,15 +1,21 @@
 """A report's findings, in plain sentences."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import pandas as pd
+from babel import Locale
 
+from absahub.analysis.findings import smallest_gap
 from absahub.analysis.report.content import Report
+from absahub.analysis.themes.assigning import ANY
+from absahub.text.languages import ENGLISH
 
 HEADLINES = 5
 _NAMED = 3  # themes or groups in one sentence
+_TOO_THIN = 0.35  # a gap in shares. Where only larger ones could be found, nothing can be said.
 
 
 def counted(count: int, noun: str) -> str:
@@ -29,22 +35,96 @@ def period_name(period: str, unit: str) -> str:
     return " ".join(reversed(period.replace("Q", " Q").split()))
 
 
+def theme_name(theme: str) -> str:
+    return "any theme" if theme == ANY else theme
+
+
+def describe_languages(languages: pd.Series, model: str | None) -> str | None:
+    counts = languages[languages != ENGLISH].value_counts()
+    if counts.empty:
+        return None
+    names = [f"{n:,} in {Locale('en').languages.get(code, code)}" for code, n in counts.items()]
+    rest = [f"{counts[_NAMED:].sum():,} in others"] * (len(counts) > _NAMED)
+    reader = f" The model {model} read those." if model else ""
+    return (
+        f"Not in English: {counts.sum():,} of {counted(len(languages), 'review')} "
+        f"({', '.join(names[:_NAMED] + rest)}).{reader}"
+    )
+
+
+def describe_gap(report: Report, finding: Any) -> str:
+    if finding.direction == "varies":
+        return _describe_variation(report, finding)
+    opening = f"For {finding.column} “{finding.where}”,"
+    if finding.measure == "rating":
+        return (
+            f"{opening} the average rating is {finding.rating:.1f}, against "
+            f"{finding.other_rating:.1f} elsewhere"
+        )
+    about = "something" if finding.theme == ANY else finding.theme
+    return (
+        f"{opening} {percent(finding.complaint_share)} of reviews complain about {about}, against "
+        f"{percent(finding.other_share)} elsewhere"
+    )
+
+
+def _describe_variation(report: Report, finding: Any) -> str:
+    """The range is among the larger half of the groups, whose figures are the surer."""
+    study, is_rating = report.study, finding.measure == "rating"
+    values = study.reviews["rating"] if is_rating else study.complaints.any(axis=1)
+    table = values.groupby(study.groups[finding.column]).agg(["mean", "count"])
+    means = table["mean"][table["count"] >= table["count"].median()]
+    spell = "{:.1f}".format if is_rating else percent
+    return (
+        f"The {'average rating' if is_rating else 'share of reviews that complain'} differs by "
+        f"{finding.column}, from {spell(means.min())} for “{means.idxmin()}” to "
+        f"{spell(means.max())} for “{means.idxmax()}”"
+    )
+
+
 def describe_change(report: Report, finding: Any) -> str:
     """Where praise moved the same way, people may only be writing more, or less, about it."""
     assert report.study.periods
-    sign, trends = 1 if finding.direction == "more" else -1, report.study.trends
-    own = trends[trends["theme"] == finding.theme]
-    sums = own.groupby(own["period"] >= finding.where)[["praise", "reviews"]].sum()
-    before, after = sums["praise"] / sums["reviews"]
-    verb = "rose" if sign > 0 else "fell"
+    periods, unit = report.study.periods
+    sign = 1 if finding.direction in ("more", "higher") else -1
+    verb, start = "rose" if sign > 0 else "fell", period_name(finding.where, unit)
+    if finding.measure == "rating":
+        return (
+            f"The average rating {verb} from {finding.other_rating:.1f} to {finding.rating:.1f}, "
+            f"starting about {start}"
+        )
+    praise, is_any = report.study.praise, finding.theme == ANY
+    praised = praise.any(axis=1) if is_any else praise[finding.theme]
+    before, after = praised.groupby(periods.dropna() >= finding.where).mean()
     sentence = (
-        f"Complaints about {finding.theme} {verb} from {percent(finding.other_share)} of reviews "
-        f"to {percent(finding.complaint_share)}, starting about "
-        f"{period_name(finding.where, report.study.periods[1])}"
+        f"Complaints {'of any kind' if is_any else f'about {finding.theme}'} {verb} from "
+        f"{percent(finding.other_share)} of reviews to {percent(finding.complaint_share)}, "
+        f"starting about {start}"
     )
     if sign * (after - before) > abs(finding.complaint_share - finding.other_share) / 2:
-        sentence += f", but praise for it {verb} too ({percent(before)} to {percent(after)})"
+        sentence += f", but praise {verb} too ({percent(before)} to {percent(after)})"
     return sentence
+
+
+def describe_no_finding(report: Report, column: str | None = None) -> str:
+    """For a group column, or else over time. It never says "no gap" where none could be seen."""
+    study, over_time = report.study, column is None
+    key = study.periods[0] if study.periods and over_time else study.groups[column]
+    question = "have changed over time" if over_time else f"differ by {column}"
+    languages = study.reviews["language"]
+    gap = smallest_gap(key, languages, over_time=over_time)
+    if key.nunique() < 2:
+        unit = study.periods[1] if study.periods and over_time else column
+        return f"All reviews are of one {unit}, so it is unknown whether complaints {question}."
+    if gap > _TOO_THIN:
+        unstratified = smallest_gap(key, pd.Series(ENGLISH, key.index), over_time=over_time)
+        shared = " in a shared language" * bool(unstratified < 0.7 * gap)
+        return f"There are too few reviews{shared} to tell whether complaints {question}."
+    what = "change in complaints over time" if over_time else f"gap in complaints by {column}"
+    return (
+        f"No {what} is more than chance would give, though one of under "
+        f"{counted(math.ceil(100 * gap), 'percentage point')} could be missed."
+    )
 
 
 def headlines(report: Report) -> list[str]:
@@ -59,11 +139,11 @@ def headlines(report: Report) -> list[str]:
 def _sentences(report: Report) -> Iterator[str | None]:
     """The answers to what was asked, then others to fill the places that are left."""
     study, ranked = report.study, report.ranked
-    yield _commonest(ranked, "complaint", "The commonest complaint is about")
+    yield _commonest(report, "complaint", "The commonest complaint is about")
     yield _cost(report) if "rating" in study.reviews else None
     yield _where(report) if len(study.groups.columns) else None
     yield _when(report) if study.periods else None
-    yield _commonest(ranked, "praise", "The most praise goes to")
+    yield _commonest(report, "praise", "The most praise goes to")
     whole = next(study.shares(any_theme=True).itertuples())
     yield (
         f"Of {counted(whole.reviews, 'review')}, {percent(whole.complaint_share)} complain about "
@@ -73,10 +153,11 @@ def _sentences(report: Report) -> Iterator[str | None]:
     yield f"Complaints outnumber praise for {_join(disliked) if disliked else 'no theme'}."
     for line in islice(report.accuracy.itertuples(), 1):
         yield (
-            f"A check found {line.right} of {counted(line.checked, 'finding')} right, so the "
+            f"A check found {line.right} of {counted(line.checked, line.of)} right, so the "
             f"model's accuracy here is likely {percent(line.low)} to {percent(line.high)}."
         )
-    yield "These are a model's readings, which nobody has checked yet: check.csv has a sample."
+    if report.accuracy.empty:
+        yield "These are a model's readings, which nobody has checked yet: check.csv has a sample."
 
 
 def _join(items: Sequence[str]) -> str:
@@ -84,11 +165,11 @@ def _join(items: Sequence[str]) -> str:
     return ", and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-def _commonest(ranked: pd.DataFrame, side: str, opening: str) -> str:
-    share = f"{side}_share"
+def _commonest(report: Report, side: str, opening: str) -> str:
+    share, table, ranked = f"{side}_share", report.study.by_theme, report.ranked
     top = ranked[ranked[share] > 0].nlargest(_NAMED, share)
     if top.empty:
-        return f"No {side} was found about any theme."
+        return f"No {side} was found{' that fits a theme' * bool(table[share].any())}."
     (theme, most), *rest = zip(top["theme"], map(percent, top[share]), strict=True)
     after = f", followed by {_join([f'{t} ({s})' for t, s in rest])}" if rest else ""
     return f"{opening} {theme}, in {most} of reviews{after}."
@@ -109,21 +190,14 @@ def _cost(report: Report) -> str:
 
 
 def _where(report: Report) -> str:
-    found = report.found("group")
-    if found.empty:
-        columns = " or ".join(report.study.groups.columns)
-        return f"No gap in complaints by {columns} is more than chance would give."
-    top = next(found.itertuples())
+    if (found := report.found("group")).empty:
+        return " ".join(describe_no_finding(report, column) for column in report.study.groups)
     more = f"; {len(found)} gaps in all are more than chance" if len(found) > 1 else ""
-    return (
-        f"For {top.column} “{top.where}”, {percent(top.complaint_share)} of reviews complain about "
-        f"{top.theme}, against {percent(top.other_share)} elsewhere{more}."
-    )
+    return f"{describe_gap(report, next(found.itertuples()))}{more}."
 
 
 def _when(report: Report) -> str:
-    found = report.found("trend")
-    if found.empty:
-        return "No theme's complaints have risen or fallen by more than chance."
-    more = f"; {counted(len(found) - 1, 'other theme')} also changed" if len(found) > 1 else ""
+    if (found := report.found("trend")).empty:
+        return describe_no_finding(report)
+    more = f"; {len(found)} changes in all are more than chance" if len(found) > 1 else ""
     return f"{describe_change(report, next(found.itertuples()))}{more}."

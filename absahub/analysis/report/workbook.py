@@ -9,7 +9,7 @@ import pandas as pd
 from xlsxwriter import Workbook
 
 from absahub.analysis.report.content import Report, trend_panels
-from absahub.analysis.report.wording import counted, headlines
+from absahub.analysis.report.wording import counted, headlines, theme_name
 from absahub.reporting.charts import BLUE, ORANGE
 
 MAX_MENTIONS = 50_000
@@ -37,12 +37,15 @@ def write_workbook(report: Report, tables: Mapping[str, pd.DataFrame], file: Pat
                 [report.effects, sheets["Rating"].drop(report.effects.index)]
             )
         if panels := trend_panels(report):
-            shares = {name: t.set_index("period")["complaint_share"] for name, t in panels.items()}
+            shares = {
+                theme_name(name): t.set_index("period")["complaint_share"]
+                for name, t in panels.items()
+            }
             sheets["Shares by period"] = pd.DataFrame(shares).reset_index(allow_duplicates=True)
         sheets["Mentions"] = report.mention_lines[:MAX_MENTIONS]
         for title, table in sheets.items():
             _sheet(book, title, table)
-        row = 10 + len(report.notes)
+        row = 11 + len(report.notes)
         for number, chart in enumerate(_charts(book, report, sheets)):
             chart.set_size({"width": 900, "height": 480})
             front.insert_chart(row + 25 * number, 0, chart)
@@ -57,7 +60,9 @@ def _front(book: Workbook, report: Report) -> Any:
     sheet.write_string(0, 0, title, book.add_format({"bold": True, "font_size": 16}))
     cut = [f"Mentions has the first {MAX_MENTIONS:,}, and mentions.csv all."]
     cut *= len(report.mention_lines) > MAX_MENTIONS
-    for row, line in enumerate([*headlines(report), "", *report.notes, *cut], 2):
+    for row, line in enumerate(
+        [*headlines(report), "", report.languages or "", *report.notes, *cut], 2
+    ):
         sheet.write_string(row, 0, line)
     return sheet
 
@@ -67,8 +72,10 @@ def _number_format(title: str, column: str) -> str:
     is_share |= title == "Accuracy" and column in ("accuracy", "low", "high")
     if is_share or title == "Shares by period":
         return "0.0%"
-    formats = dict.fromkeys(("effect", "low", "high", "cost", "score"), "0.00")
-    return (formats | {"date": "yyyy-mm-dd", "p": "0.0000"}).get(column, "General")
+    formats = dict.fromkeys(("effect", "low", "high", "cost", "score", "other_rating"), "0.00")
+    return (formats | {"date": "yyyy-mm-dd", "rating": "0.0#", "p": "0.0000"}).get(
+        column, "General"
+    )
 
 
 def _sheet(book: Workbook, title: str, table: pd.DataFrame) -> None:

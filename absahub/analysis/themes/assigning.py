@@ -12,6 +12,7 @@ from absahub.analysis.themes.space import TopicSpace
 Themes = Mapping[str, Sequence[str]]  # each one's examples
 
 OTHER = "other"
+ANY = "any"  # in tables, the theme of a review's complaints taken together
 SIMILARITY_THRESHOLD = 0.25
 _CHUNK = 8192
 
@@ -27,6 +28,8 @@ _UNTHEMED = Assignment(OTHER, 0.0)
 def assign(topics: Sequence[Topic], themes: Themes, space: TopicSpace) -> list[Assignment]:
     """It depends on the opinion and the examples alone, so renaming a theme moves nothing."""
     distinct = [item for item in dict.fromkeys(topics) if item.subject] if themes else []
+    if not distinct:
+        return [_UNTHEMED] * len(topics)
     space.encode(phrase for item in distinct for phrase in item)
     examples = [space.of_phrases([strip_judgement(e) or e for e in own]) for own in themes.values()]
     names, theme_of = list(themes), {}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from absahub.analysis.themes.assigning import OTHER, Themes
+from absahub.analysis.themes.assigning import ANY, OTHER, Themes
 from absahub.dataset_scripts.entries import fold_text
 from absahub.errors import AbsahubError
 from absahub.tables import open_table
@@ -44,6 +44,8 @@ def read_themes(file: Path, encoding: str | None = None) -> dict[str, list[str]]
 
 def check_themes(themes: Themes, source: str) -> dict[str, list[str]]:
     named = themes.keys() - {OTHER}
+    if ANY in named:
+        raise AbsahubError(f"{source} has a theme {ANY!r}, which stands for them all. Rename it.")
     if not 0 < len(named) <= MAX_THEMES:
         raise AbsahubError(f"{source} has {len(named)} themes. Give from 1 to {MAX_THEMES}.")
     return {

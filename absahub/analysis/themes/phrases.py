@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import regex
 
-from absahub.analysis.entities import unescape
-
 _WORD = regex.compile(r"(?<![@\w])\w[\w'’-]*")
 _JUDGEMENT = regex.compile(
     r"go+d|gu+d|great|nice|fine|ok|okay|okayish|decent|average|best|better|super|superb|awesome"
@@ -38,7 +36,7 @@ class Topic(NamedTuple):
 @lru_cache(maxsize=1 << 16)
 def strip_judgement(text: str) -> str:
     """The text without its words of judgement, or nothing if only filler would be left."""
-    words = [w for w in _WORD.findall(unescape(text).lower()) if not _JUDGEMENT.fullmatch(w)]
+    words = [w for w in _WORD.findall(text.lower()) if not _JUDGEMENT.fullmatch(w)]
     content = [index for index, word in enumerate(words) if not _FILLER.fullmatch(word)]
     if not content:
         return ""

@@ -5,8 +5,8 @@ const [theme, side, ...groups] = reader.querySelectorAll("select");
 const [count, list, more] = ["count", "list", "more"].map((id) => document.getElementById(id));
 const PAGE = 30;
 const TONES = { "-1": "bad", 0: "other", 1: "good" };
-const reviews = data.reviews.map(([row, groups, date, rating, opinions, pieces]) => ({
-  row, groups, date, rating, pieces,
+const reviews = data.reviews.map(([row, groups, date, rating, opinions, runs]) => ({
+  row, groups, date, rating, runs,
   opinions: opinions.map(([theme, sign, place]) => ({ theme: data.themes[theme], sign, place })),
 }));
 let waiting = [];
@@ -27,7 +27,7 @@ function element(tag, className, ...children) {
 }
 
 function card(review) {
-  const words = review.pieces.map(([text, ...numbers]) => {
+  const words = review.runs.map(([text, ...numbers]) => {
     const opinions = numbers.map((number) => review.opinions[number]);
     const sought = opinions.find(fits);
     const shown = sought ?? opinions[0];

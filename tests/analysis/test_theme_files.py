@@ -1,27 +1,10 @@
-"""Dates, ratings, repeats and files of themes, as people save them."""
+"""Files of themes, as people save them."""
 
 import pytest
 
 from absahub import AbsahubError
 from absahub.analysis.engine import write_table
-from absahub.analysis.entities import unescape
-from absahub.analysis.inputs.export import ColumnOptions, read_export
 from absahub.analysis.themes.files import choose_themes, read_themes, theme_table
-from absahub.dataset_scripts import open_rows
-
-
-def test_a_short_review_is_a_repeat_only_if_its_whole_row_is(tmp_path):
-    long = "The soup came cold and nobody would take it back"
-    lines = ["text,shop", "Good,a", "Good,b", "good ,a", f"{long},a", f"{long.upper()},b"]
-    (tmp_path / "in.csv").write_text("\n".join(lines))
-    export = read_export(open_rows(tmp_path / "in.csv"), ColumnOptions())
-    assert list(export.reviews["repeat_of"]) == [0, 0, 2, 0, 5]
-
-
-def test_entities():
-    assert (
-        unescape("B&amp;B &amp;amp; &#39;x&#x27; sales&notes; R&D") == "B&B & 'x' sales&notes; R&D"
-    )
 
 
 def test_themes_come_back_as_they_were_written(tmp_path):
@@ -38,7 +21,10 @@ def test_themes_as_a_person_edits_them(tmp_path):
     assert read_themes(tmp_path / "mine.csv") == expected
 
 
-@pytest.mark.parametrize(("given", "message"), [("0", "from 2 to"), ("a,b", "which is no file")])
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [("0", "from 2 to"), ("a,b", "which is no file"), ({"any": ["x"]}, "Rename")],
+)
 def test_themes_that_cannot_be(given, message):
     with pytest.raises(AbsahubError, match=message):
         choose_themes(given)
