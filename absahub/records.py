@@ -15,7 +15,7 @@ class Span(TypedDict):
 
 
 class Aspect(Span):
-    label: NotRequired[int]  # an index into the data set's or the model's label names
+    label: NotRequired[int]  # an index into the dataset's or the model's label names
     category: NotRequired[str]  # in place of words of the text; the span is then all of it
 
 

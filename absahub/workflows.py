@@ -7,7 +7,7 @@ from typing import Any
 
 from accelerate import PartialState
 
-from absahub.evaluation.data import DataSource
+from absahub.evaluation.data import DataSource, Shots
 from absahub.hub.card import write_model_card
 from absahub.hub.push import check_destination, push_run, push_sweep
 from absahub.inference.devices import Device, choose_device
@@ -15,7 +15,6 @@ from absahub.modeling.base import AbsaModel
 from absahub.modeling.external.pretrained import quiet_transformers
 from absahub.store.results import RunResult
 from absahub.training.run import plan_run
-from absahub.training.shots import Shots
 from absahub.training.sweep import Sweep, plan_sweep, run_sweep
 
 logger = logging.getLogger(__name__)
@@ -108,16 +107,16 @@ def benchmark(
     private: bool = False,
     device: Device = None,
 ) -> Sweep:
-    """Train each method on each data set that serves its task, into DIR/dataset/method/seed-N.
+    """Train each method on each dataset that serves its task, into DIR/dataset/method/seed-N.
 
     By default that is every aspect classifier on the eight corpora. Finished runs are skipped,
     stopped ones are resumed, and one that fails is recorded while the rest go on. A setting
     applies to the methods that have it. `shard=(i, n)` takes every n-th run, from the i-th.
     `jobs` runs are done at once, each in a process with an equal share of the threads.
-    `push_to_hub` names a data set for the results; each checkpoint goes to a model named after it.
+    `push_to_hub` names a dataset for the results; each checkpoint goes to a model named after it.
 
     `name` keeps a variant beside the others in one folder. Each run is done with each number of
-    training sentences in `shots`, and is also scored on each data set in `test_on`.
+    training sentences in `shots`, and is also scored on each dataset in `test_on`.
     """
     choose_device(device)  # a wrong one is refused before anything is downloaded
     check_destination(push_to_hub, "dataset", private=private)

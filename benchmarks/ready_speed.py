@@ -21,7 +21,7 @@ from absahub.evaluation.data import Data
 from absahub.inference.devices import has_native_bf16
 from absahub.inference.processes import hardware, make_accelerator
 from absahub.inference.writers import write_json_lines
-from absahub.modeling.checkpoint.ready import fetch_encoder
+from absahub.modeling.checkpoint.loading import fetch_encoder
 from absahub.modeling.external.pretrained import quiet_transformers
 from absahub.ready import DEFAULT, READY_MODELS
 from absahub.text.sentences import split_sentences
@@ -100,12 +100,12 @@ def speed(model: str, runtimes: list[str]) -> None:
         started = time.process_time()
         read = load(model, runtime)
         loading, spent = time.process_time() - started, time_stages(read, texts)
-        pieces = sum(e.length + 2 for e in read.processor.encode([{"text": t} for t in texts]))
+        tokens = sum(e.length + 2 for e in read.processor.encode([{"text": t} for t in texts]))
         weights = sum(w.numel() for w in read.model.encoder.encoder.parameters() if w.dim() == 2)
         shares = " | ".join(f"{spent[stage] / spent['all']:.1%}" for stage in stages)
         print(
             f"| {runtime} | {len(texts) / spent['all']:.1f} | {stock / spent['all']:.2f} | "
-            f"{loading:.1f} | {2 * weights * pieces / spent['encoder'] / 1e9:.0f} | {shares} |",
+            f"{loading:.1f} | {2 * weights * tokens / spent['encoder'] / 1e9:.0f} | {shares} |",
             flush=True,
         )
     rates = f"{matmul_gflops(torch.float32):.0f} GFLOPS in fp32"

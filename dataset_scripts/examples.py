@@ -17,7 +17,7 @@ from absahub.dataset_scripts.entries import (
 )
 from absahub.records import Opinion, QuotedOpinion, Unlabelled
 from absahub.tasks import ModelKind, Task, get_task
-from absahub.text.categories import plain_words
+from absahub.text.words import plain_words
 
 # What else the data of a task can serve, nearest first. Data for "aspect" alone serves nothing
 # else, because it marks only some of a text's targets.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from absahub.dataset_scripts.entries import HELD_OUT, SPLITS, fold_text
 from absahub.dataset_scripts.examples import CheckedSentence, Source
 from absahub.store.files import fingerprint
-from absahub.text.sameness import text_key
+from absahub.text.words import text_key
 
 HELD_OUT_SHARE = 0.1
 

@@ -65,11 +65,11 @@ class OpinionReader:
     def run(self, words: list[Any]) -> dict[str, np.ndarray]:
         settings = self.settings
         encoded = self.tokenizer.encode_batch(self.spell(words), add_special_tokens=False)
-        pieces = [e.ids[: settings["max_word_pieces"]] or [settings["unknown_id"]] for e in encoded]
-        ids = [settings["first_id"], *(id for word in pieces for id in word), settings["last_id"]]
+        tokens = [e.ids[: settings["max_word_pieces"]] or [settings["unknown_id"]] for e in encoded]
+        ids = [settings["first_id"], *(id for word in tokens for id in word), settings["last_id"]]
         if len(ids) > settings["max_pieces"]:
             raise ValueError(f"A text of {len(words)} words is too long. Split it into sentences.")
-        counts = [len(word) for word in pieces[: len(words)]]
+        counts = [len(word) for word in tokens[: len(words)]]
         inputs = {"input_ids": np.array(ids), "piece_counts": np.array(counts)}
         names = [output.name for output in self.session.get_outputs()]
         return dict(zip(names, self.session.run(names, inputs), strict=True))

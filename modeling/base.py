@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import torch
-from pydantic import Field
 from safetensors import SafetensorError
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel
@@ -25,9 +24,22 @@ from absahub.store.formats import CHECKPOINT
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
-Count = Annotated[int, Field(gt=0)]
-Fraction = Annotated[float, Field(ge=0, lt=1)]
-Weight = Annotated[float, Field(ge=0)]
+
+class Bounds:
+    """A setting's limits (`gt`, `ge`, `lt`) for pydantic, which only training needs."""
+
+    def __init__(self, **limits: float) -> None:
+        self.limits = limits
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return handler(source) | self.limits
+
+
+Count = Annotated[int, Bounds(gt=0)]
+Size = Annotated[int, Bounds(ge=0)]
+Fraction = Annotated[float, Bounds(ge=0, lt=1)]
+Probability = Annotated[float, Bounds(gt=0, lt=1)]
+Weight = Annotated[float, Bounds(ge=0)]
 Decode = Callable[[Any, Sequence[Example]], list[Any]]  # a batch's output to its predictions
 
 

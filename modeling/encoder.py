@@ -84,17 +84,17 @@ class PretrainedEncoder:
 
 
 class Alignment(NamedTuple):
-    """Between the words of a text and its pieces, special ones included in the count."""
+    """Between the words of a text and its tokens, special ones included in the count."""
 
-    first_piece: NDArray[np.int64]  # of each word; one that yields no piece borrows the next
-    piece_word: NDArray[np.int64]  # of each piece up to the first separator; -1 for special ones
+    first_token: NDArray[np.int64]  # of each word; one that yields no token borrows the next
+    word_of_token: NDArray[np.int64]  # of each token up to the first separator; -1 for special ones
 
 
 def align(encoding: Any, word_starts: list[int]) -> Alignment:
     """`encoding` is a `tokenizers.Encoding` whose first sequence is the text."""
-    pieces = [index for index, sequence in enumerate(encoding.sequence_ids) if sequence == 0]
-    before = pieces[0] if pieces else 1
-    ends = np.array(encoding.offsets[before : before + len(pieces)], np.int64).reshape(-1, 2)[:, 1]
+    tokens = [index for index, sequence in enumerate(encoding.sequence_ids) if sequence == 0]
+    before = tokens[0] if tokens else 1
+    ends = np.array(encoding.offsets[before : before + len(tokens)], np.int64).reshape(-1, 2)[:, 1]
     words = np.searchsorted(word_starts, ends, side="left") - 1
     return Alignment(
         before + np.searchsorted(ends, word_starts, side="right"),

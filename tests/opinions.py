@@ -2,8 +2,7 @@
 
 from hypothesis import strategies as st
 
-from absahub.text.opinion_graphs import TokenOpinion
-from absahub.text.opinion_tokens import space_tokens
+from absahub.text.opinion_graphs import TokenOpinion, space_tokens
 
 POLARITIES = ["negative", "positive"]
 SIZE = 7

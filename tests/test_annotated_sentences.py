@@ -1,4 +1,4 @@
-from absahub.text.annotated import by_sentence
+from absahub.text.sentences import by_sentence
 
 
 def opinion(target, expression):

@@ -11,7 +11,7 @@ from absahub.contract.subject import Subject
 from absahub.metrics import spans
 from absahub.metrics.spans_module import AspectExtraction
 from absahub.modeling import get_method
-from absahub.modeling.tagging.tags import IGNORED, best_spans, to_tags
+from absahub.modeling.tagging.processor import IGNORED, best_spans, to_tags
 
 
 @pytest.fixture(scope="module")

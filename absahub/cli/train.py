@@ -48,7 +48,7 @@ def train(
     ] = None,
     private: Private = False,
 ) -> None:
-    """Train one method on one data set, and score it on the test split."""
+    """Train one method on one dataset, and score it on the test split."""
     settings = options.settings(
         set_, epochs=epochs, batch_size=batch_size, encoder=encoder, vectors=vectors, parser=parser
     )
@@ -95,7 +95,7 @@ def benchmark(
     output_dir: Annotated[Path, Option(help="Where the results and the report go.")] = Path("runs"),
     name: options.Name = None,
     test_on: Annotated[
-        str | None, Option(metavar="A,B", help="Also score each run on these data sets.")
+        str | None, Option(metavar="A,B", help="Also score each run on these datasets.")
     ] = None,
     shots: Annotated[
         str | None, Option(metavar="8,32,all", help="Train on samples of this many sentences.")
@@ -129,7 +129,7 @@ def benchmark(
     ] = None,
     private: Private = False,
 ) -> None:
-    """Train methods on data sets, and rank them. Run it again to go on where it stopped."""
+    """Train methods on datasets, and rank them. Run it again to go on where it stopped."""
     if not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", seeds):
         raise AbsahubError(f"--seeds {seeds!r} is not a list of whole numbers, such as 1,2,3.")
     index, count = options.shard(shard)

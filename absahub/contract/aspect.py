@@ -10,7 +10,7 @@ from absahub.contract import stand_ins
 from absahub.contract.subject import Subject, require, require_close
 from absahub.modeling import Method
 from absahub.modeling.base import AbsaModel
-from absahub.modeling.external.vector_files import read_vector_file
+from absahub.modeling.external.vectors import read_vector_file
 from absahub.records import Sentence
 
 LABELS = ["negative", "neutral", "positive"]

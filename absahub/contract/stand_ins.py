@@ -32,10 +32,10 @@ def make_encoder(folder: Path, family: str = "bert") -> Path:
     segments = family in ("bert", "deberta-v2")
     specials = ["[PAD]", "[CLS]", "[SEP]"] if segments else ["[CLS]", "[PAD]", "[SEP]"]
     characters = string.ascii_lowercase + string.digits + string.punctuation
-    pieces = dict.fromkeys(
+    tokens = dict.fromkeys(
         [*specials, "[UNK]", *WORDS, *characters, *("##" + c for c in characters)]
     )
-    ids = {piece: index for index, piece in enumerate(pieces)}
+    ids = {token: index for index, token in enumerate(tokens)}
 
     backend = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
     backend.normalizer = normalizers.BertNormalizer()

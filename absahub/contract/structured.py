@@ -9,8 +9,7 @@ from absahub.contract.subject import Subject, require
 from absahub.modeling import Method
 from absahub.modeling.base import AbsaModel
 from absahub.records import Opinion, Sentence, Span
-from absahub.text.opinion_graphs import ROLES
-from absahub.text.opinion_tokens import strays
+from absahub.text.opinion_graphs import ROLES, strays
 
 LABELS = ["negative", "positive"]
 _MOST_STEPS = 300
@@ -88,7 +87,7 @@ def points_into_the_text(subject: Subject) -> None:
     for step in subject.steps(model, SENTENCES[:1]):
         if (step >= 15 and pipeline(learnt)) or step == _MOST_STEPS:
             break
-    long = "cold soup at the table " * 30  # more pieces than the encoder has positions
+    long = "cold soup at the table " * 30  # more tokens than the encoder has positions
     texts = [
         learnt,
         "",

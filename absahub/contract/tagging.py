@@ -41,7 +41,7 @@ def trains_on_the_least(subject: Subject) -> None:
 def points_into_the_text(subject: Subject) -> None:
     model, soup = subject.new_model(), SENTENCES[1]
     next(step for step in subject.steps(model, [soup]) if step == 15)
-    long = "cold unpronounceable soup " * 60  # more pieces than the encoder has positions
+    long = "cold unpronounceable soup " * 60  # more tokens than the encoder has positions
     texts = ["", "\u200b", "soup", "  🍜 [SEP] e\u0301!\r\n\r\nCold soup. Cold\tsoup.", long]
     found = model.pipeline_class(model, device="cpu")([*texts, soup["text"]])
     require(found.pop(), "It finds no aspect, even in the sentence that it has learnt")

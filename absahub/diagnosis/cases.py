@@ -12,7 +12,7 @@ from absahub.errors import AbsahubError
 from absahub.records import Sentence, Span
 from absahub.store.formats import DIAGNOSIS
 from absahub.store.results import RunResult
-from absahub.text.categories import plain_words
+from absahub.text.words import plain_words
 
 CORRECT = "correct"
 WRONG_LABEL = "wrong label"

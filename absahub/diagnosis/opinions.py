@@ -9,8 +9,7 @@ from absahub.diagnosis.cases import CORRECT, Answer, Case, words_at
 from absahub.metrics.structured import token_opinions
 from absahub.records import Opinion, Sentence, Span
 from absahub.store.results import RunResult
-from absahub.text.opinion_graphs import ROLES
-from absahub.text.opinion_tokens import by_overlap
+from absahub.text.opinion_graphs import ROLES, by_overlap
 from absahub.text.words import split_words
 
 # An error has the first kind that fits it, and pairs are made in this order too.

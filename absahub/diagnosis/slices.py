@@ -9,8 +9,7 @@ from absahub.dataset_scripts import CORPORA
 from absahub.diagnosis.cases import Case, subjects
 from absahub.evaluation.data import Data
 from absahub.metrics.robustness import kind_of
-from absahub.text.sameness import text_key
-from absahub.text.words import split_words
+from absahub.text.words import split_words, text_key
 
 _SHORT, _LONG = 15, 30  # words
 # With the forms that are typed, or tokenised, without their apostrophe.

@@ -9,11 +9,11 @@ from typing import Any
 
 from accelerate import Accelerator
 
+from absahub.dataset_scripts import CORPORA, corpus_name
 from absahub.dataset_scripts.names import Names
 from absahub.errors import AbsahubError
 from absahub.evaluation.classifiers import Reads, score_classifier
-from absahub.evaluation.data import Data
-from absahub.evaluation.leaks import count_leaks, recall_training
+from absahub.evaluation.data import IN_MEMORY, Data, DataSource, is_in_memory
 from absahub.evaluation.predictions import result_files
 from absahub.inference.devices import Device
 from absahub.inference.processes import (
@@ -26,7 +26,8 @@ from absahub.inference.processes import (
 from absahub.modeling import load_model
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
-from absahub.modeling.checkpoint.loading import checkpoint_file, is_foreign
+from absahub.modeling.checkpoint.loading import checkpoint_file, is_other_model
+from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.external.pretrained import portable_name
 from absahub.records import Sentence
 from absahub.store.checkpoints import model_files
@@ -34,7 +35,7 @@ from absahub.store.files import check_not_read
 from absahub.store.results import RESULT_FILE, RunResult, read_result, write_result
 from absahub.store.runs import check_name
 from absahub.tasks import Scored, Task
-from absahub.text.annotated import by_sentence
+from absahub.text.sentences import by_sentence
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +122,7 @@ def evaluate(
         return data
 
     rival: dict[str, Any] = {"seed": seed, "labels": labels or None, "reads": reads}
-    if is_foreign(checkpoint):
+    if is_other_model(checkpoint):
         data = load_data(["aspect"])
         result = score_classifier(
             accelerator, checkpoint, data, trust_remote_code, name=name, **rival
@@ -168,3 +169,73 @@ def _training_of(checkpoint: str | Path, model: AbsaModel) -> dict[str, Any]:
     if training.parser != model.processor.parser_description:
         settings["parser"] = model.processor.parser
     return {"seed": training.seed, "name": training.name, "settings": settings}
+
+
+def choose_threshold(
+    accelerator: Accelerator,
+    model: AbsaModel,
+    task: Task,
+    metric: str,
+    sentences: Sequence[Sentence],
+    examples: Sequence[Example],
+) -> dict[str, float]:
+    """Give the model the first of its `thresholds` that scores best, and return those scores."""
+
+    def decode_at_each(output: Any, batch: Sequence[Example]) -> list[Any]:
+        decoded = []
+        for threshold in model.thresholds:
+            model.set_threshold(threshold)
+            decoded.append(model.processor.decode(output, batch))
+        return list(zip(*decoded, strict=True))
+
+    by_sentence = predict_once_each(accelerator, model, examples, decode_at_each)
+    scores = [
+        task.score(sentences, p, model.config).metrics for p in zip(*by_sentence, strict=True)
+    ]
+    # The trainer reports a metric that does not exist.
+    best = max(range(len(scores)), key=lambda index: scores[index].get(metric, 0))
+    model.set_threshold(model.thresholds[best])
+    return scores[best]
+
+
+def recall_training(
+    model: AbsaModel,
+    checkpoint: str | Path,
+    dataset: DataSource,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+) -> None:
+    """Give a checkpoint that stores no hashes those of the data that its result names.
+
+    That data is found only if it is a corpus, or the `dataset` at hand.
+    """
+    if model.training_texts.hashes or not (file := checkpoint_file(checkpoint, RESULT_FILE)):
+        return
+    try:
+        result = read_result(file)
+        at_hand = result.dataset == (IN_MEMORY if is_in_memory(dataset) else corpus_name(dataset))
+        if not (at_hand or result.dataset in CORPORA):
+            return
+        data = Data.load(dataset if at_hand else result.dataset, model.task, columns, encoding)
+    except AbsahubError as error:
+        logger.info(f"The training data of {checkpoint} could not be read: {error}")
+        return
+    if data.fingerprint() == result.data_fingerprint:  # a name alone may be another file's
+        texts = TrainingTexts.of(sentence["text"] for sentence in data.splits["train"])
+        model.training_texts = replace(texts, complete="from_checkpoint" not in result.settings)
+
+
+def count_leaks(model: AbsaModel, test: Sequence[Sentence], *, warn: bool) -> int | None:
+    count = model.training_texts.count_among(sentence["text"] for sentence in test)
+    if warn and count is None:
+        logger.warning(
+            "The model's training texts are not all recorded, so whether the test texts were "
+            "among them is unknown."
+        )
+    elif warn and count:
+        least = "" if model.training_texts.complete else "at least "
+        logger.warning(
+            f"The model was trained on {least}{count:,} of the {len(test):,} test texts "
+            f"({count / len(test):.1%}), which may flatter its scores."
+        )
+    return count

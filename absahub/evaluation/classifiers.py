@@ -19,7 +19,7 @@ from absahub.evaluation.predictions import by_sentence, read_renaming, rival_res
 from absahub.inference.processes import hardware, versions
 from absahub.modeling.external.pretrained import portable_name, quiet_transformers
 from absahub.store.results import RunResult
-from absahub.text.categories import plain_words
+from absahub.text.words import plain_words
 
 logger = logging.getLogger(__name__)
 

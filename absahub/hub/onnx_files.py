@@ -13,14 +13,14 @@ from torch import Tensor, nn
 from absahub.errors import AbsahubError
 from absahub.modeling.encoder import BERT_LIKE
 from absahub.modeling.structured.pairs.model import PairedSlots
-from absahub.modeling.structured.processor import MAX_WORD_PIECES
-from absahub.modeling.structured.prose import PROSE_RULES
+from absahub.modeling.structured.processor import MAX_WORD_TOKENS
+from absahub.modeling.structured.slots import PROSE_RULES
 from absahub.store.checkpoints import ONNX_FILES
 from absahub.store.formats import ONNX
 from absahub.text.words import WORD_PATTERN
 
 _AXES = {
-    "input_ids": {0: "pieces"},
+    "input_ids": {0: "tokens"},
     "piece_counts": {0: "words"},
     "filled": {0: "places", 1: "places"},
     "polarity": {0: "places", 1: "places"},
@@ -38,7 +38,7 @@ class _Sentence(nn.Module):
         super().__init__()
         self.model = model
 
-    def forward(self, input_ids: Tensor, piece_counts: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, input_ids: Tensor, token_counts: Tensor) -> tuple[Tensor, ...]:
         model = self.model
         layers = [model.encoder.embeddings(input_ids[None])]
         for layer in model.encoder.encoder.layer:
@@ -46,13 +46,13 @@ class _Sentence(nn.Module):
         mixed = torch.stack(layers[-model.mixed :], -1)[:, 1:-1]
         if model.layer_shares is not None:
             mixed = mixed * model.layer_shares.softmax(0)
-        counts, position = piece_counts[:, None], torch.arange(mixed.shape[1])
+        counts, position = token_counts[:, None], torch.arange(mixed.shape[1])
         inside = (counts.cumsum(0) - counts <= position) & (position < counts.cumsum(0))
         words = (inside.float() / counts) @ mixed.sum(-1)
         states = words = (words - model.feature_mean) / model.feature_std
         for ahead, back in (lstm.layers[0] for lstm in model.lstm.layers):
             states = torch.cat([ahead.rnn(states)[0], back.rnn(states.flip(1))[0].flip(1)], -1)
-        scores, _ = model.pairs(states, words, piece_counts[None] > 0)
+        scores, _ = model.pairs(states, words, token_counts[None] > 0)
         return (
             scores.filled[0].sigmoid(),
             scores.polarity[0].softmax(-1),
@@ -84,7 +84,7 @@ def write_onnx(model: Any, folder: Path) -> dict[str, bytes | Path]:
     settings = {
         "format_version": ONNX.version,
         "word_pattern": WORD_PATTERN,
-        "max_word_pieces": MAX_WORD_PIECES,
+        "max_word_pieces": MAX_WORD_TOKENS,
         "unknown_id": processor.tokenizer.unk_token_id,
         **{name: getattr(config, name) for name in ("first_id", "last_id")},
         "max_pieces": config.max_tokens,

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from absahub.metrics.spans import micro_average
 from absahub.records import Opinion, Sentence, Span
-from absahub.text.opinion_tokens import by_overlap
+from absahub.text.opinion_graphs import by_overlap
 from absahub.text.words import split_words
 
 Kind = Literal["triplet", "quad"]

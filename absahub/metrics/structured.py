@@ -9,8 +9,16 @@ from absahub.errors import AbsahubError, unknown_name
 from absahub.metrics import exact_match
 from absahub.metrics.exact_match import scorable
 from absahub.records import Sentence
-from absahub.text.opinion_graphs import ROLES, Encoding, TokenOpinion, encode_graph
-from absahub.text.opinion_tokens import by_official_rule, by_overlap, space_tokens, strays
+from absahub.text.opinion_graphs import (
+    ROLES,
+    Encoding,
+    TokenOpinion,
+    by_official_rule,
+    by_overlap,
+    encode_graph,
+    space_tokens,
+    strays,
+)
 from absahub.text.words import split_words
 
 Tokens = Literal["spaces", "words"]

@@ -28,7 +28,7 @@ def is_on_hub(name: str | Path) -> bool:
 
 
 def fetch_results(name: str) -> Path:
-    """A local copy of only the result files of a data set, or else of a checkpoint."""
+    """A local copy of only the result files of a dataset, or else of a checkpoint."""
     return fetch(name, {"dataset": (), "model": ()})
 
 

@@ -7,7 +7,7 @@ from absahub.metrics.structured import Tokens, graph_counts, summary, token_opin
 from absahub.records import Sentence
 from absahub.tasks.counting import F1Counting
 from absahub.tasks.task import Measure, ModelKind, Scored, Shape, Task
-from absahub.text.opinion_tokens import by_overlap, is_pretokenized, space_tokens
+from absahub.text.opinion_graphs import by_overlap, is_pretokenized, space_tokens
 from absahub.text.words import split_words
 
 

@@ -11,7 +11,7 @@ from absahub.records import Opinion, Sentence
 from absahub.tasks import structured
 from absahub.tasks.counting import F1Counting
 from absahub.tasks.task import Measure, Scored, Task
-from absahub.text.opinion_tokens import by_overlap, is_pretokenized, space_tokens
+from absahub.text.opinion_graphs import by_overlap, is_pretokenized, space_tokens
 from absahub.text.words import split_words
 
 

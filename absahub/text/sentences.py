@@ -1,10 +1,12 @@
 """Sentences of raw text, found by punctuation and layout, so that no language needs a model."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import regex
 
-from absahub.records import Span
+from absahub.records import Sentence, Span
+from absahub.text.opinion_graphs import ROLES
 from absahub.text.words import Word, split_words
 
 MAX_SENTENCE_WORDS = 120
@@ -111,3 +113,34 @@ def _is_final(words: Sequence[Word], first: int, stop: int, following: int) -> b
     if (len(before) == 1 and before.islower()) or _TRAILING.fullmatch(before.lower()):
         return after[0].isalpha() and not after[0].islower()
     return True
+
+
+def by_sentence(record: Sentence) -> Iterator[Sentence]:
+    """An opinion goes with its expression, and a target in another sentence becomes implicit.
+
+    A text stays whole if it has an opinion with no words, which could be in any of its sentences.
+    """
+    text, opinions = record["text"], record.get("opinions")
+    placed = all(o["target"] or o["expression"] for o in opinions or ())
+    whole: list[Span] = [{"start": 0, "end": len(text)}]
+    for part in split_sentences(text) if placed else whole:
+        sentence: Any = {"text": text[part["start"] : part["end"]]}
+        sentence["aspects"] = _within(part, record.get("aspects") or ())
+        if opinions is not None:
+            sentence["unlabelled"] = record.get("unlabelled") or []
+            sentence["opinions"] = [
+                opinion | {role: _within(part, opinion[role]) for role in ROLES}
+                for opinion in opinions
+                if not placed or _within(part, opinion["expression"] or opinion["target"])
+            ]
+        if opinions is not None or sentence["aspects"]:
+            yield sentence
+
+
+def _within(part: Span, spans: Sequence[Any]) -> list[Any]:
+    first, last = part["start"], part["end"]
+    return [
+        {**span, "start": span["start"] - first, "end": min(span["end"], last) - first}
+        for span in spans
+        if first <= span["start"] < last
+    ]

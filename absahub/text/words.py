@@ -1,5 +1,6 @@
 """Words with their offsets. Every model and reader cuts text here, and nowhere else."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -33,6 +34,7 @@ _WITHIN_WORD = regex.compile(
 )
 _REMEMBERED_LENGTH = 1_000
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_NOT_OF_A_WORD = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
 
 class Word(NamedTuple):
@@ -124,3 +126,17 @@ def check_limits(text: str, aspects: int = 0) -> None:
             f"A text has {aspects:,} aspects, and the limit is {MAX_ASPECTS:,}. "
             "Pass them in several calls."
         )
+
+
+def plain_words(category: str) -> str:
+    """`FOOD#STYLE_OPTIONS` is "food style options". Names with the same words are one category."""
+    return join_words(split_words(re.sub(r"[#_/]", " ", category)))[0].lower()
+
+
+def text_key(text: str) -> str:
+    """Its letters and digits, since tokenisers also respell quotes and dashes.
+
+    Checkpoints store hashes of this, so a change needs a new version of their file.
+    """
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return _NOT_OF_A_WORD.sub("", folded) or "".join(folded.split())

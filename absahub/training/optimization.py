@@ -1,13 +1,18 @@
-"""The optimizer, its rate over time, and the running average of the weights."""
+"""The optimizer, its rate over time, the running average of the weights, and LoRA."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import torch
+from accelerate.utils import set_seed
 from torch import nn
 
+from absahub.errors import AbsahubError
+from absahub.modeling.base import AbsaModel
 from absahub.training.settings import Recipe
+
+LORA_SCALE = 2  # of the product of an adapter's two matrices
 
 
 def make_optimizer(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
@@ -67,3 +72,27 @@ class WeightAverage:
             yield
         finally:
             self._swap()
+
+
+@contextmanager
+def low_rank(model: AbsaModel, rank: int | None, seed: int) -> Iterator[None]:
+    """LoRA (Hu et al. 2022): in the block, each tuned linear layer learns through an adapter."""
+    if rank is None:
+        yield
+        return
+    from peft import LoraConfig, LoraModel
+
+    modules = model.encoder.named_modules() if model.has_encoder else ()
+    tuned = [name for name, m in modules if isinstance(m, nn.Linear) and m.weight.requires_grad]
+    if not tuned:
+        raise AbsahubError(
+            f"lora_rank tunes an encoder, and this {model.method.id} tunes none. Leave it out."
+        )
+    trainable = [weight for weight in model.encoder.parameters() if weight.requires_grad]
+    config = LoraConfig(r=rank, lora_alpha=LORA_SCALE * rank, target_modules=tuned)
+    set_seed(seed)
+    adapted = LoraModel(model.encoder, config, "default")  # it changes the encoder in place
+    yield
+    adapted.merge_and_unload()
+    for weight in trainable:
+        weight.requires_grad_(True)

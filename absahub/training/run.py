@@ -1,4 +1,4 @@
-"""One run: a method, a data set and a seed, from the data to a checkpoint and its result."""
+"""One run: a method, a dataset and a seed, from the data to a checkpoint and its result."""
 
 import inspect
 import logging
@@ -14,9 +14,15 @@ from accelerate.utils import set_seed
 
 from absahub.dataset_scripts import CORPORA
 from absahub.errors import AbsahubError
-from absahub.evaluation.checkpoints import encode, encode_for_scoring, result_on_test, score
-from absahub.evaluation.data import Data, DataSource
-from absahub.evaluation.leaks import recall_training
+from absahub.evaluation.checkpoints import (
+    choose_threshold,
+    encode,
+    encode_for_scoring,
+    recall_training,
+    result_on_test,
+    score,
+)
+from absahub.evaluation.data import Data, DataSource, Shots, sample_sizes, sampled
 from absahub.inference.devices import Device, choose_precision, repeatable
 from absahub.inference.processes import join_processes, make_accelerator, on_main_process
 from absahub.modeling import Method, get_method, load_model
@@ -29,11 +35,8 @@ from absahub.store.files import check_not_read
 from absahub.store.results import RESULT_FILE, Epoch, RunResult
 from absahub.store.runs import RunFolder, check_name, run_identity
 from absahub.training import transfer, warm_start
-from absahub.training.lora import low_rank
-from absahub.training.settings import SOURCES, Settings, resolve_settings
-from absahub.training.settings_files import settings_by_method
-from absahub.training.shots import Shots, sample_sizes, sampled
-from absahub.training.thresholds import choose_threshold
+from absahub.training.optimization import low_rank
+from absahub.training.settings import SOURCES, Settings, resolve_settings, settings_by_method
 from absahub.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)

@@ -1,21 +1,27 @@
 """A run's settings: the defaults, then the method's recipe, then a preset, then the user's own."""
 
-from collections.abc import Mapping, Sequence
+import json
+import logging
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from accelerate.utils import set_seed
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling import Method
-from absahub.modeling.base import AbsaModel, Count, Fraction, Weight
+from absahub.modeling.base import AbsaModel, Count, Fraction, Size, Weight
 from absahub.modeling.external.pretrained import load_encoder_config, portable_name
 from absahub.records import Sentence
+from absahub.store.formats import SETTINGS
 from absahub.store.plugins import plugin_fingerprint
+from absahub.tables import open_text
 
 SOURCES = ("encoder", "vectors", "parser")
 Rate = Annotated[float, Field(gt=0)]
+logger = logging.getLogger(__name__)
 
 
 class Recipe(BaseModel):
@@ -26,7 +32,7 @@ class Recipe(BaseModel):
     epochs: Count = 30
     patience: Count = 5
     min_epochs: Count = 1
-    min_updates: Annotated[int, Field(ge=0)] = 0
+    min_updates: Size = 0
     select_on: str | None = None
     batch_size: Count = 32
     bucket: Count = 16
@@ -155,3 +161,59 @@ def usual_rate(width: int, lora_rank: int | None) -> float:
     if lora_rank is not None:
         return 5e-4  # an adapter starts at nothing, and has far to go
     return 1e-4 if width <= 512 else 2e-5
+
+
+class _SettingsFile(NamedTuple):
+    path: str | Path
+    method: str | None  # None if it is for every method
+    settings: dict[str, Any]
+
+
+def settings_by_method(
+    paths: Sequence[str | Path], methods: Collection[str]
+) -> dict[str, dict[str, Any]]:
+    """What the files give each of the methods. One that names a method wins, for it alone."""
+    files = [_read(path) for path in paths]
+    for file in files:
+        if file.method and file.method not in methods:
+            raise AbsahubError(
+                f"{file.path} holds settings for {file.method}, which is not trained here. "
+                'To use them for another method, remove its "method" line.'
+            )
+        if file.method and len(methods) > 1:
+            logger.info(f"{file.path} applies to {file.method} alone.")
+    shared = _merged([file for file in files if file.method is None])
+    return {id: shared | _merged([file for file in files if file.method == id]) for id in methods}
+
+
+def _merged(files: Sequence[_SettingsFile]) -> dict[str, Any]:
+    origins: dict[str, _SettingsFile] = {}
+    for file in files:
+        for name in file.settings:
+            if origins.setdefault(name, file) is not file:
+                raise AbsahubError(
+                    f"Both {origins[name].path} and {file.path} give {name}. Keep one."
+                )
+    return {name: file.settings[name] for name, file in origins.items()}
+
+
+def _read(path: str | Path) -> _SettingsFile:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        names = [name for name, _ in pairs]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise AbsahubError(f"{path} gives {repeated[0]} twice. Keep one.")
+        return dict(pairs)
+
+    example = 'Write one such as {"dropout": 0.3}, or give the best.json of a search.'
+    with open_text(path) as file:
+        try:
+            content = json.load(file, object_pairs_hook=without_repeats)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise AbsahubError(f"{path} is not a JSON object ({error}). {example}") from error
+    method = None
+    if isinstance(content, dict) and content.keys() & {"format_version", "settings"}:
+        content = SETTINGS.upgraded(content, path)
+        method, content = content.get("method"), content.get("settings")
+    if not isinstance(content, dict):
+        raise AbsahubError(f"{path} holds no object of settings. {example}")
+    return _SettingsFile(path, str(method) if method else None, content)

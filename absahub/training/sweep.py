@@ -1,4 +1,4 @@
-"""Methods x data sets x seeds, each run in its own folder."""
+"""Methods x datasets x seeds, each run in its own folder."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from typing import Any
 from absahub.dataset_scripts import CORPORA, corpus_name
 from absahub.dataset_scripts.corpora.declared import BENCHMARK_CORPORA
 from absahub.errors import AbsahubError, unknown_name
-from absahub.evaluation.data import Data, is_in_memory
+from absahub.evaluation.data import Data, Shots, is_in_memory, sample_sizes, sampled
 from absahub.modeling import Method, get_method, list_methods
 from absahub.store.files import check_not_read
 from absahub.store.results import RESULT_FILE, RunResult, read_result
@@ -19,9 +19,13 @@ from absahub.store.runs import RunFolder, check_name
 from absahub.tasks import DEFAULT_TASK, task_for
 from absahub.training.jobs import FAILURE_FILE, attempt_all
 from absahub.training.run import Run, check_seed
-from absahub.training.settings import SOURCES, Settings, resolve_settings, setting_types
-from absahub.training.settings_files import settings_by_method
-from absahub.training.shots import Shots, sample_sizes, sampled
+from absahub.training.settings import (
+    SOURCES,
+    Settings,
+    resolve_settings,
+    setting_types,
+    settings_by_method,
+)
 from absahub.training.transfer import as_target
 
 
@@ -56,7 +60,7 @@ def plan_sweep(
         raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
     if any(map(is_in_memory, [datasets, test_on, *(datasets or ()), *test_on])):
         raise AbsahubError(
-            "A sweep's data sets need names. Write each split into one folder with to_parquet, "
+            "A sweep's datasets need names. Write each split into one folder with to_parquet, "
             "as train.parquet and so on, and give that folder."
         )
     name = check_name(name)
@@ -167,7 +171,7 @@ def _pairs(
     names = [corpus_name(dataset) for dataset in dict.fromkeys([*chosen, *targets])]
     for name in names:
         if names.count(name) > 1:
-            raise AbsahubError(f"Two data sets are both named {name!r}. Rename one.")
+            raise AbsahubError(f"Two datasets are both named {name!r}. Rename one.")
     pairs = [
         (data, method) for data in chosen for method in methods if _serves(data, method.model.task)
     ]

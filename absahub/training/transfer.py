@@ -1,4 +1,4 @@
-"""`--test-on`: scoring a run on other data sets' test splits, each as a result of its own."""
+"""`--test-on`: scoring a run on other datasets' test splits, each as a result of its own."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,9 @@
 """What the ready models are trained on, and what is kept from them."""
 
 import random
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,10 +11,8 @@ from typing import Any
 from absahub.dataset_scripts import load_corpus, load_test_set
 from absahub.dataset_scripts.corpora.sample import read_marked
 from absahub.records import Sentence
-from absahub.text.annotated import by_sentence
-from absahub.text.sameness import text_key
-from absahub.text.sentences import split_sentences
-from benchmarks.ready.preparing import NEUTRAL, add_neutral_mentions, as_typed
+from absahub.text.sentences import by_sentence, split_sentences
+from absahub.text.words import split_words, text_key
 
 MESSAGES = Path(__file__).parent / "messages"
 REVIEWS = MESSAGES.with_name("reviews")
@@ -22,6 +22,10 @@ TEST_MESSAGES = ("gyms", "landlords")
 OTHER_LANGUAGES = tuple(f"rest16_{code}" for code in ("es", "fr", "nl", "ru", "tr"))
 TESTS = ("rest14", "lap14", "arts_rest14", "arts_lap14", "dmaste_book", *OTHER_LANGUAGES)
 _LONGEST = 60  # words; the few longer sentences would take a large share of the time
+LABELS = ["negative", "neutral", "positive"]
+NEUTRAL = LABELS.index("neutral")
+_LEAST_TARGET_SHARE = 0.2  # of a word's uses, for it to count as a name of an aspect
+_LEAST_TARGET_COUNT = 4
 
 
 def messages(domains: Iterable[str], folder: Path = MESSAGES) -> list[Sentence]:
@@ -93,3 +97,28 @@ def _held_out_texts() -> Iterator[str]:
     for record in (*records, *messages([*VALIDATION_MESSAGES, *TEST_MESSAGES])):
         yield (text := as_typed(record["text"]))
         yield from (text[part["start"] : part["end"]] for part in split_sentences(text))
+
+
+def as_typed(text: str) -> str:
+    """Mend the corpora's "didn ' t" and "it 's", at the same length so that offsets still hold."""
+    text = re.sub(r"(?i)n ' ?t\b", lambda found: " n't".ljust(len(found[0])), text)
+    clitic = r"(?i)(?<=\w) ' ?(s|m|d|re|ve|ll)\b"
+    return re.sub(clitic, lambda found: f"'{found[1]}".ljust(len(found[0])), text)
+
+
+def add_neutral_mentions(sentences: Sequence[Sentence]) -> None:
+    """Where a sentence has no opinion, a word that is often a target elsewhere is neutral.
+
+    Product reviews mark no such mention, and a caller who names one expects "neutral".
+    """
+    uses = Counter(word.form.lower() for s in sentences for word in split_words(s["text"]))
+    targets = Counter(
+        s["text"][span["start"] : span["end"]].lower()
+        for s in sentences
+        for span in {t["start"]: t for o in s["opinions"] for t in o["target"]}.values()
+    )
+    for sentence in sentences:
+        for word in () if sentence["opinions"] else split_words(sentence["text"]):
+            count = targets[word.form.lower()]
+            if count >= max(_LEAST_TARGET_COUNT, _LEAST_TARGET_SHARE * uses[word.form.lower()]):
+                sentence["aspects"].append({"start": word.start, "end": word.end, "label": NEUTRAL})

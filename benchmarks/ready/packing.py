@@ -1,22 +1,32 @@
-"""From what was trained to the folder that the package ships."""
+"""From what was trained to the calibrated folder that the package ships."""
 
 import json
+import logging
 import shutil
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from safetensors.torch import load_file, save_file
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import log_expit, log_softmax, logit
 
 from absahub.modeling import load_model
+from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
+from absahub.modeling.structured.pairs.model import MAX_PROBABILITY
 from absahub.ready import ADAPTER_FILE, ReadyModel
 from absahub.store.files import write_text
-from absahub.training.lora import SCALE
-from benchmarks.ready.calibration import calibrate
+from absahub.training.optimization import LORA_SCALE
+from benchmarks.ready.data import VALIDATION_MESSAGES, messages, split
+from benchmarks.ready.scores import Found, complaint_rates, judged, target_f1
 from benchmarks.ready.training import TRAINED
 
 _SETTINGS_FILES = "config.json", "processor_config.json"
 # Gentle, so that a ready model learns a user's few labels and keeps what it knows.
 _FINE_TUNING = {"lora_rank": 16, "learning_rate": 2e-4, "head_learning_rate": 3e-4, "epochs": 4}
+logger = logging.getLogger("absahub.ready")
+_THRESHOLDS = [step / 20 for step in range(4, 17)]
 
 
 def pack(ready: ReadyModel, work: Path) -> None:
@@ -26,7 +36,7 @@ def pack(ready: ReadyModel, work: Path) -> None:
     folder.mkdir(parents=True)
     for name, weight in load_file(work / TRAINED).items():
         if name.endswith(".lora_B.default.weight"):
-            name, weight = name.replace("lora_B.default.weight", "up"), SCALE * weight
+            name, weight = name.replace("lora_B.default.weight", "up"), LORA_SCALE * weight
         weights[name.replace("lora_A.default.weight", "down")] = weight.half()
     save_file(weights, folder / ADAPTER_FILE)
     (folder / ADAPTER_FILE).chmod(0o644)
@@ -45,3 +55,39 @@ def pack(ready: ReadyModel, work: Path) -> None:
     config["threshold"] = processor["threshold"] = threshold
     processor["calibration"] = calibration
     write_settings()
+
+
+def calibrate(model: AbsaModel) -> tuple[float, list[float]]:
+    """The threshold, and the processor's `calibration`. Only validation data is read."""
+    model.processor.threshold = _THRESHOLDS[0]
+    read = model.pipeline_class(model, device="cpu")
+    reviews, written = split("dmaste_book", "validation"), messages(VALIDATION_MESSAGES)
+    in_reviews, in_written = (read([r["text"] for r in records]) for records in (reviews, written))
+
+    def worth(threshold: float) -> float:
+        f1 = target_f1(reviews, _above(in_reviews, threshold))
+        caught, false = complaint_rates(written, _above(in_written, threshold))
+        logger.info(f"At {threshold:.2f}: F1 {f1:.1%}, complaints {caught:.1%} and {false:.1%}")
+        return f1 + caught - false
+
+    threshold = max(_THRESHOLDS, key=worth)
+    scores, right = judged(reviews + written, _above([*in_reviews, *in_written], threshold))
+    odds, sign = logit(np.minimum(scores, MAX_PROBABILITY)), np.where(right, 1, -1)
+    line = minimize(lambda w: -log_expit(sign * (w[0] * odds + w[1])).mean(), [1, 0]).x
+    return threshold, [round(float(value), 4) for value in (*line, _aspect_slope(read))]
+
+
+def _above(found: Found, threshold: float) -> Found:
+    return [[opinion for opinion in opinions if opinion["score"] > threshold] for opinions in found]
+
+
+def _aspect_slope(read: Any) -> float:
+    records = split("mams", "validation")
+    labels = [aspect["label"] for record in records for aspect in record["aspects"]]
+    logs = np.log([list(a["scores"].values()) for answers in read(records) for a in answers])
+    logger.info(f"Named aspects: accuracy {np.mean(logs.argmax(1) == labels):.1%}")
+
+    def loss(slope: float) -> float:
+        return -log_softmax(slope * logs, 1)[range(len(labels)), labels].mean()
+
+    return minimize_scalar(loss, bounds=(0.1, 3)).x

@@ -14,15 +14,14 @@ from absahub.inference.devices import choose_precision
 from absahub.inference.processes import join_processes, make_accelerator
 from absahub.modeling import get_method
 from absahub.modeling.base import AbsaModel
-from absahub.modeling.checkpoint.ready import fetch_encoder
+from absahub.modeling.checkpoint.loading import fetch_encoder
 from absahub.ready import ReadyModel
 from absahub.records import Sentence
 from absahub.store.files import write_text
-from absahub.training.lora import low_rank
+from absahub.training.optimization import low_rank
 from absahub.training.settings import Recipe, resolve_settings
 from absahub.training.trainer import Trainer
-from benchmarks.ready.data import split, training_sentences
-from benchmarks.ready.preparing import LABELS
+from benchmarks.ready.data import LABELS, split, training_sentences
 from benchmarks.ready.recipes import RECIPES
 
 SEED = 1

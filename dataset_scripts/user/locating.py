@@ -9,8 +9,7 @@ from contextlib import suppress
 
 from absahub.dataset_scripts.entries import IMPLICIT, Entry, Mention, fold_text
 from absahub.errors import AbsahubError
-from absahub.text.categories import plain_words
-from absahub.text.words import check_limits, find_mentions, normalize, split_words
+from absahub.text.words import check_limits, find_mentions, normalize, plain_words, split_words
 
 logger = logging.getLogger(__name__)
 

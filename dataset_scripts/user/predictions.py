@@ -20,7 +20,7 @@ from absahub.errors import AbsahubError
 from absahub.records import Sentence
 from absahub.tables import Table, open_table, open_text
 from absahub.tables.columns import cell_text
-from absahub.text.sameness import text_key
+from absahub.text.words import text_key
 
 logger = logging.getLogger(__name__)
 

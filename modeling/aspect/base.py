@@ -13,7 +13,7 @@ from transformers.utils import ModelOutput
 from absahub.errors import AbsahubError
 from absahub.modeling.aspect.batch import AspectBatch, Pieces
 from absahub.modeling.aspect.pipeline import AspectPipeline
-from absahub.modeling.aspect.processor import PIECE_INPUTS, AspectProcessor, categories_in
+from absahub.modeling.aspect.processor import TOKEN_INPUTS, AspectProcessor, categories_in
 from absahub.modeling.base import AbsaConfig, AbsaModel, Count, Fraction
 from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder, encoder_states
 from absahub.modeling.external.pretrained import BERT_BASE, MINILM, portable_name
@@ -253,7 +253,7 @@ class EncoderClassifierConfig(EncoderConfig, AspectConfig):
 class EncoderClassifier(AspectClassifier):
     """A method over a pretrained encoder of any family, whose states `encode` gives.
 
-    One that needs only the pair's pieces may define `score_pair(pair)`, from `Pieces` to logits.
+    One that needs only the pair's tokens may define `score_pair(pair)`, from `Pieces` to logits.
     It then also takes `tokenizer(text, aspect)`, and the "text-classification" pipeline.
     """
 
@@ -293,7 +293,7 @@ class EncoderClassifier(AspectClassifier):
         return tuple(states * pieces.mask[..., None] for states in layers)
 
     def _hidden_states(self, batch: AspectBatch) -> Sequence[Tensor]:
-        name = next(name for name in PIECE_INPUTS if name in self.inputs)
+        name = next(name for name in TOKEN_INPUTS if name in self.inputs)
         return self._layers(batch.pieces(name))
 
     def _forward_pair(

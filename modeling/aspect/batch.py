@@ -1,6 +1,6 @@
 """What a method sees: one row for each real aspect.
 
-In shapes, B is aspects, T a sentence's words, M an aspect's words and P word pieces.
+In shapes, B is aspects, T a sentence's words, M an aspect's words and P tokens.
 """
 
 from collections.abc import Callable, Mapping
@@ -106,22 +106,22 @@ class AspectBatch:
         return torch.maximum(downward, downward.mT)
 
     def pieces(self, name: str) -> Pieces:
-        """The input "pair", "sentence" or "aspect", as word pieces."""
+        """The input "pair", "sentence" or "aspect", as tokens."""
         ids = self[f"{name}_ids"]
         return Pieces(ids, ids >= 0, self._tensors.get(f"{name}_types"))
 
     def sentence_segment(self) -> Tensor:
-        """(B, P), True on the pair's pieces up to and including the first separator."""
+        """(B, P), True on the pair's tokens up to and including the first separator."""
         positions = torch.arange(self["pair_ids"].shape[1], device=self.mask.device)
-        return positions < self["sentence_pieces"][:, None]
+        return positions < self["sentence_tokens"][:, None]
 
     def words(self, states: Tensor) -> Tensor:
-        """The state of each word's first piece: (B, P, D) -> (B, T, D)"""
-        return take(states, self["first_piece"]) * self.mask[..., None]
+        """The state of each word's first token: (B, P, D) -> (B, T, D)"""
+        return take(states, self["first_token"]) * self.mask[..., None]
 
     def word_weights(self, weights: Tensor) -> Tensor:
-        """Attention over pieces (B, P) as shares of the sentence's words (B, T)."""
-        word = self["piece_word"]
+        """Attention over tokens (B, P) as shares of the sentence's words (B, T)."""
+        word = self["word_of_token"]
         real = weights[:, : word.shape[1]] * (word >= 0)
         sums = torch.zeros_like(self.mask, dtype=real.dtype).scatter_add(1, word.clamp(min=0), real)
         return sums / sums.sum(1, keepdim=True).clamp(min=torch.finfo(sums.dtype).tiny)

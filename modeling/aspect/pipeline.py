@@ -8,13 +8,13 @@ from typing import Any
 
 from absahub.errors import AbsahubError
 from absahub.modeling.pipeline import AbsaPipeline
-from absahub.text.categories import plain_words
 from absahub.text.words import (
     Word,
     check_limits,
     covering_words,
     find_aspect,
     normalize,
+    plain_words,
     split_words,
 )
 

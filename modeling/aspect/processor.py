@@ -12,30 +12,30 @@ from transformers import BatchFeature
 from absahub.errors import AbsahubError, unknown_name
 from absahub.modeling.batching import Example, pad
 from absahub.modeling.encoder import align
-from absahub.modeling.external.vectors import word_pieces
+from absahub.modeling.external.vectors import tokenize_words
 from absahub.modeling.processor import AbsaProcessor
 from absahub.records import Sentence
-from absahub.text.categories import plain_words
 from absahub.text.words import (
     Word,
     check_limits,
     covering_words,
     find_aspect,
     join_words,
+    plain_words,
     split_words,
 )
 
 IGNORED = -100
 PUNCTUATION = 1  # the id of the relation "punct"; 0 is any relation or tag that training never saw
-PIECE_INPUTS = ("pair", "sentence", "aspect")
-INPUTS = ("words", *PIECE_INPUTS, "parse", "neighbours")
-_FILL = {"labels": IGNORED, "heads": -1, "piece_word": -1} | {
-    f"{name}_ids": -1 for name in ("word", *PIECE_INPUTS)
+TOKEN_INPUTS = ("pair", "sentence", "aspect")
+INPUTS = ("words", *TOKEN_INPUTS, "parse", "neighbours")
+_FILL = {"labels": IGNORED, "heads": -1, "word_of_token": -1} | {
+    f"{name}_ids": -1 for name in ("word", *TOKEN_INPUTS)
 }
 
 
 @dataclass
-class Row:
+class AspectWindow:
     """One aspect, in the window of words that the model reads for it."""
 
     text_words: list[Word]
@@ -66,7 +66,7 @@ class Row:
 
 @dataclass
 class AspectExample(Example):
-    rows: list[Row]
+    rows: list[AspectWindow]
 
 
 class AspectProcessor(AbsaProcessor):
@@ -110,15 +110,15 @@ class AspectProcessor(AbsaProcessor):
     def encode(self, sentences: Sequence[Sentence]) -> list[AspectExample]:
         by_sentence = [self._rows(sentence) for sentence in sentences]
         rows = [row for group in by_sentence for row in group]
-        if rows and set(PIECE_INPUTS) & set(self.inputs):
-            self._add_pieces(rows)  # first, since it may narrow the windows
+        if rows and set(TOKEN_INPUTS) & set(self.inputs):
+            self._add_tokens(rows)  # first, since it may narrow the windows
         if "words" in self.inputs:
             self._add_word_ids(rows)
         if rows and "parse" in self.inputs:
             self._add_parses(rows)
         return [self._example(group) for group in by_sentence]
 
-    def _rows(self, sentence: Sentence) -> list[Row]:
+    def _rows(self, sentence: Sentence) -> list[AspectWindow]:
         if not (isinstance(sentence, Mapping) and {"text", "aspects"} <= sentence.keys()):
             raise AbsahubError(
                 'Each sentence must be a dict with "text" and "aspects". '
@@ -138,7 +138,7 @@ class AspectProcessor(AbsaProcessor):
                     f"The aspect {aspect!r} covers no word of the sentence "
                     f"{sentence.get('id', text[:60])!r}. Mend it or leave it out."
                 )
-            row = Row(words, covered, category)
+            row = AspectWindow(words, covered, category)
             row.center(self.max_words)
             if span.get("label") is not None:
                 row.arrays["labels"] = span["label"]
@@ -161,14 +161,14 @@ class AspectProcessor(AbsaProcessor):
             raise AbsahubError(f"The category {name!r} has no word. Name it or leave it out.")
         return name and plain_words(name)
 
-    def _add_word_ids(self, rows: list[Row]) -> None:
-        pieces = word_pieces(self.tokenizer, (word.form for row in rows for word in row.words))
+    def _add_word_ids(self, rows: list[AspectWindow]) -> None:
+        tokens = tokenize_words(self.tokenizer, (word.form for row in rows for word in row.words))
         for row in rows:
-            ids = [pieces[word.form] for word in row.words]
+            ids = [tokens[word.form] for word in row.words]
             width = max(map(len, ids))
             row.arrays["word_ids"] = np.array([word + [-1] * (width - len(word)) for word in ids])
 
-    def _add_parses(self, rows: list[Row]) -> None:
+    def _add_parses(self, rows: list[AspectWindow]) -> None:
         relations = {name: index for index, name in enumerate(self.relations)}
         tags = {name: index for index, name in enumerate(self.tags)}
         for row, parse in zip(rows, self.parse([_forms(row) for row in rows]), strict=True):
@@ -176,13 +176,13 @@ class AspectProcessor(AbsaProcessor):
             row.arrays["relations"] = np.array([relations.get(name, 0) for name in parse.relations])
             row.arrays["tags"] = np.array([tags.get(name, 0) for name in parse.tags])
 
-    def _add_pieces(self, rows: list[Row]) -> None:
+    def _add_tokens(self, rows: list[AspectWindow]) -> None:
         texts, starts = zip(*(join_words(row.words) for row in rows), strict=True)
         aspects = [row.aspect_text for row in rows]
-        # Byte-level tokenizers, such as RoBERTa's, give a word other pieces without its space.
+        # Byte-level tokenizers, such as RoBERTa's, give a word other tokens without its space.
         spaced = [" " * self.spaced_aspect + aspect for aspect in aspects]
         segments = {"pair": (list(texts), spaced), "sentence": (list(texts),), "aspect": (spaced,)}
-        names = [name for name in PIECE_INPUTS if name in self.inputs]
+        names = [name for name in TOKEN_INPUTS if name in self.inputs]
         too_long = set()
         for name in names:
             # Users' text stays text, even where it spells a special token.
@@ -193,7 +193,7 @@ class AspectProcessor(AbsaProcessor):
                     row.arrays["pair_types"] = np.array(encoded["token_type_ids"][index])
                 if name == names[0] != "aspect":
                     row.arrays |= align(encoded.encodings[index], starts[index])._asdict()
-                    row.arrays["sentence_pieces"] = len(row.arrays["piece_word"])
+                    row.arrays["sentence_tokens"] = len(row.arrays["word_of_token"])
                 if len(ids) > self.max_tokens:
                     too_long.add(index)
         for index in too_long:
@@ -201,9 +201,9 @@ class AspectProcessor(AbsaProcessor):
                 raise AbsahubError(f"{aspects[index][:200]!r} alone is too long for this encoder.")
             rows[index].center(len(rows[index].window) * 3 // 4)
         if too_long:
-            self._add_pieces([rows[index] for index in too_long])
+            self._add_tokens([rows[index] for index in too_long])
 
-    def _example(self, rows: list[Row]) -> AspectExample:
+    def _example(self, rows: list[AspectWindow]) -> AspectExample:
         first_in_window: dict[range, int] = {}
         spans = sorted({(row.aspect.start, row.aspect.stop) for row in rows})
         for index, row in enumerate(rows):
@@ -249,15 +249,15 @@ def categories_in(sentences: Iterable[Sentence]) -> list[str]:
     return sorted({plain_words(name): name for name in sorted(filter(None, names))}.values())
 
 
-def _forms(row: Row) -> list[str]:
+def _forms(row: AspectWindow) -> list[str]:
     return [word.form for word in row.words]
 
 
-def _length(row: Row) -> int:
+def _length(row: AspectWindow) -> int:
     return len(row.arrays.get("pair_ids", row.arrays.get("sentence_ids", row.window)))
 
 
-def _neighbours(row: Row, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _neighbours(row: AspectWindow, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The nearest aspects to the left and right. The aspect stands in for one that is absent."""
     index = spans.index((row.aspect.start, row.aspect.stop))
     nearest = [spans[max(index - 1, 0)], spans[min(index + 1, len(spans) - 1)]]
@@ -265,7 +265,9 @@ def _neighbours(row: Row, spans: list[tuple[int, int]]) -> list[tuple[int, int]]
     return [(start, end) if start < end else row.place(row.aspect) for start, end in placed]
 
 
-def _prediction(row: Row, scores: list[float], weights: Iterable[float] | None) -> dict[str, Any]:
+def _prediction(
+    row: AspectWindow, scores: list[float], weights: Iterable[float] | None
+) -> dict[str, Any]:
     words = row.words
     prediction: dict[str, Any] = {"label": scores.index(max(scores)), "scores": scores}
     if len(words) < len(row.text_words):

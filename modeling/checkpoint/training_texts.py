@@ -11,7 +11,7 @@ from transformers.utils import cached_file
 
 from absahub.store.checkpoints import TRAINING_TEXTS_FILE
 from absahub.store.formats import TRAINING_TEXTS, DamagedFile
-from absahub.text.sameness import text_key
+from absahub.text.words import text_key
 
 _HASH_LENGTH = 12  # hex digits: with a million training texts, one false match in 280 million
 

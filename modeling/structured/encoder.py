@@ -3,23 +3,21 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers.masking_utils import create_bidirectional_mask
 
 from absahub.errors import AbsahubError
-from absahub.modeling.base import AbsaModel, Count
+from absahub.modeling.base import AbsaModel, Count, Size
 from absahub.modeling.encoder import BERT_LIKE, EncoderConfig, build_encoder, encoder_states
 from absahub.modeling.structured.state_cache import cached_states, weights_hash
 
-Size = Annotated[int, Field(ge=0)]
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 
-_PIECES_AT_ONCE = 4096
+_TOKENS_AT_ONCE = 4096
 _LENGTH_STEP = 8
 
 
@@ -35,7 +33,7 @@ class LayeredEncoderConfig(EncoderConfig):
 
 
 class LayeredEncoderModel(AbsaModel):
-    """The table of pieces is always frozen: a corpus would move few of its rows."""
+    """The table of tokens is always frozen: a corpus would move few of its rows."""
 
     config: LayeredEncoderConfig
     in_one_pass = False  # set by a runtime: prediction need not part frozen layers from tuned ones
@@ -71,7 +69,7 @@ class LayeredEncoderModel(AbsaModel):
     def frozen_parameters(self) -> list[nn.Parameter]:
         return [weight for module in self._frozen_modules() for weight in module.parameters()]
 
-    def read_pieces(self, input_ids: Tensor) -> Tensor:
+    def read_tokens(self, input_ids: Tensor) -> Tensor:
         """(B, P), padded with -1 -> (B, P, width), zero on padding"""
         config, real = self.config, input_ids >= 0
         first, last = torch.tensor([config.first_id]), torch.tensor([config.last_id])
@@ -81,21 +79,21 @@ class LayeredEncoderModel(AbsaModel):
             for part in ids[ids >= 0].split(config.max_tokens - 2)
         ]
         layers = torch.cat([states[1:-1] for states in self._read_windows(windows)])
-        layers = layers.to(self.device, self.dtype)  # (pieces, mixed, width)
+        layers = layers.to(self.device, self.dtype)  # (tokens, mixed, width)
         if self.layer_shares is not None:
             layers = layers * self.layer_shares.softmax(0)[:, None]
         states = layers.sum(1)
         return states.new_zeros(*real.shape, self.width).index_put((real,), states)
 
-    def read_words(self, input_ids: Tensor, piece_counts: Tensor) -> Tensor:
-        """The mean of each word's pieces: (B, T, width)"""
-        pieces, counts = self.read_pieces(input_ids), piece_counts.clamp(min=0)[..., None]
-        ends, position = counts.cumsum(1), torch.arange(pieces.shape[1], device=pieces.device)
+    def read_words(self, input_ids: Tensor, token_counts: Tensor) -> Tensor:
+        """The mean of each word's tokens: (B, T, width)"""
+        tokens, counts = self.read_tokens(input_ids), token_counts.clamp(min=0)[..., None]
+        ends, position = counts.cumsum(1), torch.arange(tokens.shape[1], device=tokens.device)
         inside = (ends - counts <= position) & (position < ends)  # (B, T, P)
-        return (inside / counts.clamp(min=1)).to(pieces.dtype) @ pieces
+        return (inside / counts.clamp(min=1)).to(tokens.dtype) @ tokens
 
     def _read_windows(self, windows: list[Tensor]) -> list[Tensor]:
-        """Each window's (pieces, mixed, width)."""
+        """Each window's (tokens, mixed, width)."""
         if self.frozen_depth == 0 or (self.in_one_pass and not self.training):
             return self._run(windows, max(map(len, windows)), frozen=False)
         lower = self._frozen_states(windows)
@@ -140,7 +138,7 @@ class LayeredEncoderModel(AbsaModel):
         with torch.autocast(self.device.type, enabled=self._frozen_in_bf16()):
             for length, group in by_length.items():
                 waiting = iter(group)
-                while batch := list(islice(waiting, 1 + _PIECES_AT_ONCE // length)):
+                while batch := list(islice(waiting, 1 + _TOKENS_AT_ONCE // length)):
                     read = self._run([windows[index] for index in batch], length, frozen=True)
                     states |= zip(batch, read, strict=True)
         return [states[index] for index in range(len(windows))]

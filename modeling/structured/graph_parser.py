@@ -1,16 +1,15 @@
 """The encoder, loss and recipe that Biaffine, SFA and SFA2o share."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
 from absahub.errors import AbsahubError
-from absahub.modeling.base import Count, Fraction
+from absahub.modeling.base import Count, Fraction, Probability, Size
 from absahub.modeling.external.pretrained import portable_name
-from absahub.modeling.external.vectors import load_vectors, word_pieces, word_tokenizer
+from absahub.modeling.external.vectors import load_vectors, tokenize_words, word_tokenizer
 from absahub.modeling.layers import Recurrent
 from absahub.modeling.structured.base import (
     StackedLstm,
@@ -21,14 +20,12 @@ from absahub.modeling.structured.base import (
     class_loss,
     unpad_labels,
 )
-from absahub.modeling.structured.cells import to_cells
-from absahub.modeling.structured.encoder import MULTILINGUAL_BERT, Size
+from absahub.modeling.structured.encoder import MULTILINGUAL_BERT
 from absahub.modeling.structured.graph_processor import FIRST_ID, UNKNOWN, GraphProcessor
-from absahub.modeling.structured.processor import words_of
+from absahub.modeling.structured.processor import to_cells, words_of
 from absahub.modeling.structured.scorers import MakeGate, MeanField, valid_cells
 from absahub.records import Sentence
-from absahub.text.opinion_graphs import Decoding, Encoding, edge_labels, encode_graph
-from absahub.text.opinion_tokens import by_overlap
+from absahub.text.opinion_graphs import Decoding, Encoding, by_overlap, edge_labels, encode_graph
 
 _USUAL_BATCH = 32  # sentences
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.8, 0.9, 0.95)  # w / (1 + w) undoes an edge weight of w
@@ -65,8 +62,8 @@ class GraphConfig(StructuredConfig):
     dropout: Fraction = 0.33
     loss_divisor: Literal["batch", "corpus"] = "corpus"
     edge_share: Fraction = 0.015  # of the cells; from far fewer, a parser learns to predict no edge
-    label_share: Annotated[float, Field(gt=0, lt=1)] = 0.025  # of the loss
-    threshold: Annotated[float, Field(gt=0, lt=1)] | None = None  # of an edge's probability
+    label_share: Probability = 0.025  # of the loss
+    threshold: Probability | None = None  # of an edge's probability
     choose_threshold: bool = True
     table_rows: dict[str, int] | None = None
     vector_shape: list[int] | None = None
@@ -177,13 +174,13 @@ class GraphParser(StructuredModel):
         return super().frozen_parameters() + list(self.vectors.parameters() if self.vectors else [])
 
     def forward(
-        self, input_ids: Tensor, piece_counts: Tensor, labels: Tensor | None = None, **ids: Any
+        self, input_ids: Tensor, token_counts: Tensor, labels: Tensor | None = None, **ids: Any
     ) -> StructuredOutput:
-        lengths = 1 + (piece_counts > 0).sum(1, keepdim=True)
+        lengths = 1 + (token_counts > 0).sum(1, keepdim=True)
         mask = torch.arange(int(lengths.max()), device=lengths.device) < lengths  # (B, N)
         features = [self._embed(name, ids[name], mask) for name in self.tables]
         if self.config.encoder:
-            words = self.narrow(self.read_words(input_ids, piece_counts))
+            words = self.narrow(self.read_words(input_ids, token_counts))
             root = self.root.expand(len(words), 1, -1)
             features.append(torch.cat([root, words], 1)[:, : mask.shape[1]])
         states = self.lstm(torch.cat([self.dropout(part) for part in features], -1), mask)
@@ -275,6 +272,6 @@ def _add_vectors(source: str, vocabulary: list[str], forms: list[str]) -> Tensor
     tokenizer, table = load_vectors(source, forms)
     known = {word for word in tokenizer.get_vocab() if word == word.lower()}
     vocabulary += sorted((known | {form.lower() for form in forms}) - set(vocabulary))
-    pieces = word_pieces(tokenizer, vocabulary)
-    rows = torch.stack([table[pieces[word]].mean(0) for word in vocabulary])
+    tokens = tokenize_words(tokenizer, vocabulary)
+    rows = torch.stack([table[tokens[word]].mean(0) for word in vocabulary])
     return torch.cat([table.new_zeros(FIRST_ID, table.shape[1]), rows])

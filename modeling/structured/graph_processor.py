@@ -10,8 +10,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from absahub.modeling.batching import pad
-from absahub.modeling.structured.cells import to_table
-from absahub.modeling.structured.processor import PADDING, StructuredExample, StructuredProcessor
+from absahub.modeling.structured.processor import (
+    PADDING,
+    StructuredExample,
+    StructuredProcessor,
+    to_table,
+)
 from absahub.text.opinion_graphs import (
     ROOT,
     Decoding,

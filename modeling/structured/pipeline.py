@@ -14,8 +14,7 @@ from absahub.modeling.structured.processor import MAX_WORDS
 from absahub.ready import MULTILINGUAL
 from absahub.records import Span
 from absahub.text.languages import ENGLISH, detect_language
-from absahub.text.opinion_graphs import ROLES
-from absahub.text.opinion_tokens import on_space_tokens, space_tokens
+from absahub.text.opinion_graphs import ROLES, on_space_tokens, space_tokens
 from absahub.text.sentences import cut_to_length, split_sentences
 from absahub.text.words import split_words
 

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 from transformers import BatchFeature
 
 from absahub.errors import AbsahubError
 from absahub.modeling.batching import Example, pad
-from absahub.modeling.external.vectors import word_pieces
+from absahub.modeling.external.vectors import tokenize_words
 from absahub.modeling.processor import AbsaProcessor
 from absahub.records import Sentence, Span
-from absahub.text.opinion_graphs import TokenOpinion
-from absahub.text.opinion_tokens import by_overlap
+from absahub.text.opinion_graphs import TokenOpinion, by_overlap
 from absahub.text.words import Word, split_words
 
 IGNORED = -100
 PADDING = -1
 MAX_WORDS = 1000  # every method scores all pairs of words
-MAX_WORD_PIECES = 12
+MAX_WORD_TOKENS = 12
 
 
 @dataclass
@@ -33,7 +33,7 @@ class StructuredExample(Example):
 
 
 class StructuredProcessor(AbsaProcessor):
-    """Words become pieces one by one, so "good." and "good ." are the same to a model.
+    """Words become tokens one by one, so "good." and "good ." are the same to a model.
 
     That lets a model that was trained on a tokenised corpus read prose.
     """
@@ -62,9 +62,9 @@ class StructuredProcessor(AbsaProcessor):
     def encode(self, sentences: Sequence[Sentence]) -> list[StructuredExample]:
         texts = [words_of(sentence) for sentence in sentences]
         spelt = [self.spell(words) for words in texts]
-        pieces = word_pieces(self.tokenizer, chain.from_iterable(spelt), gap="")
+        tokens = tokenize_words(self.tokenizer, chain.from_iterable(spelt), gap="")
         examples = [
-            _example(words, [pieces[form][:MAX_WORD_PIECES] for form in forms])
+            _example(words, [tokens[form][:MAX_WORD_TOKENS] for form in forms])
             for words, forms in zip(texts, spelt, strict=True)
         ]
         self.add_inputs(examples)
@@ -122,7 +122,28 @@ def words_of(sentence: Sentence) -> list[Word]:
 
 def _example(words: list[Word], ids: list[list[int]]) -> StructuredExample:
     arrays = {
-        "input_ids": np.array([piece for word in ids for piece in word], np.int64),
-        "piece_counts": np.array([len(word) for word in ids[: len(words)]], np.int64),
+        "input_ids": np.array([token for word in ids for token in word], np.int64),
+        "token_counts": np.array([len(word) for word in ids[: len(words)]], np.int64),
     }
     return StructuredExample(1, len(arrays["input_ids"]), words, arrays)
+
+
+def _order(size: int, device: torch.device) -> Tensor:
+    """Each cell's place in the list: the n x n corner of any table fills the first n * n."""
+    index = torch.arange(size, device=device)
+    shell = torch.maximum(index[:, None], index)
+    return shell * shell + shell + index[:, None] - index
+
+
+def to_cells(tables: Tensor) -> Tensor:
+    """(B, N, N, ...) -> (B, N * N, ...), in which a shorter sentence's cells come first.
+
+    Accelerate and `transformers.Trainer` join batches that differ in their second axis only.
+    """
+    order = _order(tables.shape[1], tables.device)
+    return tables.flatten(1, 2).index_select(1, order.flatten().argsort())
+
+
+def to_table(cells: Tensor, size: int) -> Tensor:
+    """One sentence's (cells, ...) -> (size, size, ...), without the padding"""
+    return cells[_order(size, cells.device)]

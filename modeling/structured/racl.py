@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from absahub.modeling.base import Count, Fraction
+from absahub.modeling.base import Count, Fraction, Size
 from absahub.modeling.layers import Convolution, masked_softmax
 from absahub.modeling.registry import register
 from absahub.modeling.structured.base import (
@@ -19,7 +19,6 @@ from absahub.modeling.structured.base import (
     class_loss,
     mean,
 )
-from absahub.modeling.structured.encoder import Size
 from absahub.modeling.structured.processor import IGNORED, StructuredExample, StructuredProcessor
 from absahub.text.opinion_graphs import TokenOpinion, runs
 
@@ -34,14 +33,14 @@ def _parts(logits: Tensor) -> Sequence[Tensor]:
 
 class RaclProcessor(StructuredProcessor):
     def label(self, example: StructuredExample, opinions: list[TokenOpinion]) -> NDArray:
-        """Each piece's two tags and polarity. Later opinions overwrite earlier ones."""
+        """Each token's two tags and polarity. Later opinions overwrite earlier ones."""
         rows = np.tile([OUTSIDE, OUTSIDE, IGNORED], (len(example.words), 1))
         for opinion in opinions:
             for column, words in ((_TARGET, opinion.target), (_EXPRESSION, opinion.expression)):
                 for first, *rest in runs(words):
                     rows[first, column], rows[rest, column] = BEGIN, INSIDE
             rows[list(opinion.target), _POLARITY] = self.polarities.index(str(opinion.polarity))
-        counts = example.arrays["piece_counts"]
+        counts = example.arrays["token_counts"]
         labels = np.repeat(rows, counts, 0)
         tags = labels[:, :_POLARITY]
         tags[tags == BEGIN] = INSIDE
@@ -55,7 +54,7 @@ class RaclProcessor(StructuredProcessor):
 
         A span that finds no partner is an opinion by itself, so that the span metrics see it.
         """
-        counts = torch.from_numpy(example.arrays["piece_counts"])
+        counts = torch.from_numpy(example.arrays["token_counts"])
         *tags, polarity = _parts(scores["logits"][counts.cumsum(0) - counts])
         targets, expressions = (_spans(logits.argmax(-1).tolist()) for logits in tags)
         pairs = [(target, _nearest(target, expressions)) for target in targets]
@@ -127,7 +126,7 @@ class _Hop(nn.Module):
 class Racl(StructuredModel):
     """Taggers for targets, expressions and polarity share what they find. It finds no holders.
 
-    `logits` is (B, pieces, 3 + 3 + polarities): the target's tags, the expression's, the polarity.
+    `logits` is (B, tokens, 3 + 3 + polarities): the target's tags, the expression's, the polarity.
     """
 
     needs_expressions = True
@@ -155,7 +154,7 @@ class Racl(StructuredModel):
     def forward(
         self, input_ids: Tensor, labels: Tensor | None = None, **unused: Any
     ) -> StructuredOutput:
-        query, mask = self.narrow(self.read_pieces(input_ids)), input_ids >= 0
+        query, mask = self.narrow(self.read_tokens(input_ids)), input_ids >= 0
         position = torch.arange(mask.shape[1], device=mask.device)
         distance = (position[:, None] - position).abs()
         nearness = ((distance > 0) / torch.log2(2 + distance)).to(query.dtype)

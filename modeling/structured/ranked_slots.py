@@ -16,10 +16,11 @@ from absahub.modeling.structured.base import (
     class_loss,
     unpad_labels,
 )
-from absahub.modeling.structured.cells import to_cells, to_table
 from absahub.modeling.structured.processor import (
     StructuredExample,
     reading_order,
+    to_cells,
+    to_table,
 )
 from absahub.modeling.structured.slots import OpinionSlots, SlotConfig, SlotProcessor
 from absahub.records import Sentence
@@ -154,9 +155,9 @@ class RankedSlots(OpinionSlots):
         return model
 
     def forward(
-        self, input_ids: Tensor, piece_counts: Tensor, labels: Tensor | None = None, **unused: Any
+        self, input_ids: Tensor, token_counts: Tensor, labels: Tensor | None = None, **unused: Any
     ) -> StructuredOutput:
-        mask, (_, states) = piece_counts > 0, self.word_states(input_ids, piece_counts)
+        mask, (_, states) = token_counts > 0, self.word_states(input_ids, token_counts)
         slots = nn.functional.gelu(self.anchor(states)[:, :, None] + self.slot)  # (B, T, K, size)
         filled, polarity = self.classifier(slots).tensor_split([1], -1)
         logits = torch.cat([filled + self.prior[:, None], polarity], -1).float()

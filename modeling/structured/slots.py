@@ -1,18 +1,16 @@
 """`opinion-slots`: what its two models, the ranked and the paired, have in common."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
+import regex
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
-from absahub.modeling.base import Count, Fraction
+from absahub.modeling.base import Count, Fraction, Probability, Size
 from absahub.modeling.registry import register
 from absahub.modeling.structured.base import StackedLstm, StructuredConfig, StructuredModel
-from absahub.modeling.structured.encoder import Size
 from absahub.modeling.structured.processor import StructuredProcessor
-from absahub.modeling.structured.prose import STOP, spellings
 from absahub.records import Sentence
 from absahub.store.formats import SLOT_KEY_MAPPING
 from absahub.text.words import Word
@@ -20,6 +18,15 @@ from absahub.text.words import Word
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
 _MEASURED = 32  # sentences
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
+STOP = "."
+_CLOSES = regex.compile(r"(?i)[.,;:!?%)\]]|\.+|n't|'(?:s|m|d|re|ve|ll)")
+_OPENS = frozenset("([$")
+_AFTER_APOSTROPHE = frozenset(("t", "s", "m", "d", "re", "ve", "ll"))
+PROSE_RULES = {  # for an exported model
+    "closes": _CLOSES.pattern,
+    "opens": sorted(_OPENS),
+    "after_apostrophe": sorted(_AFTER_APOSTROPHE),
+}
 
 
 class SlotConfig(StructuredConfig):
@@ -33,7 +40,7 @@ class SlotConfig(StructuredConfig):
     slots: Count = 16
     slot_size: Count = 192
     key_size: Count = 64
-    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.4
+    threshold: Probability = 0.4
     choose_threshold: bool = False
     as_prose: bool = False
     dropout: Fraction = 0.3
@@ -133,15 +140,36 @@ class OpinionSlots(StructuredModel):
         self.eval()
         batches = (self.processor({"text": sentence["text"]}) for sentence in sentences)
         words = torch.cat(
-            [self.read_words(**batch)[batch["piece_counts"] > 0] for batch in batches]
+            [self.read_words(**batch)[batch["token_counts"] > 0] for batch in batches]
         )
         if len(words) > 1:
             self.feature_mean.copy_(words.mean(0))
             self.feature_std.copy_(words.std(0) + 1e-3)
         self.train()
 
-    def word_states(self, input_ids: Tensor, piece_counts: Tensor) -> tuple[Tensor, Tensor]:
+    def word_states(self, input_ids: Tensor, token_counts: Tensor) -> tuple[Tensor, Tensor]:
         """The encoder's standardised states, and the LSTM's over those: each (B, T, D)"""
-        words = (self.read_words(input_ids, piece_counts) - self.feature_mean) / self.feature_std
+        words = (self.read_words(input_ids, token_counts) - self.feature_mean) / self.feature_std
         words = self.dropout(words)
-        return words, self.lstm(words, piece_counts > 0)
+        return words, self.lstm(words, token_counts > 0)
+
+
+def spellings(words: Sequence[Word]) -> list[str]:
+    """Each word, after a space if prose would have one.
+
+    RoBERTa has other tokens for a corpus's "would n't ." than for "wouldn't.". It also rests its
+    attention on a text's first true full stop, and reads a text that has none differently.
+    """
+    spelt: list[str] = []
+    for before, word in zip((None, *words), words, strict=False):
+        if before is None:
+            spelt.append(f" {word.form}")
+        elif word.form.lower() == "n't":
+            spelt[-1:] = spelt[-1] + word.form[0], word.form[1:]
+        elif before.form == "'" and word.form in _AFTER_APOSTROPHE:
+            spelt[-1:] = "'", word.form
+        elif word.start == before.end or before.form in _OPENS or _CLOSES.fullmatch(word.form):
+            spelt.append(word.form)
+        else:
+            spelt.append(f" {word.form}")
+    return spelt

@@ -24,7 +24,7 @@ def cached_states(
     windows: Sequence[Tensor],
     compute: Callable[[list[Tensor]], list[Tensor]],
 ) -> list[Tensor]:
-    """The states (pieces, layers, width) of each window of ids. `encoder` names the weights."""
+    """The states (tokens, layers, width) of each window of ids. `encoder` names the weights."""
     keys = [[fingerprint([layer, window.tolist()]) for layer in layers] for window in windows]
     cache = Cache(f"states/{encoder}")
     stored = cache.get(key for window in keys for key in window)

@@ -1,6 +1,6 @@
-"""Texts to word pieces, a sentence at a time, and tags back to character offsets."""
+"""Texts to tokens, a sentence at a time, and tags back to character offsets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,12 +13,13 @@ from absahub.errors import AbsahubError
 from absahub.modeling.batching import Example, pad
 from absahub.modeling.encoder import align
 from absahub.modeling.processor import AbsaProcessor
-from absahub.modeling.tagging.tags import IGNORED, best_spans, to_tags
 from absahub.records import Sentence
 from absahub.text.sentences import MAX_SENTENCE_WORDS, cut_to_length, sentence_words
 from absahub.text.words import Word, check_limits, covering_words, join_words
 
 Ids = NDArray[np.int64]
+OUTSIDE, BEGIN, INSIDE = TAGS = range(3)
+IGNORED = -100
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Window:
 
     words: list[Word]
     ids: Ids
-    first_piece: Ids  # of each word
+    first_token: Ids  # of each word
     is_whole_text: bool = False
 
 
@@ -81,12 +82,12 @@ class TaggingProcessor(AbsaProcessor):
                 yield from self._windows(part)
         else:
             ids = np.array(encoding.ids[: self.max_tokens])  # a lone word loses its tail
-            yield Window(words, ids, align(encoding, starts).first_piece.clip(max=len(ids) - 1))
+            yield Window(words, ids, align(encoding, starts).first_token.clip(max=len(ids) - 1))
 
     def collate(self, examples: Sequence[TaggingExample]) -> BatchFeature:
         """Every tensor has a row for each text, so that Accelerate can share out a batch."""
-        ids, window, piece = zip(*map(_arrays, examples), strict=True)
-        tensors = {"input_ids": pad(ids, -1), "window": pad(window, -1), "piece": pad(piece)}
+        ids, window, token = zip(*map(_arrays, examples), strict=True)
+        tensors = {"input_ids": pad(ids, -1), "window": pad(window, -1), "token": pad(token)}
         tags = [example.tags for example in examples if example.tags is not None]
         labels = [example.labels for example in examples if example.labels is not None]
         if len(tags) == len(examples):
@@ -99,13 +100,13 @@ class TaggingProcessor(AbsaProcessor):
 
 
 def _arrays(example: TaggingExample) -> tuple[Any, Ids, Ids]:
-    """The pieces (windows, pieces), and for each word its window and its first piece there."""
+    """The tokens (windows, tokens), and for each word its window and its first token there."""
     if not (windows := example.windows):
         return np.zeros((0, 0), np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
     return (
         pad([window.ids for window in windows], -1),
         np.repeat(np.arange(len(windows)), [len(window.words) for window in windows]),
-        np.concatenate([window.first_piece for window in windows]),
+        np.concatenate([window.first_token for window in windows]),
     )
 
 
@@ -123,3 +124,34 @@ def _aspects(
                 found["window"] = {"start": words[0].start, "end": words[-1].end}
             yield found
         first += len(words)
+
+
+def to_tags(
+    spans: Iterable[tuple[range, int]], length: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each word's tag and label. Tags cannot overlap, so of spans that do, the longest is kept."""
+    tags, labels = np.full(length, OUTSIDE), np.full(length, IGNORED)
+    for span, label in sorted(spans, key=lambda item: (-len(item[0]), item[0].start)):
+        if span and (tags[span] == OUTSIDE).all():
+            tags[span], labels[span] = INSIDE, label
+            tags[span.start] = BEGIN
+    return tags, labels
+
+
+def best_spans(scores: Sequence[Sequence[float]]) -> list[range]:
+    """The spans of the highest-scoring tags in which "inside" never follows "outside" (Viterbi)."""
+    totals, came_from = [0.0, -np.inf, -np.inf], []
+    for word in scores:
+        before_any = max(TAGS, key=totals.__getitem__)
+        before_inside = max(BEGIN, INSIDE, key=totals.__getitem__)
+        came_from.append((before_any, before_any, before_inside))
+        totals = [totals[came_from[-1][tag]] + word[tag] for tag in TAGS]
+
+    spans, tag, end = [], max(TAGS, key=totals.__getitem__), len(scores)
+    for index in reversed(range(len(scores))):
+        if tag == BEGIN:
+            spans.append(range(index, end))
+        if tag != INSIDE:
+            end = index
+        tag = came_from[index][tag]
+    return spans[::-1]

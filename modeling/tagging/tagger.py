@@ -15,8 +15,7 @@ from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_enc
 from absahub.modeling.external.pretrained import BERT_BASE, MINILM
 from absahub.modeling.registry import register
 from absahub.modeling.tagging.pipeline import ExtractionPipeline
-from absahub.modeling.tagging.processor import TaggingProcessor
-from absahub.modeling.tagging.tags import TAGS
+from absahub.modeling.tagging.processor import TAGS, TaggingProcessor
 from absahub.records import Sentence
 from absahub.text.sentences import MAX_SENTENCE_WORDS
 
@@ -60,14 +59,14 @@ class AspectTagger(AbsaModel):
 
     def forward(
         self,
-        input_ids: Tensor,  # (texts, windows, pieces), -1 on padding
+        input_ids: Tensor,  # (texts, windows, tokens), -1 on padding
         window: Tensor,  # (texts, words): the window that each word is in, -1 on padding
-        piece: Tensor,  # (texts, words): its first piece there
+        token: Tensor,  # (texts, words): its first token there
         tags: Tensor | None = None,
         labels: Tensor | None = None,
     ) -> TaggerOutput:
         is_word = window >= 0
-        words = self.dropout(self._word_states(input_ids, window, piece))  # (all words, H)
+        words = self.dropout(self._word_states(input_ids, window, token))  # (all words, H)
         logits, tag_logits = self.classifier(words).float(), self.tagger(words).float()
 
         loss = None
@@ -77,14 +76,14 @@ class AspectTagger(AbsaModel):
             loss = total / max(len(words), 1)
         return TaggerOutput(loss, _by_text(logits, is_word), _by_text(tag_logits, is_word))
 
-    def _word_states(self, input_ids: Tensor, window: Tensor, piece: Tensor) -> Tensor:
+    def _word_states(self, input_ids: Tensor, window: Tensor, token: Tensor) -> Tensor:
         is_word, is_window = window >= 0, (input_ids >= 0).any(-1)
         if not is_word.any():
             return self.tagger.weight.new_zeros(0, self.tagger.in_features)
         states = torch.cat([self._encode(ids) for ids in input_ids[is_window].split(_MAX_WINDOWS)])
         counts = is_window.sum(1, keepdim=True)
         row = counts.cumsum(0) - counts + window
-        return states[row[is_word], piece[is_word]]
+        return states[row[is_word], token[is_word]]
 
     def _encode(self, ids: Tensor) -> Tensor:
         padded = ids.masked_fill(ids < 0, self.encoder.config.pad_token_id or 0)

@@ -136,13 +136,13 @@ def test_words_meet_their_pieces_under_real_tokenizers(name):
     processor = AspectProcessor(tokenizer, ["pair", "sentence"], max_tokens=64)
     batch = processor({"text": text, "aspects": ["wow"]})
     pair, single, first = (
-        batch[name][0, 0] for name in ("pair_ids", "sentence_ids", "first_piece")
+        batch[name][0, 0] for name in ("pair_ids", "sentence_ids", "first_token")
     )
     assert torch.equal(pair[: len(single)], single)
-    assert batch["sentence_pieces"].item() == len(single)
+    assert batch["sentence_tokens"].item() == len(single)
     assert single.tolist().count(tokenizer.sep_token_id) == 1
     for index in (0, 1, 2, 3, 11):
-        own = single[:-1][batch["piece_word"][0, 0, :-1] == index]
+        own = single[:-1][batch["word_of_token"][0, 0, :-1] == index]
         assert tokenizer.decode(own).strip() == words[index]
         assert pair[first[index]] == own[0]
 

@@ -20,7 +20,7 @@ def _nothing_loaded():
 
 
 def look_up(loaded, *words):
-    pieces = vectors.word_pieces(loaded.tokenizer, words)
+    pieces = vectors.tokenize_words(loaded.tokenizer, words)
     return [loaded.table[pieces[word]].mean(0).tolist() for word in words]
 
 
@@ -64,7 +64,7 @@ def test_the_table_keeps_frequent_words_and_training_words(tmp_path, monkeypatch
 
 def test_a_file_is_converted_once_and_again_when_it_changes(tmp_path, caplog, monkeypatch):
     converted = []
-    monkeypatch.setattr("absahub.modeling.external.vector_files.logger.info", converted.append)
+    monkeypatch.setattr("absahub.modeling.external.vectors.logger.info", converted.append)
     for text in ("once 1 1", "once 1 1", "once 2 22"):
         if text == "once 1 1":
             vectors._load_once.cache_clear()  # as in a new process
@@ -96,7 +96,7 @@ def test_a_spacy_pipeline_gives_its_vectors(tmp_path):
         vectors.load_vectors("spacy:en_core_web_xx", [])
 
 
-def test_an_encoder_gives_any_word_the_mean_of_its_pieces(tiny_encoder):
+def test_an_encoder_gives_any_word_the_mean_of_its_tokens(tiny_encoder):
     loaded = vectors.load_vectors(str(tiny_encoder), [])
     table = load_encoder(str(tiny_encoder)).get_input_embeddings().weight.detach()
     table = table - table.mean(0)
@@ -105,7 +105,7 @@ def test_an_encoder_gives_any_word_the_mean_of_its_pieces(tiny_encoder):
     embed = vectors.WordEmbedding(*loaded.table.shape)
     embed.weight.data = loaded.table
     ids = torch.tensor(
-        [[[*vectors.word_pieces(loaded.tokenizer, ["Soupy"])["Soupy"], -1], [-1] * 3]]
+        [[[*vectors.tokenize_words(loaded.tokenizer, ["Soupy"])["Soupy"], -1], [-1] * 3]]
     )
     expected = torch.stack([table[pieces].mean(0), torch.zeros(stand_ins.WIDTH)])
     torch.testing.assert_close(embed(ids)[0], expected)

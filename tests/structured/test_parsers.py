@@ -17,7 +17,7 @@ from absahub.contract.subject import Subject
 from absahub.evaluation.data import Data
 from absahub.modeling import get_method, load_model
 from absahub.modeling.batching import prediction_batches
-from absahub.modeling.structured.cells import to_cells, to_table
+from absahub.modeling.structured.processor import to_cells, to_table
 from absahub.modeling.structured.scorers import valid_cells
 from absahub.text.opinion_graphs import edge_labels
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from absahub.modeling.checkpoint.ready import fetch_encoder
+from absahub.modeling.checkpoint.loading import fetch_encoder
 from absahub.modeling.external.pretrained import load_tokenizer
 from absahub.modeling.structured.pairs.model import PairedProcessor
 from absahub.ready import READY_MODELS
@@ -26,7 +26,7 @@ def roberta():
 )
 def test_the_pieces_are_the_tokenizers_own_for_the_prose(roberta, typed, prose):
     [example] = PairedProcessor(roberta, as_prose=True).encode([{"text": typed}])
-    ids, counts = example.arrays["input_ids"].tolist(), example.arrays["piece_counts"]
+    ids, counts = example.arrays["input_ids"].tolist(), example.arrays["token_counts"]
     assert ids == roberta(f" {prose}", add_special_tokens=False)["input_ids"]
     assert len(counts) == len(split_words(typed)) and counts.all()
     assert len(ids) - counts.sum() == (not typed.endswith("."))  # an added stop is no word's

@@ -50,7 +50,7 @@ def test_each_target_takes_the_nearest_expression(model, targets, expressions, p
 def test_the_equations(model):
     batch = model.processor([{"text": "the soup was very cold"}, {"text": "a " * 8}])
     words = range(5)
-    query = model.narrow(model.read_pieces(batch["input_ids"]))[0, :5]
+    query = model.narrow(model.read_tokens(batch["input_ids"]))[0, :5]
     near = torch.tensor([[(i != j) / log2(2 + abs(i - j)) for j in words] for i in words])
 
     def convolve(layer, states):

@@ -68,10 +68,10 @@ def test_states_of_training_in_bf16_never_reach_a_score_in_fp32(subject):
     ids = model.processor(SENTENCES)["input_ids"]
     model.train()
     with torch.autocast("cpu"):
-        rounded = model.read_pieces(ids)
+        rounded = model.read_tokens(ids)
     model.eval()
-    assert torch.equal(model.read_pieces(ids), untrained.read_pieces(ids))
-    assert 0 < (rounded - model.read_pieces(ids)).abs().max() < 0.1
+    assert torch.equal(model.read_tokens(ids), untrained.read_tokens(ids))
+    assert 0 < (rounded - model.read_tokens(ids)).abs().max() < 0.1
 
 
 def test_prediction_leaves_no_trace_of_the_text(subject, tmp_path):

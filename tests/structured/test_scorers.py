@@ -8,7 +8,7 @@ import torch
 from torch.testing import assert_close
 
 from absahub.modeling.structured import scorers
-from absahub.modeling.structured.cells import to_cells, to_table
+from absahub.modeling.structured.processor import to_cells, to_table
 
 SIZE = 3
 GATE = partial(scorers.SparseFuzzyGate, heads=4, window=3, activation="sigmoid")

@@ -10,9 +10,9 @@ from opinions import POLARITIES, SIZE, any_opinion, opinion, sentence
 
 from absahub.dataset_scripts import load_corpus
 from absahub.modeling.external.vectors import word_tokenizer
-from absahub.modeling.structured.cells import to_cells
+from absahub.modeling.structured.processor import to_cells
 from absahub.modeling.structured.ranked_slots import RankedProcessor
-from absahub.text.opinion_tokens import by_overlap
+from absahub.text.opinion_graphs import by_overlap
 
 TEXT = " ".join("a" * SIZE)
 PROCESSOR = RankedProcessor(word_tokenizer(["a"]), [*POLARITIES, "neutral"], threshold=0.35)

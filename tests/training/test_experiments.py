@@ -9,10 +9,9 @@ from datasets import ClassLabel, Dataset, DatasetDict
 import absahub
 from absahub import AbsahubError
 from absahub.dataset_scripts import load_corpus
-from absahub.evaluation.data import Data
+from absahub.evaluation.data import Data, sampled
 from absahub.ranking import rank
-from absahub.training.settings_files import settings_by_method
-from absahub.training.shots import sampled
+from absahub.training.settings import settings_by_method
 from absahub.training.trainer import Trainer
 
 CAFES, HOTELS = "sample-cafes", "sample-hotels"

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from absahub.console import progress_bar
-from absahub.modeling.checkpoint.ready import fetch_encoder
+from absahub.modeling.checkpoint.loading import fetch_encoder
 from absahub.modeling.external.pretrained import load_encoder, load_tokenizer
 from absahub.ready import MULTILINGUAL, READY_MODELS
 

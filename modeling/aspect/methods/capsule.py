@@ -19,7 +19,7 @@ from absahub.modeling.aspect.base import (
 )
 from absahub.modeling.aspect.batch import AspectBatch
 from absahub.modeling.base import Count
-from absahub.modeling.external.vectors import word_pieces
+from absahub.modeling.external.vectors import tokenize_words
 from absahub.modeling.layers import BilinearAttention, Recurrent, masked_mean
 from absahub.modeling.registry import register
 from absahub.records import Sentence
@@ -112,14 +112,14 @@ class CapsNet(WordVectorClassifier):
     def start_from(self, sentences: Sequence[Sentence]) -> None:
         tokenizer, guides = self.processor.tokenizer, []
         for words in guide_words(sentences, self.config.num_labels):
-            pieces = word_pieces(tokenizer, words)
-            known = [pieces[word] for word in words if tokenizer.unk_token_id not in pieces[word]]
+            tokens = tokenize_words(tokenizer, words)
+            known = [tokens[word] for word in words if tokenizer.unk_token_id not in tokens[word]]
             if not known:
                 return
             guides.append(torch.stack([self.vectors.weight[i].mean(0) for i in known[:100]]).sum(0))
         start = torch.stack(guides)
-        spread = math.sqrt(2 / sum(start.shape))
-        self.capsules.guides.copy_((start - start.mean()) / start.std() * spread)
+        std = math.sqrt(2 / sum(start.shape))
+        self.capsules.guides.copy_((start - start.mean()) / start.std() * std)
 
     def score(self, batch: AspectBatch) -> Scores:
         words = self.embed(batch)

@@ -122,7 +122,7 @@ class GatBertConfig(EncoderClassifierConfig):
 class GatBert(EncoderClassifier):
     """Relation-aware attention along the parse, over an encoder's words.
 
-    Each word is its first piece. The authors' code lays the graph of words on the pieces as they
+    Each word is its first token. The authors' code lays the graph of words on the tokens as they
     come, which misplaces it, so their logged figures are of another model.
     """
 
@@ -144,8 +144,8 @@ class GatBert(EncoderClassifier):
         self.post_init()
 
     def score(self, batch: AspectBatch) -> Scores:
-        pieces = self.encode(batch.pieces("pair"))
-        states = self.narrow(self.dropout(batch.words(pieces)))
+        tokens = self.encode(batch.pieces("pair"))
+        states = self.narrow(self.dropout(batch.words(tokens)))
         syntax, weights = self.graph(states, batch)
-        joined = torch.cat([self.gate(syntax, batch.aspect_mean(states)), self.pooler(pieces)], -1)
+        joined = torch.cat([self.gate(syntax, batch.aspect_mean(states)), self.pooler(tokens)], -1)
         return Scores(self.classifier(self.dropout(joined)), weights)

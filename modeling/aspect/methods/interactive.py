@@ -7,6 +7,7 @@ from absahub.modeling.aspect.batch import AspectBatch
 from absahub.modeling.base import Weight
 from absahub.modeling.layers import (
     BilinearAttention,
+    Direction,
     Recurrent,
     TanhBilinearAttention,
     attend,
@@ -14,7 +15,6 @@ from absahub.modeling.layers import (
     masked_mean,
     masked_softmax,
 )
-from absahub.modeling.layers.recurrent import Direction
 from absahub.modeling.registry import register
 
 

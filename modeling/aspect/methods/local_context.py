@@ -1,4 +1,4 @@
-"""Encoder methods that favour the pieces near an aspect."""
+"""Encoder methods that favour the tokens near an aspect."""
 
 from typing import Literal
 
@@ -52,10 +52,10 @@ class _LocalContext(EncoderClassifier):
         return _SelfAttention(self.width, self.config.encoder_config.num_attention_heads)
 
     def focus(self, batch: AspectBatch, word_span: Tensor) -> Tensor:
-        """The weight (B, P, 1) of each of the pair's pieces, by its distance from a span (B, 2)."""
+        """The weight (B, P, 1) of each of the pair's tokens, by its distance from a span (B, 2)."""
         in_sentence = batch.sentence_segment()
         length = in_sentence.sum(1)
-        start, after = take(batch["first_piece"], word_span).unbind(1)
+        start, after = take(batch["first_token"], word_span).unbind(1)
         end = torch.where(word_span[:, 1] < batch.length, after, length - 1).maximum(start + 1)
         beyond = (offsets(in_sentence.shape[1], start, end).abs() - self.config.radius).clamp(min=0)
         weights = 1 - beyond / length[:, None] if self.config.focus == "cdw" else beyond == 0
@@ -73,7 +73,7 @@ class _LocalContext(EncoderClassifier):
     sees="position",
 )
 class LcfBert(_LocalContext):
-    """The sentence's pieces, weighted by nearness to the aspect, joined with the whole pair's.
+    """The sentence's tokens, weighted by nearness to the aspect, joined with the whole pair's.
 
     One encoder serves both passes; the authors' best figures use two.
     """

@@ -11,8 +11,14 @@ from torch import Tensor, cat, nn
 
 from absahub.modeling.aspect.base import Scores, WordVectorClassifier, WordVectorConfig
 from absahub.modeling.aspect.batch import AspectBatch
-from absahub.modeling.layers import AdditiveAttention, Recurrent, SelfAttention, masked_mean
-from absahub.modeling.layers.recurrent import Cell, Direction
+from absahub.modeling.layers import (
+    AdditiveAttention,
+    Cell,
+    Direction,
+    Recurrent,
+    SelfAttention,
+    masked_mean,
+)
 from absahub.modeling.registry import register
 
 TANG = "Tang, Qin, Feng and Liu 2016, COLING"

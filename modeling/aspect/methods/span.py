@@ -21,7 +21,7 @@ class AspectSpanConfig(EncoderClassifierConfig):
 class AspectSpan(EncoderClassifier):
     """The encoder reads a sentence once, and each aspect is labelled from its span's states.
 
-    The mean of the aspect's pieces attends to the sentence's, with a learnt bias for each offset
+    The mean of the aspect's tokens attends to the sentence's, with a learnt bias for each offset
     in words. One hidden layer reads that mean beside what it attended to.
     """
 
@@ -41,11 +41,11 @@ class AspectSpan(EncoderClassifier):
 
     def score(self, batch: AspectBatch) -> Scores:
         states = self.dropout(batch.per_sentence(lambda s: self.encode(s.pieces("sentence"))))
-        word, reach = batch["piece_word"], self.config.reach  # (B, P)
+        word, reach = batch["word_of_token"], self.config.reach  # (B, P)
         offsets = take(batch.offsets, word).clamp(-reach, reach)
-        # A word that yields no piece borrows the next one.
+        # A word that yields no token borrows the next one.
         positions = torch.arange(word.shape[1], device=word.device)
-        first = positions == take(batch["first_piece"], batch.start[:, None])
+        first = positions == take(batch["first_token"], batch.start[:, None])
         in_text = (word >= 0) | first
         aspect = masked_mean(states, ((word >= 0) & (offsets == 0)) | first)
 

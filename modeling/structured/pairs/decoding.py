@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from absahub.modeling.structured.pairs.head import PairScores
 from absahub.modeling.structured.pairs.labels import EXPRESSION, HOLDER, IMPLICIT, TARGET
@@ -54,7 +53,7 @@ def find_pairs(
         probability = float(guess.polarity.max() / max(guess.polarity.sum(), 1))
         category = int(guess.categories.argmax()) if guess.categories.size else None
         if category is not None:
-            probability *= float(softmax(guess.categories)[category])
+            probability *= 1 / float(np.exp(guess.categories - guess.categories.max()).sum())
         if probability > threshold:
             name = polarities[int(guess.polarity.argmax())]
             # Guesses that leave the target implicit vouch for the opinion, but not for a target.

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding, gelu, pad, softplus
 
 from absahub.modeling.layers import masked_max, masked_mean
-from absahub.modeling.structured.cells import to_cells, to_table
 from absahub.modeling.structured.pairs.labels import EXPRESSION, TARGET
+from absahub.modeling.structured.processor import to_cells, to_table
 from absahub.text.opinion_graphs import ROLES
 
 IMPOSSIBLE = -1e4

@@ -1,11 +1,11 @@
 """The paired model of `opinion-slots`, and its processor."""
 
 import copy
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, logit
 from torch import Tensor
 
 from absahub.errors import AbsahubError
@@ -70,7 +70,8 @@ class PairedProcessor(SlotProcessor):
 
     def _calibrated(self, probability: float) -> float:
         slope, shift, _ = self.calibration
-        return float(expit(slope * logit(min(probability, MAX_PROBABILITY)) + shift))
+        probability = min(probability, MAX_PROBABILITY)
+        return 1 / (1 + (1 / probability - 1) ** slope * math.exp(-shift))
 
     def _label(self, table: PairScores, example: StructuredExample, aspect: Span) -> dict[str, Any]:
         first, last = places(example.words, [aspect])
@@ -124,14 +125,14 @@ class PairedSlots(OpinionSlots):
     def forward(
         self,
         input_ids: Tensor,
-        piece_counts: Tensor,
+        token_counts: Tensor,
         labels: Tensor | None = None,
         aspects: Any = None,
         known: Any = None,
         **unused: Any,
     ) -> StructuredOutput:
-        mask = piece_counts > 0
-        words, states = self.word_states(input_ids, piece_counts)
+        mask = token_counts > 0
+        words, states = self.word_states(input_ids, token_counts)
         scores, tags = self.pairs(states, words, mask)
         loss = None if labels is None else pair_loss(scores, tags, mask, labels, aspects, known)
         logits, span_logits = scores.packed()
