@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from absahub.evaluation.checkpoints import evaluate as evaluate
     from absahub.evaluation.predictions import evaluate_predictions as evaluate_predictions
     from absahub.evaluation.scoring import score as score
+    from absahub.hub.checkpoints import push_model as push_model
     from absahub.hub.export import export as export
     from absahub.hub.push import push as push
     from absahub.inference.pipelines import pipeline as pipeline
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from absahub.workflows import benchmark as benchmark
     from absahub.workflows import train as train
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "AbsahubError": "absahub.errors",
@@ -33,6 +34,7 @@ _HOMES = {
     "evaluate_predictions": "absahub.evaluation.predictions",
     "export": "absahub.hub.export",
     "pipeline": "absahub.inference.pipelines",
+    "push_model": "absahub.hub.checkpoints",
     "push": "absahub.hub.push",
     "predict": "absahub.inference.prediction",
     "read_result": "absahub.store.results",

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
@@ -18,9 +19,11 @@ from absahub.hub.card import (
     vouched_for,
     was_measured_on,
 )
-from absahub.hub.client import Upload
+from absahub.hub.client import Hub, Upload, check_name
+from absahub.hub.inference_code import inference_code
 from absahub.hub.markdown import CARD_FILE, join_card, split_card
 from absahub.store.checkpoints import MODEL_PARTS
+from absahub.store.plugins import PLUGIN_FILE
 from absahub.store.results import RESULT_FILE, read_result
 
 if TYPE_CHECKING:
@@ -102,7 +105,11 @@ def checkpoint_upload(folder: Path, repo: str, *, trust_remote_code: bool = Fals
             from absahub.modeling import load_model
 
             card = model_card(load_model(folder, trust_remote_code=trust_remote_code), None, folder)
-    return Upload("model", {**files, CARD_FILE: addressed(card, repo).encode()}, MODEL_PARTS)
+    return Upload(
+        "model",
+        {**files, **_code_for(folder), CARD_FILE: addressed(card, repo).encode()},
+        MODEL_PARTS,
+    )
 
 
 def _read_card(file: Path | None) -> str:
@@ -110,6 +117,39 @@ def _read_card(file: Path | None) -> str:
         return file.read_text("utf-8-sig") if file and file.exists() else ""
     except UnicodeDecodeError as error:
         raise AbsahubError(f"{file} is not in UTF-8. Save it so.") from error
+
+
+def push_model(
+    model: "AbsaModel",
+    repo_id: str,
+    *,
+    commit_message: str | None = None,
+    commit_description: str | None = None,
+    private: bool | None = None,
+    token: str | bool | None = None,
+    revision: str | None = None,
+    create_pr: bool = False,
+    max_shard_size: int | str | None = None,
+    tags: Sequence[str] | None = None,
+) -> str:
+    """Upload a loaded model in one commit, and return its address. `model.push_to_hub` calls this.
+
+    The card has the training run's scores only if the weights are still that run's.
+    """
+    hub = Hub(token if isinstance(token, str) else None)
+    repo = hub.full_name(check_name(repo_id))
+    tags = [*(model.model_tags or ()), *([tags] if isinstance(tags, str) else tags or ())]
+    saving: Any = {"max_shard_size": max_shard_size} if max_shard_size else {}
+    with TemporaryDirectory() as scratch:
+        return hub.send(
+            model_upload(model, repo, Path(scratch), tags, **saving),
+            repo,
+            private=bool(private),
+            message=commit_message or "Upload the checkpoint with absahub",
+            commit_description=commit_description,
+            revision=revision,
+            create_pr=create_pr,
+        )
 
 
 def model_upload(
@@ -150,7 +190,19 @@ def model_upload(
     metadata, body = split_card(addressed(card, repo))
     metadata["tags"] = list(dict.fromkeys([*metadata.get("tags", []), *tags]))
     card = join_card(metadata, body)
-    return Upload("model", {**checkpoint_files(scratch), CARD_FILE: card.encode()}, MODEL_PARTS)
+    files = {**checkpoint_files(scratch), **_code_for(scratch), CARD_FILE: card.encode()}
+    return Upload("model", files, MODEL_PARTS)
+
+
+def _code_for(checkpoint: Path) -> dict[str, bytes]:
+    """None for a method that was defined in a script or a notebook, whose code is unknown."""
+    from absahub.modeling import list_methods
+
+    id = json.loads((checkpoint / "config.json").read_bytes())["model_type"].partition("-")[2]
+    if (plugin := checkpoint / PLUGIN_FILE).exists():
+        return inference_code(id, plugin.read_text(encoding="utf-8"))
+    is_ours = any(m.id == id and m.model.__module__.startswith("absahub.") for m in list_methods())
+    return inference_code(id, None) if is_ours else {}
 
 
 def _is_saved_in(model: "AbsaModel", folder: Path) -> bool:

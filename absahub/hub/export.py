@@ -8,7 +8,7 @@ from absahub.errors import AbsahubError
 from absahub.hub.checkpoints import model_upload
 from absahub.hub.markdown import CARD_FILE
 from absahub.ready import ready_model
-from absahub.store.checkpoints import CHECKPOINT_FILES, ONNX_FILES, model_files
+from absahub.store.checkpoints import CHECKPOINT_FILES, CODE_FILES, ONNX_FILES, model_files
 from absahub.store.files import atomic_path, check_not_read
 from absahub.store.results import RESULT_FILE
 
@@ -21,9 +21,10 @@ def export(
     trust_remote_code: bool = False,
     overwrite: bool = False,
 ) -> Path:
-    """Write a checkpoint that needs nothing else. A ready model is merged with its encoder.
+    """Write a checkpoint that transformers loads by itself.
 
-    With `onnx`, write in its place a graph that runs without torch.
+    A ready model is merged with its encoder. With `onnx`, write in its place a graph that
+    runs without torch.
     """
     from absahub.hub.onnx_files import write_onnx
     from absahub.modeling import load_model
@@ -32,6 +33,7 @@ def export(
     if folder.is_file():
         raise AbsahubError(f"The output folder {folder} is a file. Choose another.")
     replaced = [folder / name for name in (*CHECKPOINT_FILES, *ONNX_FILES, RESULT_FILE)]
+    replaced += folder.glob(CODE_FILES)
     check_not_read(replaced, model_files(checkpoint))
     if not overwrite and (held := next(filter(Path.exists, replaced), None)):
         raise AbsahubError(f"{held} exists. Choose another --output-dir, or pass --overwrite.")

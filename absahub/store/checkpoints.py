@@ -4,16 +4,18 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from absahub.store.plugins import PLUGIN_FILE
-from absahub.store.results import RESULT_FILE
 
-# What training writes beside the result.
+RESULT_FILE = "result.json"
+ENTRY_FILE = "modeling_absahub.py"  # where transformers' Auto classes find the model's classes
+CODE_FILES = "absahub_*.py"  # a plugin, and the inference code of a published checkpoint
 TRAINING_TEXTS_FILE = "training_texts.json"
+# What training writes beside the result.
 CHECKPOINT_FILES = (
     "README.md",
     PLUGIN_FILE,
     "config.json",
     "model.safetensors",
-    "modeling_absahub.py",
+    ENTRY_FILE,
     "processor_config.json",
     "tokenizer.json",
     "tokenizer_config.json",
@@ -26,6 +28,7 @@ ONNX_FILES = ("model.onnx", "onnx_config.json", "tokenizer.json")
 MODEL_PARTS = (
     *CHECKPOINT_FILES,
     RESULT_FILE,
+    CODE_FILES,
     "model-*.safetensors",
     "model.safetensors.index.json",
     "added_tokens.json",

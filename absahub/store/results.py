@@ -7,10 +7,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from absahub.errors import AbsahubError
+from absahub.store.checkpoints import RESULT_FILE
 from absahub.store.files import write_text
 from absahub.store.formats import RESULT
-
-RESULT_FILE = "result.json"
 
 
 class _Part(BaseModel):

@@ -1,15 +1,14 @@
 """The small file in a checkpoint that leads transformers' Auto classes to this package."""
 
+import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from absahub.store.checkpoints import CODE_FILES, ENTRY_FILE
 from absahub.store.files import write_text
+from absahub.store.plugins import PLUGIN_FILE
 
-if TYPE_CHECKING:
-    from absahub.modeling.registry import Method
-
-SHIM = "modeling_absahub"
-PLUGIN = "absahub_plugin"
+SHIM, PLUGIN = Path(ENTRY_FILE).stem, Path(PLUGIN_FILE).stem
 
 # transformers does not scan imports inside `try`, so our advice is shown in place of its own.
 _TEMPLATE = '''"""Loads this checkpoint with the absahub package."""
@@ -19,7 +18,8 @@ try:
 except ImportError as error:
     raise ImportError(
         "This checkpoint needs absahub, which is not on PyPI. "
-        "Clone its repository and run `pip install .` there."
+        "Clone its repository and run `pip install .` there. "
+        "A copy that `absahub export` writes needs only transformers."
     ) from error
 {plugin}
 Model = get_method({id!r}).model
@@ -37,7 +37,13 @@ class NeverCopied:
         pass
 
 
-def write_shim(folder: Path, method: "Method") -> None:
+def write_shim(folder: Path, method: Any) -> None:
+    here = Path(__file__).parent
+    if (here / ENTRY_FILE).exists():  # this code came with a checkpoint, and goes with the next
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in (here / ENTRY_FILE, *here.glob(CODE_FILES)):
+            shutil.copyfile(file, folder / file.name)
+        return
     plugin = ""
     if method.plugin_source is not None:
         write_text(folder / f"{PLUGIN}.py", method.plugin_source)

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,8 +55,11 @@ class Parser:
 
 class StanzaParser(Parser):
     def __init__(self, language: str) -> None:
-        import stanza
-        from stanza.resources.common import DEFAULT_MODEL_DIR
+        try:
+            import stanza
+            from stanza.resources.common import DEFAULT_MODEL_DIR
+        except ImportError as error:
+            raise AbsahubError("This model needs a parser. Run `pip install stanza`.") from error
 
         self.name, self.version = f"stanza:{language}", stanza.__version__
         try:
@@ -97,9 +101,8 @@ class SpacyParser(Parser):
         self.weights = content_hash(self.pipeline.path / "parser")
 
     def run(self, sentences: list[list[str]]) -> Iterable[Parse]:
-        from spacy.tokens import Doc
-
-        for doc in self.pipeline.pipe(Doc(self.pipeline.vocab, words) for words in sentences):
+        new_doc = import_module("spacy.tokens").Doc  # a statement would make transformers demand it
+        for doc in self.pipeline.pipe(new_doc(self.pipeline.vocab, words) for words in sentences):
             yield Parse(
                 [-1 if word.head.i == word.i else word.head.i for word in doc],
                 [word.dep_ for word in doc],

@@ -88,9 +88,7 @@ def load_spacy(name: str) -> Any:
     try:
         import spacy
     except ImportError as error:
-        raise AbsahubError(
-            "spaCy is not installed. In absahub's repository, run `pip install '.[spacy]'`."
-        ) from error
+        raise AbsahubError("spaCy is not installed. Run `pip install spacy`.") from error
     try:
         return spacy.load(name, exclude=["ner"])
     except OSError as error:

@@ -13,7 +13,6 @@ from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.structured.processor import MAX_WORDS
 from absahub.ready import MULTILINGUAL
 from absahub.records import Span
-from absahub.text.languages import ENGLISH, detect_language
 from absahub.text.opinion_graphs import ROLES, on_space_tokens, space_tokens
 from absahub.text.sentences import cut_to_length, split_sentences
 from absahub.text.words import split_words
@@ -39,11 +38,15 @@ class StructuredPipeline(AbsaPipeline):
 
     def preprocess(self, inputs: list[Any]) -> list[str | Request]:
         requests = [self._request(item) for item in inputs]
-        if not self._has_warned and list(self.model.config.languages) == [ENGLISH]:
+        if not self._has_warned and list(self.model.config.languages) == ["en"]:
             self._check_language([r if isinstance(r, str) else r[0] for r in requests])
         return requests
 
     def _check_language(self, texts: list[str]) -> None:
+        try:
+            from absahub.text.languages import ENGLISH, detect_language
+        except ImportError:  # this code came with a checkpoint, and has no language identifier
+            return
         sample = texts[:: len(texts) // _LANGUAGE_SAMPLE + 1]
         others = [language for language in map(detect_language, sample) if language != ENGLISH]
         if len(others) > _STRAY_SHARE * len(sample):
