@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from absahub.store.results import read_result as read_result
     from absahub.training.search import search as search
     from absahub.workflows import benchmark as benchmark
+    from absahub.workflows import run_suite as run_suite
     from absahub.workflows import train as train
 
 __version__ = "0.3.0"
@@ -38,6 +39,7 @@ _HOMES = {
     "push": "absahub.hub.push",
     "predict": "absahub.inference.prediction",
     "read_result": "absahub.store.results",
+    "run_suite": "absahub.workflows",
     "score": "absahub.evaluation.scoring",
     "search": "absahub.training.search",
     "train": "absahub.workflows",

@@ -1,20 +1,26 @@
-"""`train` and `benchmark`: training, with the cards and uploads that go with it."""
+"""`train`, `benchmark` and `run_suite`: training, with its cards and uploads."""
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from accelerate import PartialState
 
+from absahub.errors import AbsahubError, unknown_name
 from absahub.evaluation.data import DataSource, Shots
 from absahub.hub.card import write_model_card
 from absahub.hub.push import check_destination, push_run, push_sweep
+from absahub.hub.suites import Publication
 from absahub.inference.devices import Device, choose_device
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.external.pretrained import quiet_transformers
+from absahub.store.jobs import check_shard
 from absahub.store.results import RunResult
 from absahub.training.run import plan_run
+from absahub.training.suites import read_suite
 from absahub.training.sweep import Sweep, plan_sweep, run_sweep
 
 logger = logging.getLogger(__name__)
@@ -155,6 +161,71 @@ def benchmark(
         root, trained, scored = Path(output_dir).expanduser(), [*sweep.results], [*sweep.transfers]
         push_sweep(root, trained, scored, push_to_hub, private=private)
     return sweep
+
+
+def run_suite(
+    suite: str | Path = "leaderboard",
+    output_dir: str | Path = "runs",
+    *,
+    preset: str = "cpu",
+    seeds: Sequence[int] | None = None,
+    models: Sequence[str] | None = None,
+    datasets: Sequence[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    shard: tuple[int, int] = (1, 1),
+    push_to_hub: str | None = None,
+    private: bool = False,
+    dry_run: bool = False,
+    **options: Any,
+) -> Sweep:
+    """Run the sweeps that `suite`, a shipped name or a TOML file, declares, and keep the weights.
+
+    `seeds` and `settings` change every sweep, and `models` and `datasets` keep only those runs.
+    A shard takes every n-th cell with all its seeds. `push_to_hub` is the user or organisation
+    under which everything is published. `dry_run` only prints the runs and the repositories.
+    `options` go to `benchmark`, as `jobs` and `device` do.
+    """
+    check_shard(shard)
+    declared, root = read_suite(suite), Path(output_dir).expanduser()
+    cells = declared.cells(preset, seeds)
+    for kind, wanted in (("model", models), ("dataset", datasets)):
+        for name in set(wanted or ()) - (known := {getattr(cell, kind) for cell in cells}):
+            raise unknown_name(f"{kind} of this suite", name, known)
+        cells = [cell for cell in cells if not wanted or getattr(cell, kind) in wanted]
+    plan = Publication.of(
+        push_to_hub or "OWNER", preset, cells, declared.ready_models, shard, private
+    )
+    done = Sweep()
+    if dry_run:
+        print(*(f"run {run}" for cell in plan.cells for run in cell.folders(root)), sep="\n")
+        print(*(f"{kind} {repo}" for kind, repo in plan.repositories()), sep="\n")
+        return done
+    check_destination(push_to_hub and f"{push_to_hub}/absahub", "space", private=private)
+
+    # Cells that differ only in their method are one sweep, whose runs may go side by side.
+    for first, group in groupby(plan.cells, lambda cell: replace(cell, model="")):
+        together = list(group)
+        try:
+            sweep = benchmark(
+                [cell.model for cell in together],
+                [first.dataset],
+                first.root(root),
+                seeds=first.seeds,
+                name=first.name,
+                preset=preset,
+                settings=first.settings | dict(settings or {}),
+                keep_checkpoints=True,
+                **options,
+            )
+        except AbsahubError as error:  # such as a corpus that needs a licence; the others go on
+            logger.warning(f"The runs on {first.dataset} cannot start: {error}")
+            sweep = Sweep(failures={run: str(error) for c in together for run in c.folders(root)})
+        done.results |= sweep.results
+        done.failures |= sweep.failures
+        done.files_read |= sweep.files_read
+    if push_to_hub and done.results and PartialState().is_main_process:
+        plan.publish(root, done.results)
+    return done
 
 
 def _save_checkpoint(model: AbsaModel, result: RunResult, folder: Path) -> None:

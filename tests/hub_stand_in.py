@@ -50,6 +50,7 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos = {}  # by kind and name
         self.large_files = {}  # by SHA-256
+        self.collections = {}  # by slug, each with its repositories' kinds and names
         self.requests = []
         self.fault = None
         self.role = "write"
@@ -99,6 +100,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self.answer({})
         if path == "/api/repos/create":
             return self.create(json.loads(self.body))
+        if path.startswith("/api/collections"):
+            return self.collection(path.removeprefix("/api/collections").strip("/"))
         for pattern, serve in [
             (rf"{_API}(/revision/.+)?", self.info),
             (rf"{_API}/tree/[^/]+/?(?P<name>.*)", self.tree),
@@ -131,6 +134,22 @@ class _Handler(BaseHTTPRequestHandler):
             return self.answer({"error": "Payment required"}, 402)
         self.server.repos[self.kind, self.id] = Repo(private, request.get("sdk"), hardware=hardware)
         return self.answer({"url": self.address()})
+
+    def collection(self, path):
+        request, collections = json.loads(self.body or "{}"), self.server.collections
+        slug = path.removesuffix("/items") or f"{request['namespace']}/{request['title']}-1a2b"
+        if not path and slug in collections:
+            return self.answer({"slug": slug}, 409)
+        items = collections.setdefault(slug, [])
+        if item := request.get("item"):
+            if (item["type"], item["id"]) not in self.server.repos:
+                return self.answer({"error": "No such repository"}, 404)
+            items.append((item["type"], item["id"]))
+        listed = [{"_id": id, "id": id, "type": kind, "position": 0} for kind, id in items]
+        about = dict.fromkeys(("title", "owner", "position", "private", "theme", "upvotes"))
+        return self.answer(
+            about | {"slug": slug, "items": listed, "lastUpdated": "2026-01-01T00:00:00.000Z"}
+        )
 
     def set_hardware(self, repo, _):
         repo.hardware = json.loads(self.body)["flavor"]

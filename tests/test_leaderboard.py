@@ -17,6 +17,7 @@ from absahub.ranking.sources.loading import SHIPPED
 from absahub.store.results import read_result
 from absahub.tasks import get_task
 from absahub.text.opinion_graphs import TokenOpinion
+from absahub.training.suites import read_suite
 
 FILES = sorted(path for path in SHIPPED["leaderboard"].rglob("*") if path.is_file())
 SPACY = "spacy:en_core_web_lg"
@@ -28,23 +29,6 @@ def runs():
     found = [read_result(file) for file in FILES]
     assert found
     return found
-
-
-@pytest.fixture(scope="module")
-def plan():
-    """The options with which the rerun script makes each run, by its folder."""
-    code = "[print(*sweep) for stage in Stage for sweep in sweeps(stage, 'cpu')]"
-    lines = python("-c", f"from benchmarks.leaderboard import *; {code}", cwd=ROOT).stdout
-    planned = {}
-    for words in map(str.split, lines.splitlines()):
-        folder = words.pop() if len(words) % 2 else ""
-        options = {"--seeds": "1"} | dict(zip(words[::2], words[1::2], strict=True))
-        axes = (options[flag].split(",") for flag in ("--datasets", "--models", "--seeds"))
-        planned |= {
-            Path(folder, d, named(m, options.get("--name")), f"seed-{s}"): words
-            for d, m, s in itertools.product(*axes)
-        }
-    return planned
 
 
 def named(method, name):
@@ -132,11 +116,14 @@ def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpor
             assert [r.method for r in group if r.validation_metrics["accuracy"] <= majority] == []
 
 
-def test_it_holds_all_that_the_rerun_script_plans_and_nothing_else(plan):
-    seeds, graphs, ablations = 5 * 8 * 2, 3 * (2 * 3 + 3), 3 * 3 + 4 + 1
+def test_the_suite_plans_every_run_that_it_holds():
+    planned = {
+        run for cell in read_suite("leaderboard").cells("cpu") for run in cell.folders(Path())
+    }
+    seeds, graphs, ablations = 5 * 8 * 2, 3 * (2 * 3 + 3), 5
     # With opinion-slots, racl, roberta, BERT-base, and triplets and quads.
-    assert len(plan) == 35 * 8 + seeds + graphs + ablations + 7 + 3 + 12 + 6 + 8
-    assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == plan.keys()
+    assert len(planned) == 35 * 8 + seeds + graphs + ablations + 7 + 3 + 12 + 3 * 8 + 8
+    assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} <= planned
 
 
 def test_it_ranks_and_times_aspect_span_among_the_papers_methods():

@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
@@ -91,7 +91,13 @@ def benchmark(
     datasets: Annotated[
         str | None, Option(help="A,B,... By default, the benchmark's corpora.")
     ] = None,
-    seeds: Annotated[str, Option("--seeds", "--seed", help="1,2,...")] = "1",
+    seeds: Annotated[str | None, Option("--seeds", "--seed", help="1,2,... By default, 1.")] = None,
+    suite: Annotated[
+        str | None, Option(help="Run the sweeps of `leaderboard`, or those of a TOML file.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only list a suite's runs and repositories.")
+    ] = False,
     output_dir: Annotated[Path, Option(help="Where the results and the report go.")] = Path("runs"),
     name: options.Name = None,
     test_on: Annotated[
@@ -124,41 +130,56 @@ def benchmark(
         str | None,
         Option(
             metavar="OWNER/NAME",
-            help="Upload the results there, and each checkpoint as NAME-DATASET-METHOD-seed-N.",
+            help="Upload the results there, and each checkpoint as NAME-DATASET-METHOD-seed-N. "
+            "With --suite, give only the OWNER.",
         ),
     ] = None,
     private: Private = False,
 ) -> None:
     """Train methods on datasets, and rank them. Run it again to go on where it stopped."""
-    if not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", seeds):
+    if seeds is not None and not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", seeds):
         raise AbsahubError(f"--seeds {seeds!r} is not a list of whole numbers, such as 1,2,3.")
     index, count = options.shard(shard)
     settings = options.settings(
         set_, epochs=epochs, batch_size=batch_size, encoder=encoder, vectors=vectors, parser=parser
     )
     options.load_plugins(plugin)
-    sweep = absahub.benchmark(
-        options.comma_separated("--models", models),
-        options.comma_separated("--datasets", datasets),
-        output_dir,
-        seeds=[int(seed) for seed in seeds.split(",")],
-        name=name,
-        shots=[options.shots(size) for size in options.comma_separated("--shots", shots) or ()],
-        test_on=options.comma_separated("--test-on", test_on) or (),
-        preset=preset,
-        settings=settings,
-        settings_files=settings_files or (),
-        columns=options.assignments("--column", column),
-        encoding=encoding,
-        shard=(index, count),
-        jobs=jobs,
-        keep_checkpoints=keep_checkpoints,
-        overwrite=overwrite,
-        device=device,
-        trackers=tracker or (),
-        push_to_hub=push_to_hub,
-        private=private,
-    )
+    shared: dict[str, Any] = {
+        "models": options.comma_separated("--models", models),
+        "datasets": options.comma_separated("--datasets", datasets),
+        "output_dir": output_dir,
+        "settings": settings,
+        "settings_files": settings_files or (),
+        "columns": options.assignments("--column", column),
+        "encoding": encoding,
+        "shard": (index, count),
+        "jobs": jobs,
+        "overwrite": overwrite,
+        "device": device,
+        "trackers": tracker or (),
+        "push_to_hub": push_to_hub,
+        "private": private,
+    }
+    shared |= {"seeds": [int(seed) for seed in seeds.split(",")]} if seeds else {}
+    if suite is None:
+        if dry_run:
+            raise AbsahubError("--dry-run lists the runs of a suite. Give --suite too.")
+        sweep = absahub.benchmark(
+            name=name,
+            shots=[options.shots(size) for size in options.comma_separated("--shots", shots) or ()],
+            test_on=options.comma_separated("--test-on", test_on) or (),
+            preset=preset,
+            keep_checkpoints=keep_checkpoints,
+            **shared,
+        )
+    elif name or shots or test_on:
+        raise AbsahubError(
+            "A suite declares its own runs. Leave out --name, --shots and --test-on."
+        )
+    else:
+        sweep = absahub.run_suite(suite, preset=preset or "cpu", dry_run=dry_run, **shared)
+        if dry_run:
+            return
     if options.is_main_process():
         if count == 1:
             _print_rankings(sweep, output_dir, split)
@@ -177,10 +198,14 @@ def benchmark(
 def _print_rankings(sweep: "Sweep", output_dir: Path, split: options.Split) -> None:
     from absahub.ranking import print_ranking, rank, write_report
     from absahub.ranking.report.files import report_files
+    from absahub.ranking.sources.loading import ABLATIONS
     from absahub.store.files import check_not_read
     from absahub.tasks import DEFAULT_TASK
 
     results = sweep.results | (sweep.transfers if split == "test" else {})
+    results = {
+        run: r for run, r in results.items() if not run.is_relative_to(output_dir / ABLATIONS)
+    }
     for task in sorted({result.task for result in results.values()}):
         try:
             ranking = rank(list(results), task=task, split=split, complete_only=True)

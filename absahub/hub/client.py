@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -125,6 +126,18 @@ class Hub:
             ).commit_url
 
         return self._call(repo, commit)
+
+    def collect(
+        self, owner: str, title: str, repos: Sequence[tuple[RepoType, str]], private: bool
+    ) -> str:
+        """Add the repositories to a collection, which is made if need be, and give its address."""
+        create = partial(self._api.create_collection, title, namespace=owner, private=private)
+        collection = self._call(f"{owner}/{title}", partial(create, exists_ok=True))
+        held = {(item.item_type, item.item_id) for item in collection.items}
+        for kind, repo in (item for item in repos if item not in held):
+            add = partial(self._api.add_collection_item, collection.slug, repo, kind)
+            self._call(repo, partial(add, exists_ok=True))
+        return collection.url
 
     def _create_space(self, repo: str, private: bool, hardware: SpaceHardware | None) -> None:
         try:

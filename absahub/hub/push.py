@@ -167,11 +167,21 @@ def push_run(folder: Path, repo: str, *, private: bool) -> None:
         ) from None
 
 
+def repo_name(base: str, parts: Sequence[str]) -> str:
+    """BASE-PART-PART. A hash keeps names apart where they had to be cut short or respelt."""
+    from absahub.hub.runs import name_part
+
+    owner, name = "-".join([base, *map(name_part, parts)]).split("/")
+    if len(name) > _LONGEST_NAME or any(name_part(p) != p.replace("+", "-") for p in parts):
+        name = f"{name[: _LONGEST_NAME - 7].rstrip('-.')}-{fingerprint(parts)[:6]}"
+    return f"{owner}/{name}"
+
+
 def push_sweep(
     folder: Path, runs: Sequence[Path], transfers: Sequence[Path], repo: str, *, private: bool
 ) -> None:
     """The results go to the dataset `repo`, and each checkpoint to a model named after it."""
-    from absahub.hub.runs import name_part, results_upload
+    from absahub.hub.runs import results_upload
 
     hub = Hub()
     try:
@@ -183,11 +193,8 @@ def push_sweep(
             if not is_checkpoint(run):
                 logger.warning(f"{run} was finished earlier without a checkpoint, so none goes up.")
                 continue
-            parts = run.relative_to(folder).parts
-            owner, name = "-".join([repo, *map(name_part, parts)]).split("/")
-            if len(name) > _LONGEST_NAME or name_part(parts[0]) != parts[0]:
-                name = f"{name[: _LONGEST_NAME - 7].rstrip('-.')}-{fingerprint(parts)[:6]}"
-            logger.info(f"Pushed: {push(run, f'{owner}/{name}', private=private).url}")
+            model = repo_name(repo, run.relative_to(folder).parts)
+            logger.info(f"Pushed: {push(run, model, private=private).url}")
     except AbsahubError as error:
         raise AbsahubError(
             f"{error} The runs are safe on disk: the same command, without --overwrite, trains "

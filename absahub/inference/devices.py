@@ -10,6 +10,9 @@ from absahub.errors import AbsahubError
 
 Device = str | int | torch.device | None
 CPU = torch.device("cpu")
+# On a CPU, torch keeps a compiled kernel for each shape of input, and few batches share a shape.
+# Its default of 1,024 would take gigabytes. These are read when the first kernel is compiled.
+_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "16"}
 
 
 def is_automatic(device: Device) -> bool:
@@ -22,6 +25,8 @@ def choose_device(device: Device = None) -> torch.device:
     A number means what it does to transformers' pipelines: that GPU if there are any, and the
     CPU if there are none or it is negative.
     """
+    for name, capacity in _KERNEL_CACHES.items():
+        os.environ.setdefault(name, capacity)
     gpu = torch.accelerator.current_accelerator(check_available=True)
     if is_automatic(device):
         return gpu or CPU

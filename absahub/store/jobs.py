@@ -56,6 +56,11 @@ class JobFolder(WorkingFolder):
                     yield from json.loads(line)
 
 
+def check_shard(shard: tuple[int, int]) -> None:
+    if not 1 <= shard[0] <= shard[1]:
+        raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
+
+
 class ShardFolder(JobFolder):
     """Its output is the journal under a header. The chunks are those of an unsharded job, so the
     batches, and with them the answers, are the same."""
@@ -63,8 +68,7 @@ class ShardFolder(JobFolder):
     def __init__(
         self, folder: Path, shard: tuple[int, int], inputs: list[Path], overwrite: bool
     ) -> None:
-        if not 1 <= shard[0] <= shard[1]:
-            raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
+        check_shard(shard)
         self.shard, self.file = shard, folder / SHARDS / f"{shard[0]}-of-{shard[1]}.jsonl"
         super().__init__(self.file.with_suffix(".unfinished"), [self.file], inputs, overwrite)
 

@@ -14,6 +14,7 @@ from absahub.errors import AbsahubError, unknown_name
 from absahub.evaluation.data import Data, Shots, is_in_memory, sample_sizes, sampled
 from absahub.modeling import Method, get_method, list_methods
 from absahub.store.files import check_not_read
+from absahub.store.jobs import check_shard
 from absahub.store.results import RESULT_FILE, RunResult, read_result
 from absahub.store.runs import RunFolder, check_name
 from absahub.tasks import DEFAULT_TASK, task_for
@@ -56,8 +57,7 @@ def plan_sweep(
     shard: tuple[int, int],
 ) -> dict[Path, Run]:
     """The runs that the arguments of `absahub.benchmark` ask for, by their folders."""
-    if not 1 <= shard[0] <= shard[1]:
-        raise AbsahubError(f"The shard {shard[0]}/{shard[1]} is none of 1/N to N/N.")
+    check_shard(shard)
     if any(map(is_in_memory, [datasets, test_on, *(datasets or ()), *test_on])):
         raise AbsahubError(
             "A sweep's datasets need names. Write each split into one folder with to_parquet, "
@@ -90,7 +90,7 @@ def plan_sweep(
         others = [t for t in test_on if _serves(t, kind) and corpus_name(t) != data.name]
         targets = [as_target(load_target(target, kind), data) for target in others]
         for size, seed in product(sizes(dataset, kind), dict.fromkeys(seeds)):
-            place = partial(_folder, output_dir, method.id, name, size, check_seed(seed))
+            place = partial(run_folder, output_dir, method.id, name, size, check_seed(seed))
             runs[place(data.name)] = Run(
                 resolved[method.id],
                 sampled(data, size, seed),
@@ -126,7 +126,7 @@ def _can_learn(classifier: Any, data: Data) -> bool:
     return classifier.can_learn(data.splits["train"][:1])
 
 
-def _folder(
+def run_folder(
     output_dir: Path,
     method: str,
     name: str | None,

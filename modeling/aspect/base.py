@@ -267,6 +267,7 @@ class EncoderClassifier(AspectClassifier):
         "warmup": 0.1,
         "batch_size": 16,
         "epochs": 5,
+        "min_updates": 1000,
         "max_grad_norm": 1.0,
     }
     presets = {

@@ -91,6 +91,7 @@ class OpinionSlots(StructuredModel):
         "batch_size": 16,
         "epochs": 20,
         "patience": 20,
+        "min_updates": 1000,
         "max_grad_norm": 1.0,
     }
     presets = {"cpu": {"tuned_layers": 3, "mixed_layers": 4, "learning_rate": 1e-4, "epochs": 8}}

@@ -1,12 +1,10 @@
 """Published checkpoints, in a Python that has only torch, transformers and what they bring."""
 
 import json
-from importlib.metadata import distribution
 
 import pytest
 import spacy
-from packaging.requirements import Requirement
-from processes import ROOT, python
+from processes import ROOT, link_distributions, python
 from spacy.training import Example
 
 import absahub
@@ -43,25 +41,6 @@ sys.path.append("parser")
 answers |= {name: read(name, request) for name, request in syntactic.items()}
 print(json.dumps(answers))
 """
-
-
-def link_distributions(folder, *names):
-    """Fill a folder as pip would on installing these, with links to this environment's files."""
-    folder.mkdir()
-    waiting, seen = [Requirement(name) for name in names], set()
-    while waiting:
-        wanted = waiting.pop()
-        if (key := (wanted.name.lower(), *sorted(wanted.extras))) in seen:
-            continue
-        seen.add(key)
-        found = distribution(wanted.name)
-        for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
-            if not (folder / top).exists():
-                (folder / top).symlink_to(found.locate_file(top))
-        for needed in map(Requirement, found.requires or ()):
-            extras = ({"extra": extra} for extra in ("", *wanted.extras))
-            if not needed.marker or any(map(needed.marker.evaluate, extras)):
-                waiting.append(needed)
 
 
 def untrained_parser(folder):
