@@ -48,8 +48,9 @@ class Publication:
         is_first, datasets = shard[0] == 1, dict.fromkeys(cell.dataset for cell in cells)
         corpora = [id for id in datasets if id in CORPORA and CORPORA[id].redistributable]
         own = cells[shard[0] - 1 :: shard[1]]
-        shared = (ready_models, corpora) if is_first else ((), ())
-        return cls(owner, preset, own, *shared, is_first, private)
+        if not is_first:
+            ready_models, corpora = [], []
+        return cls(owner, preset, own, ready_models, corpora, is_first, private)
 
     def _repo(self, *parts: str) -> str:
         return repo_name(f"{self.owner}/absahub", parts)

@@ -6,7 +6,7 @@ from typing import Any
 
 
 class PushesWhole:
-    def push_to_hub(self, repo_id: str, **options: Any) -> str:
+    def push_to_hub(self: Any, repo_id: str, **options: Any) -> str:
         """Upload the whole checkpoint in one commit, as `absahub.push_model` does."""
         try:
             from absahub import push_model
