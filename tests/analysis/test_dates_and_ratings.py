@@ -94,7 +94,7 @@ def test_the_period_suits_the_time_covered(count, step, first):
 def test_a_rating_in_any_spelling():
     fours = "4| 4.0|4,0|4/5|4/5|8/10|4 stars|4.0 out of 5 stars|★★★★☆|4.0E+00|+4|4 - Good|Good (4)"
     fours = f"{fours}|4=Good|4. Good|4 von 5 Sternen|Rated 4 out of 5|4-star".split("|")
-    others = ["", "Like", "nan", "inf", "7/5", "N/A", "6 - Don't know"]
+    others = ["", "Like", "nan", "inf", "7/5", "N/A", "#DIV/0!", "6 - Don't know"]
     expected = [4] * len(fours) + [NAN] * len(others)
     np.testing.assert_array_equal(read_ratings(fours + others, "stars"), expected)
 

@@ -104,6 +104,12 @@ def test_the_text_columns(read, header, texts, signs):
     assert {passage.column: passage.sign for passage in passages} == signs
 
 
+def test_spellings_of_a_group_are_one(read):
+    shops = ["A &amp; B", "a & b ", "A & B.", "Ａ & Ｂ", "A+", ""]
+    groups = read(["shop,text", *(f"{shop},Good" for shop in shops)], group_by=["shop"]).groups
+    assert list(groups["shop"]) == [*["A & B"] * 4, "A+", "(blank)"]
+
+
 def test_counts_of_likes_are_no_text(read):
     assert read(["comment,likes,dislikes", "Good,12,0"]).text_columns == ["comment"]
     with pytest.raises(AbsahubError, match="Unknown column role 'hated'"):

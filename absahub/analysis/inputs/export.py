@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 from datasets import Dataset
@@ -140,10 +141,11 @@ def _find_column(table: Table, option: str, name: str) -> str:
 
 
 def _groups(cells: Sequence[str], column: str) -> list[str]:
-    """Spellings that differ in case or spacing are one group, named by the first."""
+    """Spellings that differ in case, spacing, width or a last stop are one, named by the first."""
     names: dict[str, str] = {}
     shown = {cell: " ".join(unescape(cell).split()) or "(blank)" for cell in cells}
-    group_of = {cell: names.setdefault(fold_text(name), name) for cell, name in shown.items()}
+    keys = {cell: fold_text(normalize("NFKC", name)).rstrip(".") for cell, name in shown.items()}
+    group_of = {cell: names.setdefault(keys[cell], name) for cell, name in shown.items()}
     if len(names) > MAX_GROUPS:
         raise AbsahubError(
             f"The column {column!r} has {len(names):,} different values, and at most "

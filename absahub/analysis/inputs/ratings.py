@@ -14,6 +14,7 @@ _STARS = re.compile(r"((?:[★⭐*]\ufe0f?)+)(½?)☆*")
 _NO_ANSWER = re.compile(
     r"^\W*(n\.?/?a\.?|nan|null|none|nil|inf|k\.?a\.?)?\W*$|\bn/a\b|missing|unknown|unsure|skipped"
     r"|refus|unrated|n.?t know|not (sure|applicable|rated|answered)|no (answer|opinion|rating|resp)"
+    r"|^#[a-z]|^err:"  # a spreadsheet's error, such as #DIV/0!
     r"|prefer not|rather not|n.?t (say|apply)|keine angabe|wei(ß|ss) nicht|sais? pas|no sabe"
 )
 _CODES = (66, 77, 88, 97, 98, 99)
