@@ -22,7 +22,7 @@ ALL_GROUPS = "(all)"  # the `where` of a finding that the groups differ, though 
 COLUMNS = [
     *("kind", "theme", "where", "p", "column", "direction"),
     *("reviews", "complaints", "complaint_share", "other_share"),
-    *("measure", "rating", "other_rating"),
+    *("measure", "rating", "other_rating", "until"),
 ]
 _STANDARD_ERRORS = 3.5  # roughly what a gap needs, after the correction
 
@@ -66,16 +66,15 @@ def findings(
     return table.sort_values("p", kind="stable", ignore_index=True)
 
 
-def smallest_gap(key: pd.Series, languages: pd.Series, *, over_time: bool = False) -> float:
-    """Roughly the smallest gap in the share that complain which would be a finding.
+def smallest_gaps(key: pd.Series, languages: pd.Series, *, since: bool = False) -> pd.Series:
+    """For each value of `key`, about the least gap in the share that complain which would be found.
 
-    That is for the group of a typical review, or for a change at the best-placed time.
+    With `since`, a value stands for itself and all that follow it.
     """
     sizes = pd.crosstab(key, languages)
-    parts = sizes[::-1].cumsum() if over_time else sizes
+    parts = sizes[::-1].cumsum() if since else sizes
     weight = (parts * (1 - parts / sizes.sum())).sum(axis=1)
-    typical = weight.max() if over_time else weight.repeat(sizes.sum(axis=1)).median()
-    return _STANDARD_ERRORS * 0.5 / np.sqrt(max(typical, 1))
+    return _STANDARD_ERRORS * 0.5 / np.sqrt(weight.clip(lower=1))
 
 
 def _tests(
@@ -124,10 +123,14 @@ def _gaps(badness: pd.Series, key: pd.Series, languages: pd.Series) -> pd.DataFr
 
 
 def _change(badness: pd.Series, periods: pd.Series, languages: pd.Series) -> pd.DataFrame:
-    """The likeliest start of a change, paying for every start that was tried."""
-    table = _against_the_rest(badness, periods, languages, since=True)
+    """The likeliest lasting change or odd period, paying for every one that was tried."""
+    lasting = _against_the_rest(badness, periods, languages, since=True)
+    passing = _against_the_rest(badness, periods, languages)
+    # The first or the last period alone is a lasting change too.
+    passing = passing[~passing["where"].isin([periods.dropna().min(), periods.dropna().max()])]
+    table = pd.concat([lasting, passing.assign(until=passing["where"])], ignore_index=True)
     table["p"] = (table["p"] * len(table)).clip(upper=1)
-    # p may be too small for a float, so the start is chosen by the gap in standard errors.
+    # p may be too small for a float, so the choice also goes by the gap in standard errors.
     total = periods.notna()[badness.index].sum()
     gap = (table["mean"] - table["other_mean"]) ** 2 * table["reviews"] * (total - table["reviews"])
     order = pd.DataFrame({"p": table["p"].clip(lower=1e-12), "gap": -gap}).sort_values(["p", "gap"])

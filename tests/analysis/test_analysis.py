@@ -327,6 +327,17 @@ def test_no_gap_is_claimed_only_where_one_could_be_seen(first):
     assert where == "There are too few reviews to tell whether complaints differ by shop."
 
 
+def test_a_passing_change_and_a_small_group_are_called_so(read):
+    days = [f"2024-{month:02}-15" for month in range(1, 8) for _ in range(40)]
+    texts = ["Never again." if "-04-" in day else "We went on Monday." for day in days]
+    frame = pd.DataFrame({"text": texts, "day": days, "shop": ["c", "c", *"ab" * 139]})
+    analysis = absahub.analyze("ready-small", frame, themes=THEMES, date="day", group_by="shop")
+    first, where, when, *_ = analysis.headlines
+    assert first == "No complaint was found that fits a theme."
+    assert where.endswith("for 1 of the 3, too few reviews can be compared.")
+    assert when.endswith("rose from 0% of reviews to 100%, in April 2024, and then went back.")
+
+
 def test_contact_details_are_in_nothing_that_is_handed_on(read, tmp_path, monkeypatch):
     contacts = "jo.bloggs@example.org", "020 7946 0958", "4111 1111 1111 1111"
     for contact in contacts:

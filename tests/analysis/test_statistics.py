@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest, fisher_exact, permutation_test
 
-from absahub.analysis.findings import findings, smallest_gap
+from absahub.analysis.findings import findings, smallest_gaps
 from absahub.analysis.study import rating_impact, shares_by
 from absahub.stats.subsets import heterogeneity_p, subset_p
 
@@ -93,6 +93,13 @@ def test_planted_patterns_are_found_and_nothing_else():
     }
 
 
+def test_one_bad_period_is_found():
+    flags, _, periods = simulate(np.random.default_rng(5))
+    flags["food"] |= (periods == 16) & (flags.index % 2 == 0)
+    table = found(flags, periods=periods)
+    assert lines(table, "until") == {("trend", t, 16, "more", 16) for t in ("food", "any")}
+
+
 def test_a_group_with_fewer_complaints_is_found():
     flags, groups, _ = simulate(np.random.default_rng(2))
     flags["food"] &= groups != "B"
@@ -137,7 +144,7 @@ def test_a_gap_must_hold_within_a_language():
 @pytest.mark.parametrize("size", [60, 600])
 def test_the_smallest_gap_is_about_the_smallest_that_is_found(size):
     shops, place = pd.Series(np.repeat(["A", "B"], size)), np.tile(range(size), 2) / size
-    gap = smallest_gap(shops, pd.Series("en", shops.index))
+    gap = smallest_gaps(shops, pd.Series("en", shops.index))["A"]
     for factor in (0.7, 1.2):
         shares = 0.5 + np.where(shops == "A", factor, -factor) * gap / 2
         assert found(pd.DataFrame({"food": place < shares}), shops).empty == (factor < 1)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from babel import Locale
 
-from absahub.analysis.findings import smallest_gap
+from absahub.analysis.findings import smallest_gaps
 from absahub.analysis.report.content import Report
 from absahub.analysis.themes.assigning import ANY
 from absahub.text.languages import ENGLISH
@@ -88,18 +88,24 @@ def describe_change(report: Report, finding: Any) -> str:
     periods, unit = report.study.periods
     sign = 1 if finding.direction in ("more", "higher") else -1
     verb, start = "rose" if sign > 0 else "fell", period_name(finding.where, unit)
+    is_lasting = pd.isna(finding.until)
+    when = (
+        f"starting about {start}"
+        if is_lasting
+        else f"{'on' if unit == 'day' else 'in'} {start}, and then went back"
+    )
     if finding.measure == "rating":
-        return (
-            f"The average rating {verb} from {finding.other_rating:.1f} to {finding.rating:.1f}, "
-            f"starting about {start}"
-        )
+        change = f"from {finding.other_rating:.1f} to {finding.rating:.1f}"
+        return f"The average rating {verb} {change}, {when}"
     praise, is_any = report.study.praise, finding.theme == ANY
     praised = praise.any(axis=1) if is_any else praise[finding.theme]
-    before, after = praised.groupby(periods.dropna() >= finding.where).mean()
+    is_after = (
+        periods.dropna() >= finding.where if is_lasting else periods.dropna() == finding.where
+    )
+    before, after = praised.groupby(is_after).mean()
     sentence = (
         f"Complaints {'of any kind' if is_any else f'about {finding.theme}'} {verb} from "
-        f"{percent(finding.other_share)} of reviews to {percent(finding.complaint_share)}, "
-        f"starting about {start}"
+        f"{percent(finding.other_share)} of reviews to {percent(finding.complaint_share)}, {when}"
     )
     if sign * (after - before) > abs(finding.complaint_share - finding.other_share) / 2:
         sentence += f", but praise {verb} too ({percent(before)} to {percent(after)})"
@@ -111,20 +117,28 @@ def describe_no_finding(report: Report, column: str | None = None) -> str:
     study, over_time = report.study, column is None
     key = study.periods[0] if study.periods and over_time else study.groups[column]
     question = "have changed over time" if over_time else f"differ by {column}"
-    languages = study.reviews["language"]
-    gap = smallest_gap(key, languages, over_time=over_time)
+    unit = study.periods[1] if study.periods and over_time else column
     if key.nunique() < 2:
-        unit = study.periods[1] if study.periods and over_time else column
         return f"All reviews are of one {unit}, so it is unknown whether complaints {question}."
-    if gap > _TOO_THIN:
-        unstratified = smallest_gap(key, pd.Series(ENGLISH, key.index), over_time=over_time)
-        shared = " in a shared language" * bool(unstratified < 0.7 * gap)
+    gaps, unstratified = (
+        smallest_gaps(key, languages, since=over_time)
+        for languages in (study.reviews["language"], pd.Series(ENGLISH, key.index))
+    )
+    seen = gaps[gaps <= _TOO_THIN]
+    if seen.empty or (not over_time and key.isin(seen.index).mean() < 0.5):
+        shared = " in a shared language" * bool(unstratified.median() < 0.7 * gaps.median())
         return f"There are too few reviews{shared} to tell whether complaints {question}."
     what = "change in complaints over time" if over_time else f"gap in complaints by {column}"
-    return (
+    points = math.ceil(100 * (seen.min() if over_time else seen.max()))
+    sentence = (
         f"No {what} is more than chance would give, though one of under "
-        f"{counted(math.ceil(100 * gap), 'percentage point')} could be missed."
+        f"{counted(points, 'percentage point')} could be missed"
     )
+    if not over_time and len(seen) < len(gaps):
+        sentence += (
+            f"; for {len(gaps) - len(seen):,} of the {len(gaps):,}, too few reviews can be compared"
+        )
+    return f"{sentence}."
 
 
 def headlines(report: Report) -> list[str]:
@@ -176,6 +190,8 @@ def _commonest(report: Report, side: str, opening: str) -> str:
 
 
 def _cost(report: Report) -> str:
+    if report.effects.empty:
+        return "There are too few rated reviews with a complaint to tell what each theme costs."
     clear = report.effects[report.effects["high"] < 0]
     if clear.empty:
         return "No theme's complaints clearly go with lower ratings."
