@@ -1,18 +1,22 @@
 """The docs, against the code that they describe."""
 
 import json
+import pkgutil
 import re
 import runpy
 
 import pytest
+import typer
 import yaml
 from processes import ROOT, python
 
 import absahub
 from absahub.catalogue import describe_methods
+from absahub.cli import app
 from absahub.training.settings import Recipe
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*MANUAL, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
 
 
 def read(name):
@@ -61,17 +65,39 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_the_names_shown_exist(page):
+    text = page.read_text(encoding="utf-8")
+    names = set(re.findall(r"(?<![\w/.\"-])absahub(?:\.[A-Za-z_]+)+", text))
+    for module, imported in re.findall(r"from (absahub[\w.]*) import (\([^)]+\)|.+)", text):
+        names |= {f"{module}.{name}" for name in re.findall(r"\w+", imported)}
+    for name in names:
+        pkgutil.resolve_name(name)
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_the_options_shown_exist(page):
+    commands = typer.main.get_command(app).commands
+    commands |= {"train.py": commands["train"], "evaluate_all.py": commands["benchmark"]}
+    text = page.read_text(encoding="utf-8").replace("\\\n", " ")
+    shown = rf"(?:absahub|python|launch) ({'|'.join(commands)})\b([^`#\n]*)"
+    for name, rest in re.findall(shown, text):
+        known = {flag for p in commands[name].params for flag in (*p.opts, *p.secondary_opts)}
+        assert set(re.findall(r"(?<!\S)--[\w-]+", rest)) <= known | {"--help"}, f"{name}{rest}"
+
+
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in MANUAL[1:] if f"(docs/{page.name})" not in readme] == []
 
 
 def test_the_api_reference_is_that_of_the_docstrings():
     assert runpy.run_path(str(ROOT / "docs/api.py"))["page"]() == read("api.md"), "Run `make docs`."
 
 
-def test_the_citation_is_of_this_version():
+def test_the_citation_and_the_changelog_are_of_this_version():
     assert yaml.safe_load((ROOT / "CITATION.cff").read_bytes())["version"] == absahub.__version__
+    assert f"## {absahub.__version__}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
 
 
 def test_the_notebook_runs(tmp_path, monkeypatch):
