@@ -13,6 +13,7 @@ from absahub.modeling import get_method
 from absahub.ranking import Ranking, rank, rank_cells
 from absahub.ranking.measures import TIME
 from absahub.ranking.report import figures
+from absahub.ranking.report.tables import encoder_of
 from absahub.ranking.sources.loading import locate
 from absahub.ranking.sources.scores import LEADERBOARD
 from absahub.ranking.statistics.cells import select
@@ -36,23 +37,29 @@ _PUBLISHED: dict[str, dict[str, Any]] = {
 }
 
 
-def rankings() -> tuple[Ranking, Ranking, Ranking]:
-    """The whole board, the paper's methods on it, and the paper's own figures."""
-    board, paper = rank(["leaderboard"]), rank(["paper"])
-    return board, rank_cells(select(board.cells, methods=paper.methods)), paper
+def rankings() -> tuple[Ranking, Ranking]:
+    """Our runs of the paper's methods, and the paper's own figures."""
+    paper = rank(["paper"])
+    return rank_cells(select(rank(["leaderboard"]).cells, methods=paper.methods)), paper
 
 
-def method_table(board: Ranking, paper: Ranking) -> str:
+def method_table(ours: Ranking, paper: Ranking) -> str:
     def row(id: str) -> list[object]:
-        ranks = (ranking.metrics[F1].mean_ranks.get(id) for ranking in (board, paper))
-        scores = (100 * board.metrics[name].means[id] for name in SCORES)
-        values = (*ranks, *scores, board.metrics[TIME].means.get(id))
-        seeds = min(cell.seeds for cell in board.cells if cell.variant == id)
+        ranks = (ranking.metrics[F1].mean_ranks.get(id) for ranking in (ours, paper))
+        scores = (100 * ours.metrics[name].means[id] for name in SCORES)
+        values = (*ranks, *scores, ours.metrics[TIME].means.get(id))
+        cells = ours.rows(F1)[id]
         shown = ("–" if value is None else f"{value:.1f}" for value in values)
-        return [f"`{id}`", get_method(id).sees, seeds, *shown]
+        return [
+            f"`{id}`",
+            encoder_of(cells),
+            get_method(id).sees,
+            min(c.seeds for c in cells),
+            *shown,
+        ]
 
     figures = ["mean rank", "in the paper", "macro-F1", "accuracy", "s per epoch"]
-    return markdown(["method", "sees", "seeds", *figures], map(row, board.methods))
+    return markdown(["method", "encoder", "sees", "seeds", *figures], map(row, ours.methods))
 
 
 def corpus_table(ours: Ranking, paper: Ranking) -> str:
@@ -158,10 +165,10 @@ def with_table(page: str, name: str, table: str) -> str:
     return page
 
 
-def with_tables(page: str, board: Ranking, ours: Ranking, paper: Ranking) -> str:
+def with_tables(page: str, ours: Ranking, paper: Ranking) -> str:
     """All that need no corpus."""
     for name, table in {
-        "method_table": method_table(board, paper),
+        "method_table": method_table(ours, paper),
         "corpus_table": corpus_table(ours, paper),
         "correlation_table": correlation_table(ours, paper),
         "later_table": later_table(ours),
@@ -177,14 +184,14 @@ def with_tables(page: str, board: Ranking, ours: Ranking, paper: Ranking) -> str
 
 
 def main() -> None:
-    board, ours, paper = rankings()
-    page = with_tables(PAGE.read_text("utf-8"), board, ours, paper)
+    ours, paper = rankings()
+    page = with_tables(PAGE.read_text("utf-8"), ours, paper)
     PAGE.write_text(with_table(page, "length_table", parser_findings.length_table()), "utf-8")
     for name, draw in {
         "critical-difference": figures.critical_difference_figure,
         "trade-off": figures.trade_off_figure,
     }.items():
-        (DOCS / f"images/{name}.png").write_bytes(figure_bytes(draw(board, F1), "png"))
+        (DOCS / f"images/{name}.png").write_bytes(figure_bytes(draw(ours, F1), "png"))
 
 
 if __name__ == "__main__":

@@ -58,13 +58,13 @@ def parser_table() -> str:
 
 
 def ablation_table() -> str:
-    """The ablations that share the board's recipe, under the whole models."""
-    board, rows = _cells(locate(LEADERBOARD)), {}
+    """The ablations, under the whole models."""
+    board = _cells(locate(LEADERBOARD))
+    rows: dict[tuple[str, str], list[RunResult]] = {}
     for folder in locate(f"{LEADERBOARD}/{ABLATIONS}").iterdir():
         for (corpus, method), runs in _cells(folder).items():
-            whole = board[corpus, method]
-            if runs[0].settings.get("loss_divisor") == whole[0].settings.get("loss_divisor"):
-                rows |= {(method, ""): whole, (method, folder.name.replace("-", " ")): runs}
+            rows[method, ""] = board[corpus, method]
+            rows[method, folder.name.replace("-", " ")] = runs
     shown = ([f"`{id}`", change, *_seeds_and_sf1(rows[id, change])] for id, change in sorted(rows))
     return markdown(["method", "with", "seeds", "validation SF1", "SF1"], shown)
 

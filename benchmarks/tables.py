@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 # The columns that are not of numbers.
-_WORDS = ("method", "methods", "sees", "corpus", "with", "words")
+_WORDS = ("method", "methods", "encoder", "sees", "corpus", "with", "words")
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

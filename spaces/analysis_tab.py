@@ -10,13 +10,14 @@ from typing import Any
 
 import gradio as gr
 
+from absahub.analysis.inputs.export import ColumnOptions, read_export
 from absahub.analysis.reviews import analyze
 from absahub.errors import AbsahubError
 from absahub.spaces.offered_models import OfferedModels
 from absahub.spaces.uploads import UploadedFile, file_picker
 from absahub.spaces.widgets import (
     ANALYSIS_EVENT,
-    UPLOAD_EVENT,
+    QUICK_EVENT,
     notice,
     panel,
     parts,
@@ -24,7 +25,7 @@ from absahub.spaces.widgets import (
 )
 from absahub.spaces.zero_gpu import gpu_first
 from absahub.tables import Table, open_table
-from absahub.tables.columns import SYNONYMS, expected_headers
+from absahub.tables.columns import expected_headers
 
 logger = logging.getLogger(__name__)
 
@@ -33,15 +34,21 @@ MAX_ROWS = 1000
 _MAX_COLUMNS = 64
 _MAX_GROUP_COLUMNS = 3
 _FORMATS = ("CSV", "TSV", "JSONL")
-_USUAL_NAMES = [("text", *SYNONYMS["text"]), ("date", "time"), ("rating", "stars")]
-_ORDERS = [("As the dates show", ""), ("Day first", "dmy"), ("Month first", "mdy")]
+_USUAL_NAMES = [("date", "time"), ("rating", "stars")]
+_ORDERS = [
+    ("As the dates show", ""),
+    ("Day first", "dmy"),
+    ("Month first", "mdy"),
+    ("Year first", "ymd"),
+]
 
 
 def build(offered: OfferedModels) -> None:
     panel(parts.analysis_intro(MAX_ROWS, MAX_BYTES // 1000))
     upload, status = file_picker("Your reviews", MAX_BYTES, "analyze"), panel(id="reviews")
     with gr.Row():
-        text, date, rating = (gr.Dropdown([], label=name) for name in ("Text", "Date", "Rating"))
+        text = gr.Dropdown([], label="Text", multiselect=True)
+        date, rating = (gr.Dropdown([], label=name) for name in ("Date", "Rating"))
         groups = gr.Dropdown([], label="Compare by", multiselect=True)
     with gr.Row():
         order = gr.Dropdown(_ORDERS, value="", label="Order of dates")
@@ -51,12 +58,12 @@ def build(offered: OfferedModels) -> None:
     write = gpu_first(_write_findings)
 
     def run(
-        upload: Any, model: str, text: str, groups: Any, date: str, order: str, rating: str,
+        upload: Any, model: str, text: Any, groups: Any, date: str, order: str, rating: str,
         progress: Any = gr.Progress(),  # noqa: B008 (Gradio finds it by its default)
     ) -> str:  # fmt: skip
         return report(offered, write, progress, upload, model, text, groups, date, order, rating)
 
-    upload.upload(receive, upload, [status, text, date, rating, groups], **UPLOAD_EVENT)
+    upload.upload(receive, upload, [status, text, date, rating, groups], **QUICK_EVENT)
     start.click(run, [upload, model, text, groups, date, order, rating], answer, **ANALYSIS_EVENT)
 
 
@@ -76,11 +83,11 @@ def receive(picked: str) -> tuple[Any, ...]:
     """A word on the file, and the columns to choose from."""
     try:
         with _checked(picked) as (file, table, rows):
-            text, *optional = [table.find_column(*names) for names in _USUAL_NAMES]
+            text = _text_columns(file)
     except AbsahubError as error:
-        return notice(error) if picked else "", *[
-            gr.update(choices=[], value=None) for _ in range(4)
-        ]
+        emptied = [gr.update(choices=[], value=None) for _ in range(4)]
+        return notice(error) if picked else "", *emptied
+    optional = [table.find_column(*names) for names in _USUAL_NAMES]
     size = f"{file.name} has {rows:,} row{'s' * (rows != 1)}."
     return (
         str(parts.status(f"{size} Choose its columns; only the text is needed.")),
@@ -90,6 +97,14 @@ def receive(picked: str) -> tuple[Any, ...]:
     )
 
 
+def _text_columns(file: Path) -> list[str]:
+    """Those that `analyze` would choose by their names, such as pros and cons."""
+    try:
+        return read_export(file, ColumnOptions()).text_columns
+    except AbsahubError:
+        return []
+
+
 @showing_mistakes
 def report(
     offered: OfferedModels,
@@ -97,18 +112,18 @@ def report(
     progress: Callable[..., object],
     picked: str | None,
     model: str,
-    text: str | None,
+    text: Sequence[str] | None,
     groups: Sequence[str] | None,
     date: str | None,
     order: str | None,
     rating: str | None,
 ) -> str:
     if not picked or not text:
-        raise AbsahubError("Choose a file of reviews, and the column that has their text.")
+        raise AbsahubError("Choose a file of reviews, and the columns that have their text.")
     if len(groups or ()) > _MAX_GROUP_COLUMNS:
         raise AbsahubError(f"Compare by at most {_MAX_GROUP_COLUMNS} columns.")
-    checkpoint = offered.checkpoint("structured", model)
     progress(0, "Reading the reviews")
+    checkpoint = offered.load("structured", model).checkpoint
     with _checked(picked) as (file, _, _):
         folder = file.with_name("findings")
         try:

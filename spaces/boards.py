@@ -1,6 +1,7 @@
 """The results that can be browsed, read once, and a visitor's own scores among them."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -12,16 +13,22 @@ import gradio as gr
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell, build_cells, load_scores, rank_cells
 from absahub.ranking.measures import TIME, heading
-from absahub.ranking.sources.loading import SHIPPED
+from absahub.ranking.sources.loading import PAPER_ENCODER, SHIPPED, default_metric
 from absahub.ranking.sources.score_tables import read_scores
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score
 from absahub.spaces.uploads import UploadedFile
 from absahub.tables import open_table
-from absahub.tasks import get_task, task_names
+from absahub.tasks import DEFAULT_TASK, get_task, task_names
 
 logger = logging.getLogger(__name__)
 
-OURS, PAPERS, BOTH = "Ours", "The paper's", "Both"
+OURS, OTHER_ENCODERS, PAPERS, BOTH = "ours", "other-encoders", "paper", "both"
+TITLES = {
+    OURS: "Ours",
+    OTHER_ENCODERS: "Ours, all encoders",
+    PAPERS: "The paper's",
+    BOTH: "Ours and the paper's",
+}
 UPLOADED = "your table"  # the source of a visitor's scores
 MAX_UPLOAD_BYTES = 64_000
 
@@ -29,13 +36,17 @@ MAX_UPLOAD_BYTES = 64_000
 class Boards:
     """`scores` holds those of each choice of results, with the opening one first."""
 
-    def __init__(self, results: Sequence[str | Path], families: Mapping[str, str]) -> None:
+    def __init__(self, results: Sequence[str | Path], methods: Mapping[str, Any]) -> None:
         own, paper = load_scores(results) if results else _shipped(), load_scores([PAPER])
         self.scores = {PAPERS: paper}
         if ours := [score for score in own if score.source != PAPER]:
-            choices = {OURS: ours, PAPERS: paper, BOTH: ours + paper}
-            self.scores = ({BOTH: ours + paper} if ours != own else {}) | choices
-        self._families = families
+            fair = _like_the_paper(ours, {score.method for score in paper}) or ours
+            self.scores = {BOTH: fair + paper} if ours != own else {}
+            self.scores[OURS] = fair
+            if len(fair) < len(ours):
+                self.scores[OTHER_ENCODERS] = [s for s in ours if s.task == DEFAULT_TASK]
+            self.scores |= {PAPERS: paper, BOTH: fair + paper}
+        self.methods = methods  # descriptions, by id
         self.cells = cache(lambda source, task: build_cells(self.scores[source], task))
         for task in self.tasks(OURS) if ours else ():
             self.cells(OURS, task)  # so that the owner, not a visitor, hears of a fault
@@ -50,7 +61,20 @@ class Boards:
         return [name for name in known if any(name in cell.means for cell in cells)]
 
     def family(self, cell: Cell) -> str:
-        return self._families.get(cell.method, "other")
+        return self.methods.get(cell.method, {}).get("family", "other")
+
+    def coverage(self) -> dict[str, list[str]]:
+        """For each method, the tasks that it has results for, with the encoders that ran."""
+        found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for score in (score for scores in self.scores.values() for score in scores):
+            encoder = score.components.get("encoder", "").rpartition("/")[2]
+            found[score.method][get_task(score.task).short_title.lower()] |= {encoder} - {""}
+        return {
+            method: [
+                f"{t} ({', '.join(sorted(names))})" if names else t for t, names in own.items()
+            ]
+            for method, own in found.items()
+        }
 
     def filtered(
         self, source: str, task: str, corpora: Collection[str], families: Collection[str]
@@ -76,6 +100,26 @@ class Boards:
         ]
 
 
+def _like_the_paper(scores: Sequence[Score], methods: Collection[str]) -> list[Score]:
+    """Of the shipped classifiers, only the paper's methods, and on its encoder where that ran.
+
+    A method keeps its runs on another encoder until the paper's covers all the same datasets.
+    """
+    shipped = [s for s in scores if s.source == LEADERBOARD and s.task == DEFAULT_TASK]
+
+    def is_faithful(score: Score) -> bool:
+        return score.components.get("encoder", PAPER_ENCODER).endswith(PAPER_ENCODER)
+
+    faithful = {(s.method, s.dataset) for s in shipped if is_faithful(s)}
+    lacking = {s.method for s in shipped if (s.method, s.dataset) not in faithful}
+    return [
+        s
+        for s in scores
+        if (s.source, s.task) != (LEADERBOARD, DEFAULT_TASK)
+        or (s.method in methods and (is_faithful(s) or s.method in lacking))
+    ]
+
+
 def _shipped() -> list[Score]:
     """The leaderboard, if this copy has one that can be ranked."""
     if not SHIPPED[LEADERBOARD].exists():
@@ -89,13 +133,13 @@ def _shipped() -> list[Score]:
         return []
 
 
-def read_upload(upload: UploadedFile) -> list[Score]:
+def read_upload(upload: UploadedFile, task: str = DEFAULT_TASK) -> list[Score]:
     """A visitor's table of scores, if it is within the limits."""
     check = partial(upload.check_limit, command="rank")
     check(len(upload.content), MAX_UPLOAD_BYTES, "bytes")
     with upload.on_disk(("CSV", "TSV")) as file:
         check(len(open_table(file, expect=("method", "dataset")).columns), 64, "columns")
-        scores = read_scores(file, UPLOADED)
+        scores = read_scores(file, UPLOADED, default_metric(task))
     check(len(scores), 1000, "rows")
     check(len({score.method for score in scores}), 20, "methods")
     check(len({score.dataset for score in scores}), 30, "datasets")
@@ -103,25 +147,20 @@ def read_upload(upload: UploadedFile) -> list[Score]:
     return [replace(score, place=score.place.replace(str(file), file.name)) for score in scores]
 
 
-def board_pickers(boards: Boards) -> tuple[gr.Radio, gr.Radio, gr.Radio]:
+def board_pickers(boards: Boards) -> list[gr.Dropdown]:
     """The results, task and metric."""
-    names = list(boards.scores)
-    source = gr.Radio(names, value=names[0], label="Results", min_width=200)
-    task, metric = board_choices(boards, names[0], None, None)
-    return (
-        source,
-        gr.Radio(**task, label="Task", min_width=200),
-        gr.Radio(**metric, label="Metric", min_width=200),
+    offers = zip(
+        ("Results", "Task", "Metric"), board_choices(boards, None, None, None), strict=True
     )
+    return [gr.Dropdown(**o, label=label, filterable=False, min_width=150) for label, o in offers]
 
 
-def board_choices(
-    boards: Boards, source: str, task: str | None, metric: str | None
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The tasks and metrics on offer. Each stays as it was chosen, if it still can."""
-    tasks = one_of([(get_task(name).short_title, name) for name in boards.tasks(source)], task)
-    metrics = boards.metrics(source, tasks["value"])
-    return tasks, one_of([(heading(name), name) for name in metrics], metric)
+def board_choices(boards: Boards, source: Any, task: Any, metric: Any) -> list[dict[str, Any]]:
+    """The results, tasks and metrics on offer. Each stays as it was chosen, if it still can."""
+    sources = one_of([(TITLES[name], name) for name in boards.scores], source)
+    tasks = one_of([(get_task(n).short_title, n) for n in boards.tasks(sources["value"])], task)
+    metrics = boards.metrics(sources["value"], tasks["value"])
+    return [sources, tasks, one_of([(heading(name), name) for name in metrics], metric)]
 
 
 def one_of(choices: list[tuple[str, str]], wanted: str | None) -> dict[str, Any]:

@@ -44,21 +44,22 @@ _ENOUGH = 6  # corpora, for Wilcoxon's test to reach that level
 
 def build(boards: Boards) -> None:
     def show(source: str, task: str, metric: str, a: Any, b: Any, picked: str | None) -> Any:
-        tasks, _ = board_choices(boards, source, task, metric)
+        sources, tasks, _ = board_choices(boards, source, task, metric)
+        source = sources["value"]
         scores, problem = [], None
         try:
-            scores = read_upload(UploadedFile.from_picker(picked)) if picked else []
+            scores = read_upload(UploadedFile.from_picker(picked), tasks["value"]) if picked else []
             cells = boards.with_uploaded(source, tasks["value"], scores)
         except AbsahubError as error:
             scores, problem, cells = [], notice(error), boards.cells(source, tasks["value"])
         uploaded = [name for s in scores if s.task == tasks["value"] for name in s.values]
         is_new = a is None and uploaded and metric not in uploaded
-        _, metrics = board_choices(boards, source, task, uploaded[0] if is_new else metric)
+        *_, metrics = board_choices(boards, source, task, uploaded[0] if is_new else metric)
         first, second = _method_choices(cells, a, b)
         return (
             *map(updated, (tasks, metrics, first, second), (task, metric, a, b)),
             comparison(cells, first["value"], second["value"], metrics["value"]),
-            problem or (standing(cells, metrics["value"]) if scores else ""),
+            problem or (standing(cells, metrics["value"], boards.methods) if scores else ""),
         )
 
     def show_upload(source: str, task: str, metric: str, picked: str | None) -> Any:
@@ -77,7 +78,7 @@ def build(boards: Boards) -> None:
         [source, task, metric, a, b],
         [task, metric, a, b, pair, panel(id="standing")],
     )
-    gr.on([box.input for box in choices], show, [*choices, file], outputs, **RANKING_EVENT)
+    gr.on([box.change for box in choices], show, [*choices, file], outputs, **RANKING_EVENT)
     file.upload(show_upload, [source, task, metric, file], outputs, **RANKING_EVENT)
 
 
@@ -97,7 +98,7 @@ def _uploaded(cells: Sequence[Cell]) -> list[str]:
 
 
 @showing_mistakes
-def standing(cells: Sequence[Cell], metric: str) -> str:
+def standing(cells: Sequence[Cell], metric: str, methods: Mapping[str, Any]) -> str:
     if not (own := _uploaded(cells)):
         raise AbsahubError("Your table holds no scores of this task. Choose another task above.")
     known = sorted({cell.dataset for cell in cells if UPLOADED not in cell.sources})
@@ -110,7 +111,7 @@ def standing(cells: Sequence[Cell], metric: str) -> str:
     if not any(UPLOADED in cell.sources and cell.dataset in known for cell in cells):
         raise AbsahubError(" ".join([*hints, choices]))
     ranking = rank_on([cell for cell in cells if cell.dataset in known], metric)
-    if not set(own) & set(ranking.methods):
+    if not set(own) & set(ranking.metrics[metric].means):
         raise AbsahubError(
             f"Your table has no {TITLES[metric]} that can be ranked with these results. "
             "Choose another metric."
@@ -118,7 +119,7 @@ def standing(cells: Sequence[Cell], metric: str) -> str:
     if hints:
         warning = " ".join([*hints, "Those scores are left out.", choices])
         ranking = replace(ranking, warnings=[warning, *ranking.warnings])
-    return ranking_html(cells, ranking, metric, marked=own)
+    return ranking_html(ranking, metric, methods, own=own)
 
 
 @showing_mistakes

@@ -1,6 +1,6 @@
 """The tabs that run a model: Try it, and Opinions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from absahub.errors import AbsahubError
 from absahub.ranking.statistics.wording import join_names
 from absahub.spaces.highlights import diagrams
 from absahub.spaces.offered_models import OfferedModels
-from absahub.spaces.widgets import MODEL_EVENT, panel, render, showing_mistakes
+from absahub.spaces.widgets import MODEL_EVENT, QUICK_EVENT, panel, parts, render, showing_mistakes
 from absahub.text.words import find_mentions
 
 MAX_CHARACTERS = 1000
@@ -88,17 +88,19 @@ def _wire(view: Any, action: str, inputs: list[Any], examples: list[list[str]], 
     )
     button = gr.Button(action, variant="primary")
     answer = panel(id=id)
-    asked = gr.on(
-        [button.click, *(box.submit for box in typed)], view, inputs, answer, **MODEL_EVENT
-    )
-    filled = samples.click(
-        lambda index: examples[index] if typed[1:] else examples[index][0],
-        samples,
-        typed,
-        **MODEL_EVENT,
-    )
-    for event in (asked, filled.success(view, inputs, answer, **MODEL_EVENT)):
-        event.then(None, js=_REVEAL.format(id=id), api_visibility="private")
+
+    def work(*arguments: Any) -> Iterator[str]:
+        yield str(parts.status("Working… A model takes some seconds to load on its first use."))
+        yield view(*arguments)
+
+    def fill(index: int) -> Any:
+        return examples[index] if typed[1:] else examples[index][0]
+
+    triggers = [button.click, *(box.submit for box in typed)]
+    filled = samples.click(fill, samples, typed, **QUICK_EVENT)
+    for listen in (partial(gr.on, triggers), filled.success):
+        asked = listen(work, inputs, answer, **MODEL_EVENT)
+        asked.then(None, js=_REVEAL.format(id=id), api_visibility="private")
 
 
 def _check_text(text: str | None) -> str:
@@ -123,22 +125,31 @@ def classify(
         raise AbsahubError(f"Name at most {MAX_ASPECTS} aspects, each as it stands in the text.")
     if len(models) > MAX_SIDE_BY_SIDE or (aspects and not models):
         raise AbsahubError(f"Choose from 1 to {MAX_SIDE_BY_SIDE} classifiers.")
-    (tagger, *models), remarks = offered.for_language(text, [None if aspects else tagger, *models])
-    models, findings = list(dict.fromkeys(models)), {}
+    readers = {name: offered.for_language("aspect", name, text) for name in models}
+    classifiers, findings = dict.fromkeys(readers.values()), {}
     if aspects:
         aspects = _every_mention(text, aspects)
     elif not tagger:
         raise AbsahubError("Name an aspect, as it stands in the text. There is no tagger chosen.")
-    elif found := offered.run("tagging", tagger, text):
-        findings[tagger] = found[:MAX_ASPECTS]
-        aspects = [{"start": f["start"], "end": f["end"]} for f in found]
     else:
-        raise AbsahubError(f"{tagger} finds no aspect in this text.")
-    aspects, remarks = aspects[:MAX_ASPECTS], remarks + _left_out(text, aspects[MAX_ASPECTS:])
-    for name in models:
-        request = {"text": text, "aspects": aspects}
+        readers[tagger] = reader = offered.for_language("tagging", tagger, text)
+        if not (found := offered.run("tagging", reader, text)):
+            raise AbsahubError(f"{reader} finds no aspect in this text.")
+        findings[reader] = found[:MAX_ASPECTS]
+        aspects = [{"start": f["start"], "end": f["end"]} for f in found]
+    for name in classifiers:
+        request = {"text": text, "aspects": aspects[:MAX_ASPECTS]}
         findings[name] = offered.run("aspect", name, request, return_attention=True)
+    remarks = _replaced(readers) + _left_out(text, aspects[MAX_ASPECTS:])
     return render("findings", text=text, findings=findings, remarks=remarks)
+
+
+def _replaced(readers: Mapping[str, str]) -> list[str]:
+    return [
+        f"This text is not in English, so {reader} read it in place of {chosen}."
+        for chosen, reader in readers.items()
+        if reader != chosen
+    ]
 
 
 def _every_mention(text: str, names: Sequence[str]) -> list[Any]:
@@ -161,6 +172,6 @@ def _left_out(text: str, aspects: Sequence[Any]) -> list[str]:
 
 @showing_mistakes
 def find_opinions(offered: OfferedModels, text: str, parser: str) -> str:
-    (parser,), remarks = offered.for_language(_check_text(text), [parser])
-    opinions = offered.run("structured", parser, text)
-    return render("opinions", diagrams=diagrams(text, opinions), remarks=remarks)
+    reader = offered.for_language("structured", parser, _check_text(text))
+    drawn = diagrams(text, offered.run("structured", reader, text))
+    return render("opinions", diagrams=drawn, remarks=_replaced({parser: reader}))

@@ -1,8 +1,9 @@
 """The checkpoints that the owner chose. A visitor knows them by name, and can reach no other."""
 
 import logging
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,11 @@ from typing import Any
 from absahub.errors import AbsahubError
 from absahub.hub.space import expand_checkpoints
 from absahub.inference.devices import Device, choose_device
-from absahub.inference.pipelines import pipeline
+from absahub.inference.pipelines import ModelOptions, Predictor, load_predictor
 from absahub.modeling.checkpoint.loading import checkpoint_file, checkpoint_method
-from absahub.ranking.statistics.wording import join_names
 from absahub.ready import DEFAULT, MULTILINGUAL, READY_MODELS
 from absahub.store.results import RESULT_FILE, read_result
-from absahub.text.languages import is_english
+from absahub.text.languages import ENGLISH, is_english
 
 logger = logging.getLogger(__name__)
 
@@ -41,40 +41,42 @@ class OfferedModels:
         if missing := {kind for kind in _READY_KINDS if not self.names(kind)}:
             self._entries[DEFAULT] = missing, DEFAULT  # so that no tab is empty
         self.options: dict[str, Any] = {"trust_remote_code": trust_remote_code, "device": chosen}
-        self._load = lru_cache(MAX_LOADED)(lambda checkpoint: pipeline(checkpoint, **self.options))
+        self._load = lru_cache(MAX_LOADED)(
+            partial(load_predictor, options=ModelOptions(**self.options))
+        )
 
     def names(self, kind: str) -> list[str]:
         return [name for name, (own, _) in self._entries.items() if kind in own]
 
-    def for_language(self, text: str, names: Sequence[Any]) -> tuple[list[Any], list[str]]:
-        """The models that are to read `text`, and a remark on any that were replaced."""
-        english = [n for n in names if n in READY_MODELS and READY_MODELS[n].english_only]
-        if not english or is_english(text):
-            return list(names), []
-        return [MULTILINGUAL if name in english else name for name in names], [
-            f"This text is not in English, so {MULTILINGUAL} read it in place of "
-            f"{join_names(list(dict.fromkeys(english)))}."
-        ]
-
-    def checkpoint(self, kind: str, name: str) -> str | Path:
-        if name == MULTILINGUAL:
-            return name
-        if name not in self.names(kind):
+    def load(self, kind: str, name: str) -> Predictor:
+        """While this cache holds it, `analyze` shares it too."""
+        if name not in (*self.names(kind), MULTILINGUAL):
             raise AbsahubError(f"{name!r:.80} is not on offer here. Choose a model from the list.")
-        return self._entries[name][1]
+        with _hiding_paths(name):
+            return self._load(name if name == MULTILINGUAL else self._entries[name][1])
+
+    def for_language(self, kind: str, name: str, text: str) -> str:
+        """The model that is to read `text`: this one, unless it knows only another language."""
+        english_only = self.load(kind, name).model.config.languages == [ENGLISH]
+        return MULTILINGUAL if english_only and not is_english(text) else name
 
     def run(self, kind: str, name: str, request: Any, **options: Any) -> list[dict[str, Any]]:
-        checkpoint = self.checkpoint(kind, name)
-        try:
-            loaded = self._load(checkpoint)
+        loaded = self.load(kind, name).pipeline
+        with _hiding_paths(name):
             if getattr(loaded.processor, "categories", None):
                 request = _as_categories(**request)
             if kind == "tagging" and loaded.model.task != kind:
                 request = {"text": request, "aspects": _targets(loaded(request))}
             return loaded(request, **{k: v for k, v in options.items() if k in loaded.options})
-        except (AbsahubError, OSError) as error:
-            logger.warning(f"{name} failed: {error}")  # it may tell the server's paths
-            raise AbsahubError(f"{name} could not be run. The server's log says why.") from None
+
+
+@contextmanager
+def _hiding_paths(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (AbsahubError, OSError) as error:
+        logger.warning(f"{name} failed: {error}")
+        raise AbsahubError(f"{name} could not be run. The server's log says why.") from None
 
 
 def _targets(opinions: Sequence[Any]) -> list[dict[str, int]]:

@@ -13,6 +13,7 @@ from absahub.catalogue import describe_methods
 from absahub.errors import AbsahubError
 from absahub.hub.checkpoints import find_checkpoints
 from absahub.inference.devices import Device
+from absahub.modeling import get_method
 from absahub.ranking.sources.loading import shipped_name
 from absahub.spaces import analysis_tab, compare_tab, leaderboard_tab, model_tabs, zero_gpu
 from absahub.spaces.boards import Boards
@@ -65,12 +66,15 @@ def build_app(
     if zero_gpu.is_active():
         device = "cpu"  # this process is only told that it has a GPU
     offered = OfferedModels(checkpoints, trust_remote_code=trust_remote_code, device=device)
-    methods = describe_methods()
-    boards = Boards(results, {method["id"]: method["family"] for method in methods})
+    methods = [
+        method | {"pipeline": get_method(method["id"]).model.pipeline_class.task_name}
+        for method in describe_methods()
+    ]
+    boards = Boards(results, {method["id"]: method for method in methods})
     with gr.Blocks(title="absahub", analytics_enabled=False) as app:
         panel(parts.header())
         with gr.Tab("Leaderboard"):
-            leaderboard_tab.build(boards)
+            leaderboard_tab.build(app, boards)
         with gr.Tab("Compare"):
             compare_tab.build(boards)
         with gr.Tab("Try it"):
@@ -80,7 +84,11 @@ def build_app(
         with gr.Tab("Analyze"):
             analysis_tab.build(offered)
         with gr.Tab("Methods"):
-            panel(render("methods", methods=methods), "methods", ("search",))
+            panel(
+                render("methods", methods=methods, results=boards.coverage()),
+                "methods",
+                ("search",),
+            )
     return app.queue(max_size=MAX_WAITING, api_open=False)
 
 

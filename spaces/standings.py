@@ -1,60 +1,89 @@
-"""A ranking on one metric as a page: the verdict, the table and its downloads."""
+"""A ranking on one metric as a page: a sentence, the table, its downloads and the caveats."""
 
+import csv
+import io
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell, Ranking, rank_cells
 from absahub.ranking.measures import TIME, TITLES, number
-from absahub.ranking.report.tables import scores_table
+from absahub.ranking.report.exports import to_csv
+from absahub.ranking.report.tables import SUMMARY_COLUMNS, places_of, scores_table, unranked_table
 from absahub.ranking.sources.scores import PAPER
 from absahub.ranking.statistics.cells import SCALE_NOTE, mixes_scales
-from absahub.ranking.statistics.wording import PAPER_NOTE, headline, join_names, too_few
-from absahub.reporting.tables import TextCell, TextTable
-from absahub.spaces.downloads import Published, downloads
+from absahub.ranking.statistics.wording import PAPER_NOTE, caveat, headline, join_names
+from absahub.reporting.tables import TextCell, TextTable, latex_document
 from absahub.spaces.widgets import render
+from absahub.tables import spreadsheet_safe
+
+Published = Mapping[tuple[str, str], str]  # the paper's figure, by method and dataset
+
+
+@dataclass(frozen=True)
+class Download:
+    label: str
+    name: str
+    media_type: str
+    text: str
+    row_lines: list[int]  # where each of the table's rows is, if the file follows its order
 
 
 def rank_on(cells: Sequence[Cell], metric: str) -> Ranking:
-    """A ranking that has `metric`, if need be without the methods that keep it from being one."""
-    ranking = rank_cells(cells, complete_only=True)
-    if metric in ranking.metrics:
-        return ranking
+    """A ranking of all that can be ranked on `metric`, whatever other scores are missing."""
+    if metric == TIME:
+        return _rank_on_time(cells)
     fit = [cell for cell in cells if metric in cell.means]
-    cause = "it is missing"
-    if metric == TIME and fit:
-        machines = Counter(cell.hardware for cell in fit if PAPER not in cell.sources)
-        machine = max(machines, key=machines.__getitem__, default=fit[0].hardware)
-        fit = [cell for cell in fit if cell.hardware == machine]
-        cause = f"not timed on {' and '.join(machine)}"
-    part = rank_cells(fit, complete_only=True) if fit else ranking
-    if metric not in part.metrics:
-        raise AbsahubError(
-            f"These results cannot be ranked on {TITLES[metric]}. {' '.join(part.warnings)} "
-            "Choose another metric."
-        )
+    if not fit:
+        raise AbsahubError(f"None of these results has {TITLES[metric]}. Choose another metric.")
+    shared = {TIME} | set.intersection(*(set(cell.means) for cell in fit))
+    fit = [replace(c, means={k: v for k, v in c.means.items() if k in shared}) for c in fit]
+    ranking = rank_cells(fit, complete_only=True)
+    if metric not in ranking.metrics:
+        raise AbsahubError(f"{' '.join(ranking.warnings)} Choose another metric.")
     if absent := sorted({cell.variant for cell in cells} - {cell.variant for cell in fit}):
-        scope = (
-            f"To rank {TITLES[metric]}, all that follows is without {join_names(absent)}: {cause}."
-        )
-        return replace(part, verdict=[scope, *part.verdict])
-    return part
+        warning = f"There is no {TITLES[metric]} for {join_names(absent)}."
+        return replace(ranking, warnings=[warning, *ranking.warnings])
+    return ranking
+
+
+def _rank_on_time(cells: Sequence[Cell]) -> Ranking:
+    """The verdict on scores is left out, since it does not hold for the timed cells alone."""
+    ranking = rank_cells(cells, complete_only=True)
+    if TIME not in ranking.metrics:
+        timed = [cell for cell in cells if TIME in cell.means]
+        machines = Counter(cell.hardware for cell in timed if PAPER not in cell.sources)
+        machine = max(machines, key=machines.__getitem__, default=None)
+        if same := [cell for cell in timed if machine in (None, cell.hardware)]:
+            ranking = rank_cells(same, complete_only=True)
+    if TIME not in ranking.metrics:
+        raise AbsahubError("These results have no comparable times. Choose another metric.")
+    methods = sorted({cell.variant for cell in cells} - set(ranking.metrics[TIME].means))
+    datasets = sorted({cell.dataset for cell in cells} - set(ranking.timed_datasets))
+    warning = (
+        "Times are compared only where one kind of machine ran every method on every dataset. "
+        f"That leaves out {join_names(methods + datasets, 12)}."
+        if methods or datasets
+        else None
+    )
+    return replace(ranking, verdict=[], warnings=[warning] if warning else [])
 
 
 def ranking_html(
-    cells: Sequence[Cell],
     ranking: Ranking,
     metric: str,
+    methods: Mapping[str, Any],
     *,
     paper: Sequence[Cell] = (),
-    marked: Collection[str] = (),
+    own: Collection[str] = (),
+    link: str | None = None,
+    aside: str = "",
 ) -> str:
-    """`ranking` is of `cells`. The `paper`'s figures go under ours, and `marked` rows stand out."""
-    table = scores_table(ranking, metric)
-    if len(ranking.methods) == 1:  # its rank says nothing
-        table = replace(table, header=table.header[:-1], rows=[row[:-1] for row in table.rows])
-    off_scale = {d for d in ranking.datasets if mixes_scales([*cells, *paper], metric, d)}
+    """The `paper`'s figures go under ours, and a visitor's `own` methods stand out."""
+    table, rows = scores_table(ranking, metric), ranking.rows(metric)
+    off_scale = {d for d in ranking.datasets if mixes_scales([*ranking.cells, *paper], metric, d)}
     published = {
         (cell.method, cell.dataset): number(metric, cell.means[metric])
         for cell in paper
@@ -63,67 +92,100 @@ def ranking_html(
     if paper:
         caveat = "Its splits, encoders, word vectors and hardware may differ from ours."
         table = replace(table, caption=f"{table.caption} {PAPER_NOTE} {caveat}")
-    files = downloads(ranking, metric, table, published)
-    table = _with_papers(table, ranking, metric, published) if paper else table
-    unranked = _unranked_table(cells, ranking, metric)
+    cells = defaultdict(list)
+    for cell in (*ranking.cells, *ranking.unranked):
+        if cell.method in methods and cell.variant not in own:
+            cells[cell.variant].append(cell)
     return render(
         "ranking",
-        outcome=_outcome(ranking, bool(unranked)),
-        headline=headline(ranking, metric),
-        verdict=ranking.verdict,
+        lead=_places(ranking, metric, own) if own else _lead(ranking, metric),
+        ranking=ranking,
         warnings=ranking.warnings + [SCALE_NOTE] * bool(paper and off_scale),
-        notes=ranking.notes,
-        table=table,
-        marked=[index for index, name in enumerate(ranking.rows(metric)) if name in marked],
-        downloads=files,
-        unranked=unranked,
+        table=_with_published(table, rows, published) if paper else table,
+        unranked=unranked_table(ranking, metric),
+        marked=[index for index, name in enumerate(rows) if name in own],
+        downloads=_downloads(ranking, metric, table, published),
+        link=link,
+        aside=aside,
+        panels={name: _panel(found, methods[found[0].method]) for name, found in cells.items()},
     )
 
 
-def _outcome(ranking: Ranking, some_unranked: bool) -> str:
-    if len(ranking.methods) == 1:
-        return f"Scores of {ranking.methods[0]}"
-    if ranking.winner:
-        return f"Winner{' of the ranked methods' * some_unranked}: {ranking.winner}"
-    return "Too few corpora for a winner" if too_few(len(ranking.datasets)) else "No winner"
+def _lead(ranking: Ranking, metric: str) -> str:
+    """The one sentence above the table."""
+    ranked = ranking.metrics[metric]
+    best, scope = join_names(ranked.best), headline(ranking, metric)
+    if len(ranked.means) == 1:
+        return f"{best} is the only method with {'times' if metric == TIME else 'scores'} to rank."
+    verb, others = (
+        "share" if ranked.best[1:] else "has",
+        len(ranked.tied_with_best) - len(ranked.best),
+    )
+    tie = f"; the tests cannot tell {others} other{'s' * (others > 1)} from the best" * (others > 0)
+    return f"Of {scope}, {best} {verb} the best mean rank on {TITLES[metric]}{tie}."
 
 
-def _with_papers(
-    table: TextTable, ranking: Ranking, metric: str, published: Published
+def _places(ranking: Ranking, metric: str, own: Collection[str]) -> str:
+    places = places_of(ranking, metric)
+    told = [f"{name} is in place {place}" for name, place in places.items() if name in own]
+    return f"Of {headline(ranking, metric)}, {join_names(told, len(told))} on {TITLES[metric]}."
+
+
+def _panel(cells: Sequence[Cell], method: Mapping[str, Any]) -> dict[str, Any]:
+    """What a method's name leads to: its description, its settings and its checkpoints."""
+    runs = [(cell.dataset, run) for cell in cells for run in cell.runs]
+    settings: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for dataset, run in runs:
+        for name, value in (run.settings or {}).items():
+            if value is not None:
+                settings[name][str(value)].add(dataset)
+    checkpoints = {run.checkpoint: dataset for dataset, run in runs if run.checkpoint}
+    return {"method": method, "settings": settings, "checkpoints": checkpoints}
+
+
+def _with_published(
+    table: TextTable, rows: Mapping[str, Sequence[Cell]], published: Published
 ) -> TextTable:
     """Each published figure under ours, in place of its interval."""
-    rows = []
-    for (name, *entries), cells in zip(table.rows, ranking.rows(metric).values(), strict=True):
-        figures = [published.get((cell.method, cell.dataset)) for cell in cells]
-        paired = [
-            replace(entry, detail=f"paper {figure}" if figure else "")
-            for entry, figure in zip(entries, figures, strict=False)
-        ]
-        rows.append([name, *paired, *entries[len(cells) :]])
-    return replace(table, rows=rows, detail_caption="")
+    body, start = [], len(SUMMARY_COLUMNS)
+    for row, cells in zip(table.rows, rows.values(), strict=True):
+        figures = (published.get((cell.method, cell.dataset)) for cell in cells)
+        pairs = zip(row[start:], figures, strict=True)
+        body.append(row[:start] + [replace(c, detail=f"paper {x}" if x else "") for c, x in pairs])
+    return replace(table, rows=body, detail_caption="")
 
 
-def _unranked_table(cells: Sequence[Cell], ranking: Ranking, metric: str) -> TextTable | None:
-    """The methods that lack some of the ranked corpora, under the best ranked score on each."""
-    scores: dict[str, dict[str, float]] = defaultdict(dict)
-    for cell in cells:
-        shown = metric in cell.means and cell.dataset in ranking.columns(metric)
-        if shown and not mixes_scales([cell, *ranking.cells], metric, cell.dataset):
-            scores[cell.variant][cell.dataset] = cell.means[metric]
-    others = {name: row for name, row in scores.items() if name not in ranking.methods}
-    if metric == TIME or not others:
-        return None
-    columns = sorted({dataset for row in others.values() for dataset in row})
-    best = {d: max(scores[name][d] for name in ranking.methods) for d in columns}
-    rows = [
-        [
-            TextCell(name),
-            *(
-                TextCell(number(metric, row[d]), row[d] > best[d]) if d in row else TextCell("–")
-                for d in columns
-            ),
-        ]
-        for name, row in [*others.items(), ("The best ranked score", best)]
+def _downloads(
+    ranking: Ranking, metric: str, table: TextTable, published: Published
+) -> list[Download]:
+    """The table as files, in which the paper's figures get columns of their own."""
+    shown, plain = [], []
+    for row, cells in zip(table.rows, ranking.rows(metric).values(), strict=True):
+        papers = [published.get((c.method, c.dataset), "") for c in cells if published]
+        shown.append([*row, *map(TextCell, papers)])
+        summary = [cell.text for cell in row[: len(SUMMARY_COLUMNS)]]
+        scores = [number(metric, cell.means[metric]) for cell in cells]
+        remarks = " ".join(dict.fromkeys(filter(None, map(caveat, cells))))
+        plain.append([*summary, *scores, *papers, table.title, remarks])
+    header = [*table.header, *(f"{name} (paper)" for name in ranking.columns(metric) if published)]
+    lines = [[*header, "Metric", "Note"], *plain]
+    if not any(row[-1] for row in plain):
+        lines = [line[:-1] for line in lines]
+    sheet = io.StringIO()
+    csv.writer(sheet, lineterminator="\n").writerows(map(spreadsheet_safe, row) for row in lines)
+    latex = latex_document([replace(table, header=header, rows=shown)], ranking.notes)
+    return [
+        Download("CSV", f"{metric}.csv", "text/csv", sheet.getvalue(), [*range(1, len(lines))]),
+        Download("LaTeX", f"{metric}.tex", "application/x-tex", latex, _body_lines(latex)),
+        Download("All metrics", "scores.csv", "text/csv", to_csv(ranking), []),
     ]
-    caption = "These lack some of the corpora. A score in bold is above all the ranked ones."
-    return TextTable("Not ranked", ["Method", *columns], rows, caption)
+
+
+def _body_lines(latex: str) -> list[int]:
+    lines, inside = [], False
+    for index, line in enumerate(latex.split("\n")):
+        if line in (r"\midrule", r"\bottomrule"):
+            inside = line == r"\midrule"
+        elif inside:
+            lines.append(index)
+    return lines

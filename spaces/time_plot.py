@@ -37,7 +37,7 @@ def time_plot(ranking: Ranking, metric: str) -> PlotData | None:
         return None
     front, times = ranking.fronts[metric], ranking.metrics[TIME].means
     kinds = dict.fromkeys(front.all, "Pareto front")
-    kinds |= dict.fromkeys(ranking.candidates, "Best trade-off")  # those that the verdict names
+    kinds |= dict.fromkeys(ranking.trade_offs, "Best trade-off")  # those that the verdict names
     points = [
         {
             "method": name,

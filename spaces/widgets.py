@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from huggingface_hub.constants import ENDPOINT
 
 from absahub.errors import AbsahubError
 from absahub.reporting.templates import load_templates
@@ -22,8 +23,8 @@ _EVENT = {
 }
 RANKING_EVENT = _EVENT | {"concurrency_id": "ranking"}
 MODEL_EVENT = _EVENT | {"concurrency_id": "models"}
-UPLOAD_EVENT = _EVENT | {"concurrency_id": "uploads"}
-ANALYSIS_EVENT = _EVENT | {"concurrency_id": "analyses", "show_progress": "full"}
+QUICK_EVENT = _EVENT | {"concurrency_id": "quick"}
+ANALYSIS_EVENT = MODEL_EVENT | {"show_progress": "full"}  # it shares the other tabs' models
 
 
 _templates = load_templates(Path(__file__).parent / "templates")
@@ -35,6 +36,7 @@ _templates.globals |= {
         *(highlights.segments, highlights.lanes, papers.paper_title, papers.paper_link),
     )
 }
+_templates.globals["hub"] = ENDPOINT
 _templates.globals["kinds"] = {
     task.name: task.short_title for task in list_tasks() if task.name == task.model.name
 }

@@ -77,7 +77,7 @@ def rank(
         str | None,
         typer.Option(
             metavar="A,B",
-            help="The metrics that decide a pair, in order. By default macro_f1,accuracy,time.",
+            help="The metrics that decide a pair, in order. By default the main scores, then time.",
         ),
     ] = None,
     top: Annotated[

@@ -13,8 +13,9 @@ from absahub.diagnosis.opinions import KINDS, opinion_cases
 from absahub.diagnosis.slices import Rule, slice_rules
 from absahub.errors import AbsahubError
 from absahub.evaluation.data import Data
-from absahub.ranking.sources.scores import one_line
+from absahub.ranking.sources.scores import Score
 from absahub.ranking.sources.systems import check_same_test_set, read_system
+from absahub.ranking.sources.variants import variant_names
 from absahub.ranking.statistics.cells import build_cells
 from absahub.ranking.statistics.wording import notes
 from absahub.stats.significance import holm, mcnemar
@@ -57,16 +58,18 @@ def diagnose(
 
     predicted = {answer.label for case in cases for answer in case.answers if answer}
     labels = sorted(filter(None, {*predicted, *(case.label for case in cases), *results[0].labels}))
+    methods = _method_names([side.runs[0] for side in sides])
     runs = [
         RunErrors(
             name=side.name,
-            method=one_line(result.name or result.method),
+            method=methods[index],
             confusion=_confusion(cases, index, labels),
             kinds={} if labelling else _kinds(cases, index),
         )
-        for index, (side, result) in enumerate(zip(sides, results, strict=True))
+        for index, side in enumerate(sides)
     ]
     cells = [build_cells(side.runs, intervals=False)[0] for side in sides]
+    cells = [replace(cell, variant=name) for cell, name in zip(cells, methods, strict=True)]
     remarks = _one_label_notes(cases, slices["mixed"], runs) if labelling else []
     if data and not training:
         remarks.append("There is no unseen slice: no train split that the runs share is at hand.")
@@ -81,6 +84,12 @@ def diagnose(
         texts=[sentence["text"] for sentence in sentences] if sentences else None,
         files_read=[*(side.files[0] for side in sides), *(data.files if data else ())],
     )
+
+
+def _method_names(runs: Sequence[Score]) -> list[str]:
+    """A --name stands alone, unless both runs have it."""
+    names = [run.name or run.method for run in runs]
+    return names if len(set(names)) == len(names) else variant_names(runs, [runs[0].dataset] * 2)
 
 
 def _data(run: RunResult, dataset: Names | None) -> Data | None:

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from absahub.diagnosis.cases import Diagnosis, RunErrors, Slice
+from absahub.diagnosis.cases import CORRECT, Diagnosis, RunErrors, Slice
 from absahub.diagnosis.opinions import KINDS
 from absahub.ranking.measures import number
 from absahub.ranking.statistics.wording import p_value
@@ -49,26 +49,26 @@ def write_diagnosis(diagnosis: Diagnosis, output_dir: str | Path) -> Path:
 
 def _examples(diagnosis: Diagnosis) -> list[dict[str, Any]]:
     """Each case that a run gets wrong, with what the page's filters go by."""
-    examples = []
+    examples, prefixes = [], ["A: ", "B: "] if diagnosis.runs[1:] else [""]
     for index, case in enumerate(diagnosis.cases):
-        if diagnosis.texts and case.kinds:
-            errors = [answer for answer in case.answers if answer and answer.kind in case.kinds]
-            wrong = [bool(answer and answer.kind in case.kinds) for answer in case.answers]
-            held = [name for name, part in diagnosis.slices.items() if index in part.members]
-            confused = [f"{case.label} as {answer.label}" for answer in errors]
-            examples.append(
-                {
-                    "case": case,
-                    "pieces": _pieces(diagnosis.texts[case.sentence], case.spans),
-                    "slices": held,
-                    "kinds": case.kinds if diagnosis.runs[0].kinds else confused,
-                    "wrong": "both" if all(wrong) else f"only {'AB'[wrong.index(True)]}",
-                }
-            )
+        if not (diagnosis.texts and case.kinds):
+            continue
+        errors = {
+            prefix: answer.kind if diagnosis.runs[0].kinds else f"{case.label} as {answer.label}"
+            for prefix, answer in zip(prefixes, case.answers, strict=True)
+            if answer and answer.kind != CORRECT
+        }
+        tags = {
+            "slices": [name for name, part in diagnosis.slices.items() if index in part.members],
+            "kinds": [prefix + error for prefix, error in errors.items()],
+            "wrong": ["both" if len(errors) == 2 else f"only {min(errors)[:1]}"],
+        }
+        segments = _segments(diagnosis.texts[case.sentence], case.spans)
+        examples.append({"case": case, "segments": segments, "tags": tags})
     return examples
 
 
-def _pieces(text: str, spans: Sequence[Span]) -> list[tuple[str, bool]]:
+def _segments(text: str, spans: Sequence[Span]) -> list[tuple[str, bool]]:
     """The text in stretches, with whether each is inside a span."""
     inside = {offset for span in spans for offset in range(span["start"], span["end"])}
     stretches = groupby(enumerate(text), key=lambda pair: pair[0] in inside)

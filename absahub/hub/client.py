@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
-from huggingface_hub.utils import validate_repo_id
+from huggingface_hub.utils import parse_ratelimit_headers, validate_repo_id
 
 from absahub.errors import AbsahubError
 
@@ -23,7 +23,7 @@ SpaceHardware = Literal["cpu", "zerogpu"]
 T = TypeVar("T")
 
 _WAITS = (1, 4)  # seconds before each further try
-_LONGEST_WAIT = 60
+_LONGEST_WAIT = 310  # the Hub's rate limits reset every five minutes
 _FLAVOURS: dict[str, Any] = {"cpu": "cpu-basic", "zerogpu": "zero-a10g"}
 _LOG_IN = "Run `hf auth login` with a token that can write, or set HF_TOKEN."
 
@@ -183,19 +183,26 @@ class Hub:
             except Exception as error:  # the Hub's and its HTTP library's errors share no base
                 response = getattr(error, "response", getattr(error.__cause__, "response", None))
                 status = getattr(response, "status_code", None)
-                asked = getattr(response, "headers", {}).get("Retry-After", "")
+                asked = _wait_asked_for(getattr(response, "headers", {}), status)
                 cause = getattr(error, "server_message", None) or str(error)
                 # The client reads one answer as JSON before it looks at the status.
                 if garbled := isinstance(error, JSONDecodeError):
                     cause = "the Hub sent an error page"
             # Outside `except`, so that no traceback quotes the original.
             busy = garbled or (status is not None and (status == 429 or status >= 500))
-            if not (busy and waits) or (asked.isdigit() and int(asked) > _LONGEST_WAIT):
+            if not (busy and waits) or asked > _LONGEST_WAIT:
                 cause = " ".join(cause.replace(self._token, "<token>").split())[:300]
                 raise HubError(_explain(repo, status, cause), status)
-            wait = max(waits.pop(0), int(asked) if asked.isdigit() else 0)
+            wait = max(waits.pop(0), asked)
             logger.info(f"The Hub answered {status or 'with an error'}. Trying again in {wait} s.")
             time.sleep(wait)
+
+
+def _wait_asked_for(headers: Mapping[str, str], status: int | None) -> int:
+    """In seconds. Any answer may have a RateLimit header, but it is the cause only of a 429."""
+    if status == 429 and (limit := parse_ratelimit_headers(headers)):
+        return limit.reset_in_seconds + 1  # as huggingface_hub's own retries do
+    return int(asked) if (asked := headers.get("Retry-After", "")).isdigit() else 0
 
 
 def _explain(repo: str, status: int | None, cause: str) -> str:

@@ -12,6 +12,7 @@ _MEASURES = [
     Measure(TIME, "time per epoch", ("time_per_epoch", "time", "seconds", "s/epoch", "sec/epoch")),
 ]
 TITLES = {measure.name: measure.title for measure in _MEASURES}
+SECONDARY = {measure.name for measure in _MEASURES if measure.secondary}
 SPELLINGS = {measure.name: (measure.name, *measure.spellings) for measure in _MEASURES}
 _UNIT = re.compile(r"[(\[]\s*(%|s|sec|seconds)\s*[)\]]|%")
 
@@ -24,7 +25,10 @@ def simplified(name: str) -> str:
 _BY_SPELLING = {simplified(name): metric for metric, names in SPELLINGS.items() for name in names}
 
 
-def find_metric(name: str) -> str | None:
+def find_metric(name: str, expected: str | None = None) -> str | None:
+    """A bare "F1" is the `expected` metric if that is an F1, and otherwise macro-F1."""
+    if expected and expected.endswith("f1") and simplified(name) in ("f1", "f1score"):
+        return expected
     return _BY_SPELLING.get(simplified(name))
 
 

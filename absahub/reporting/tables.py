@@ -55,7 +55,7 @@ class TextCell:
     text: str
     strong: bool = False
     detail: str = ""  # shown only where there is room
-    mark: str = ""  # a superscript, which the caption explains
+    mark: str = ""  # follows the text, and the caption explains it
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,11 @@ class TextTable:
     @property
     def characters(self) -> int:
         """About how many characters wide the table is, with a gap for each column."""
-        columns = zip(self.header, *([cell.text for cell in row] for row in self.rows), strict=True)
+        columns = zip(
+            self.header,
+            *([cell.text + cell.mark for cell in row] for row in self.rows),
+            strict=True,
+        )
         return sum(min(max(map(len, column)), _WRAPS_AT) + 2 for column in columns)
 
     @property
@@ -119,7 +123,9 @@ def _grid(table: TextTable) -> rich.table.Table:
     for index, name in enumerate(table.flat_header):
         grid.add_column(Text(name), justify="left" if index in table.text_columns else "right")
     for row in table.rows:
-        grid.add_row(*(Text(cell.text, style="bold" if cell.strong else "") for cell in row))
+        grid.add_row(
+            *(Text(cell.text + cell.mark, style="bold" if cell.strong else "") for cell in row)
+        )
     return grid
 
 
@@ -195,8 +201,8 @@ def _latex_row(cells: list[TextCell]) -> str:
 
 def _latex_cell(cell: TextCell) -> str:
     text = rf"\textbf{{{_latex(cell.text)}}}" if cell.strong else _latex(cell.text)
-    # The mark takes no width, so that the digits of a column stay in line.
-    return text + (rf"\rlap{{{_latex(cell.mark)}}}" if cell.mark else "")
+    # A mark without a space takes no width, so that the digits of a column stay in line.
+    return text + (rf"\rlap{{{_latex(cell.mark)}}}" if cell.mark[:1].strip() else _latex(cell.mark))
 
 
 def _latex(text: str) -> str:

@@ -48,7 +48,14 @@ TASK = Task(
     ),
     score=_score,
     select_on="sf1",
-    measures=(Measure("sf1", "SF1", ("sentiment_graph_f1",)),),
+    measures=(
+        Measure("sf1", "SF1", ("sentiment_graph_f1",)),
+        *(Measure(name, name.upper(), secondary=True) for name in ("nsf1", "lf1", "uf1")),
+        *(
+            Measure(f"{part}_f1", f"{part} F1", (part,), secondary=True)
+            for part in ("targeted", "expression", "target", "holder")
+        ),
+    ),
     counting=F1Counting("sf1"),
     leaderboard_note="The leaderboard's parsers have the smaller sizes of --preset cpu. Its graph "
     "parsers lack pretrained word vectors, and on Basque also tags and lemmas.",

@@ -29,6 +29,7 @@ class Measure:
     name: str
     title: str  # as it is written within a sentence
     spellings: tuple[str, ...] = ()  # its other names in users' tables
+    secondary: bool = False  # ranked and exported, but in the verdict only if --priority names it
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from pytest import approx
 
+import absahub
 from absahub.diagnosis import diagnose, write_diagnosis
 from absahub.diagnosis.opinions import OpinionParts, align
 from absahub.errors import AbsahubError
@@ -221,3 +222,11 @@ def test_opinion_tasks_agree_with_their_metric(scored, tmp_path, task, name, lin
     assert (found.task, kinds) == (task, {"correct": 1, "polarity": 1, "missed": 1})
     assert read_result(run).f1_counts == [(1, 2, 1, 3)]
     assert "missed</small>" in write_diagnosis(found, tmp_path / "out").read_text(encoding="utf-8")
+
+
+def test_two_methods_with_one_name_are_told_apart(checkpoint, tmp_path):
+    for method in ("ian", "lstm"):
+        named = absahub.read_result(checkpoint).model_copy(update={"method": method, "name": "big"})
+        write_result(named, tmp_path / method)
+    found = diagnose(tmp_path / "ian", tmp_path / "lstm")
+    assert [run.method for run in found.runs] == ["ian (big)", "lstm (big)"]

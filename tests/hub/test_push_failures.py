@@ -70,9 +70,17 @@ def test_passing_trouble_is_waited_out(hub, run, waits, where, status):
     assert (len(waits), hub.fault.times) == (2, 0)
 
 
-@pytest.mark.parametrize(("asked", "waited"), [("7", [7, 7]), ("3600", [])])
-def test_the_hubs_own_wait_is_kept_unless_it_is_long(hub, run, waits, asked, waited):
-    hub.fault = Fault("/commit/", 429, headers={"Retry-After": asked})
+@pytest.mark.parametrize(
+    ("status", "headers", "waited"),
+    [
+        (429, {"Retry-After": "7"}, [7, 7]),
+        (429, {"Retry-After": "3600"}, []),
+        (429, {"RateLimit": '"api";r=0;t=240'}, [241, 241]),
+        (500, {"RateLimit": '"api";r=90;t=240'}, [1, 4]),
+    ],
+)
+def test_the_hubs_own_wait_is_kept_unless_it_is_long(hub, run, waits, status, headers, waited):
+    hub.fault = Fault("/commit/", status, headers=headers)
     with pytest.raises(AbsahubError, match="Try again later"):
         absahub.push(run, "owner/model")
     assert waits == waited

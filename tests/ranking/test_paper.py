@@ -100,7 +100,7 @@ def test_terminal_summary_on_an_ascii_pipe(paper, monkeypatch):
 def test_terminal_summary_cuts_nothing_in_a_narrow_window(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "40")
     status, out, _ = cli("rank", "paper")
-    row = "gat-bert † 75.00 82.08 73.30 78.69 72.29 73.36 59.80 75.39 73.74 1.69"
+    row = "uncased 73.74 1.69 1 75.00 82.08 73.30 78.69 72.29 73.36 59.80 75.39"
     assert status == 0
     assert row in " ".join(out.split())
     assert "166.52" in out

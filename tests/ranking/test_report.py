@@ -14,9 +14,9 @@ from matplotlib.text import Text
 
 from absahub.ranking import build_cells, rank, rank_cells, write_report
 from absahub.ranking.report import figures
-from absahub.ranking.report.exports import to_csv, to_latex, to_markdown
+from absahub.ranking.report.exports import to_csv, to_latex, to_markdown, to_paper_latex
 from absahub.ranking.report.files import to_html
-from absahub.ranking.report.tables import scores_table
+from absahub.ranking.report.tables import paper_tables, scores_table
 from absahub.ranking.sources.scores import Score
 
 NAMES = ["<b>", "a_b%", "=1+1", r"$\oops{$", "[x]|*y*", "#&~^", "naïve 模型", '--"q"']
@@ -88,8 +88,8 @@ def test_figure_table_and_sentences_agree(methods, step, seed):
     scores = (noise + step * np.arange(methods)[:, None]).round(2).tolist()
     ranking = ranking_of(scores, range(1, methods + 1))
     rows = scores_table(ranking, "accuracy").rows
-    in_table = {row[0].text.split()[0]: row[-1].text for row in rows}
-    marked = [row[0].text.split()[0] for row in rows if "†" in row[0].text]
+    in_table = {row[1].text: row[4].text for row in rows}
+    marked = [row[1].text for row in rows if "†" in row[1].mark]
 
     (axes,) = figures.critical_difference_figure(ranking, "accuracy").axes
     labels = [sorted(text.get_text().split(), reverse=True) for text in axes.texts[:methods]]
@@ -127,7 +127,7 @@ class Page(HTMLParser):
 def test_the_report_is_whole_and_names_stay_text(awkward, tmp_path):
     page = Page(write_report(awkward, tmp_path).read_text(encoding="utf-8"))
     assert not {"b", "i", "link"} & set(page.tags)
-    assert {f"{name} †" for name in NAMES} < set(page.texts)
+    assert set(NAMES) < set(page.texts)
     assert page.tags.count("img") == 4
     assert all(link.startswith(("data:", "#")) for link in page.links)
     pdfs = list(tmp_path.glob("figures/*.pdf"))
@@ -184,3 +184,39 @@ def test_a_report_is_refused_as_a_source_but_a_renamed_result_is_read(cli, run, 
     status, _, err = cli("rank", tmp_path / "ranking.json")
     assert (status, "is a report, not a source" in err, "delete" in err) == (2, True, False)
     assert rank([shutil.copy(folder / "result.json", tmp_path / "kept.json")]).methods == ["a"]
+
+
+def test_a_trade_off_must_beat_the_faster_ones_by_more_than_noise():
+    quick = [0.6 + n / 100 for n in range(8)]
+    lucky = [score + (0.02 if n % 2 else -0.01) for n, score in enumerate(quick)]
+    ranking = ranking_of(
+        [[score + 0.1 for score in quick], lucky, quick], [30, 2, 1], ["a", "b", "c"]
+    )
+    assert (ranking.candidates, ranking.trade_offs) == (["a", "b", "c"], ["c", "a"])
+    assert (
+        "are c (63.50 in 1.00 s) and a (73.50 in 30.00 s). This leaves out b," in ranking.verdict[1]
+    )
+
+
+def test_every_structured_metric_is_ranked_and_exported(run):
+    names = "holder_f1", "target_f1", "expression_f1", "targeted_f1", "uf1", "lf1", "nsf1"
+    for dataset in "xy":
+        for method, sf1, others in [("a", 0.9, 0.1), ("b", 0.8, 0.2)]:
+            metrics = {"sf1": sf1} | {name: others + n / 100 for n, name in enumerate(names)}
+            for seed in range(1 + (dataset == "y")):
+                folder = run(method, dataset, task="structured", metrics=metrics, seed=seed)
+    ranking = rank([folder.parents[2]])
+    assert [ranking.metrics[name].best for name in ("sf1", *names)] == [["a"]] + [["b"]] * 7
+    assert (ranking.priority, "UF1" in str(ranking.verdict)) == (
+        ["sf1", "seconds_per_epoch"],
+        False,
+    )
+    assert "On UF1, b has" in str(rank([folder.parents[2]], priority=["uf1"]).verdict)
+    first = next(csv.DictReader(io.StringIO(to_csv(ranking))))
+    assert [float(first[name]) for name in names] == pytest.approx(np.arange(10, 17) / 100)
+    latex = to_paper_latex(ranking)
+    assert "Holder F1 & Target F1 & Expression F1 & Targeted F1 & UF1 & LF1 & NSF1 & SF1" in latex
+    assert r"a & 10.00 & 11.00 & 12.00 & 13.00 & 14.00 & 15.00 & 16.00 & \textbf{90.00}" in latex
+    one, two = (table.caption for table in paper_tables(ranking))
+    assert one.startswith("One seed.") and "over 2 seeds" in two
+    assert "The others have one seed" in scores_table(ranking, "sf1").caption

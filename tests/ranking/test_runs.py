@@ -25,9 +25,9 @@ def test_mean_spread_and_seeds(run, tmp_path):
     ranking = rank([tmp_path])
     _, cell = ranking.cells
     assert (cell.seeds, cell.means["accuracy"], cell.spreads["accuracy"]) == approx((3, 0.6, 0.1))
-    assert [row[1].text for row in scores_table(ranking, "accuracy").rows] == [
-        "75.00 (1)",
-        "60.00 ± 10.00 (3)",
+    assert [row[6].text for row in scores_table(ranking, "accuracy").rows] == [
+        "75.00",
+        "60.00 ± 10.00",
     ]
 
 
@@ -93,8 +93,8 @@ def test_times_are_ranked_on_the_datasets_that_one_machine_timed_whole(run, tmp_
     assert [(test.wins, test.losses) for test in ranking.pairwise] == [(3, 0), (3, 0), (0, 2)]
     assert ranking.warnings[0].startswith("Times on w are not ranked: their hardware differs")
     table = scores_table(ranking, "seconds_per_epoch")
-    assert table.header == ["Method", "x", "y", "Mean", "Mean rank"]
-    assert "Timed on cpu" in table.caption and table.caption.endswith("without w.")
+    assert table.header[6:] == ["x", "y"]
+    assert "Timed on cpu" in table.caption and "without w." in table.caption
     assert rank([tmp_path], datasets=["w", "x"]).timed_datasets == []  # half is too few
 
 
@@ -109,7 +109,7 @@ def test_a_few_methods_from_another_machine_leave_the_others_times_ranked(run, t
     assert (ranking.to_dict()["pareto"], ranking.candidates) == (["fast"], ["best", "fast"])
     assert ranking.winner == "best" and "also include best, with no time" in ranking.verdict[2]
     assert [test.b for test in ranking.against if test.metric == "seconds_per_epoch"] == ["slow"]
-    assert scores_table(ranking, "seconds_per_epoch").caption.endswith("without best.")
+    assert "without best." in scores_table(ranking, "seconds_per_epoch").caption
     assert headline(ranking, "seconds_per_epoch") == "2 methods on 6 datasets"
     assert pairwise_table(ranking).rows[0][4].text == "–"
 

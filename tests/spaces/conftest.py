@@ -19,6 +19,7 @@ def results(tmp_path_factory, checkpoint):
                 "dataset": dataset,
                 "metrics": summary(confusion_matrix(gold.tolist(), predicted.tolist(), 3)),
                 "seconds_per_epoch": seconds,
+                "checkpoint": f"owner/ian-{dataset}" if method == "ian" else None,
                 "predictions": predicted.reshape(-1, 2).tolist(),
                 "references": gold.reshape(-1, 2).tolist(),
             }

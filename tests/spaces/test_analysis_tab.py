@@ -1,4 +1,5 @@
 import gc
+import html
 import re
 import shutil
 import tempfile
@@ -15,7 +16,7 @@ from absahub.spaces.serving import launch
 
 MARKUP = "<img src=x onerror=window.ran=1> ${1+1} {{x}}"
 REVIEWS = f"""Review,Shop,Date
-The soup was cold and the waiter was rude. {MARKUP} SECRET,North,3/4/2024
+The soup was cold and the waiter was rude. {html.escape(MARKUP)} {MARKUP} SECRET,North,3/4/2024
 Lovely cake and friendly staff.,South,5/6/2024
 """
 
@@ -31,6 +32,11 @@ Lovely cake and friendly staff.,South,5/6/2024
 )
 def test_a_file_is_refused_with_its_cause(name, content, message):
     assert message in analysis_tab.receive(f"{b64encode(content.encode()).decode()}:{name}")[0]
+
+
+def test_pros_and_cons_are_chosen_as_the_text():
+    content = b64encode(b"Shop,Pros,Cons\nNorth,Lovely cake,Parking\n").decode()
+    assert analysis_tab.receive(f"{content}:a.csv")[1]["value"] == ["Pros", "Cons"]
 
 
 # The browser writes the file, so that any copy of it in this process is the server's.

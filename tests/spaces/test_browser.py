@@ -3,18 +3,21 @@
 import csv
 import re
 import shutil
+import threading
 
 import pytest
 from huggingface_hub import get_session
 from playwright.sync_api import expect, sync_playwright
 
 import absahub
+from absahub.modeling import get_method
 from absahub.spaces.highlights import diagrams
+from absahub.spaces.offered_models import OfferedModels
 from absahub.spaces.serving import build_app, launch
 from absahub.spaces.widgets import render
 
 MARKUP = "<img src=x onerror=window.ran=1>"
-PATIENCE = 30_000  # milliseconds, for a busy machine
+PATIENCE = 120_000  # milliseconds, for a busy machine
 REVIEW = "The coffee was great, but the staff were rude."
 
 
@@ -55,7 +58,7 @@ def tab(page, name):
 def choose(panel, label, option):
     box = panel.get_by_label(label, exact=True)
     box.click()
-    panel.page.get_by_role("option", name=option).click()
+    panel.page.get_by_role("option", name=option, exact=True).click()
     box.blur()
 
 
@@ -81,7 +84,7 @@ def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
         page.locator("#time-plot .mark-symbol.role-mark path"),
     )
     diagram = page.get_by_alt_text("Critical-difference diagram")
-    expect(column(board, 1)).to_have_text(["ian †", "lstm †", "cnn"])
+    expect(column(board, 2)).to_have_text(["ian †", "lstm †", "cnn"])
     expect(board).to_contain_text("On macro-F1, ian has the best mean rank (1.00).")
     expect(dots).to_have_count(3)
     dots.first.hover()
@@ -91,22 +94,22 @@ def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
     for order in (["ian †", "lstm †", "cnn"], ["cnn", "lstm †", "ian †"]):
         board.get_by_role("button", name="Mean rank").click()
         expect(board.locator("[aria-sort]")).to_have_text("Mean rank")
-        expect(column(board, 1)).to_have_text(order)
+        expect(column(board, 2)).to_have_text(order)
     board.get_by_role("button", name="Method").click()
-    expect(column(board, 1)).to_have_text(["cnn", "ian †", "lstm †"])
+    expect(column(board, 2)).to_have_text(["cnn", "ian †", "lstm †"])
 
-    panel.get_by_role("radio", name="Accuracy").check()
+    choose(panel, "Metric", "Accuracy")
     expect(board).to_contain_text("Accuracy (%)")
-    expect(column(board, 2)).to_contain_text(["50.00", "90.00", "70.00"])
+    expect(column(board, 7)).to_contain_text(["50.00", "90.00", "70.00"])
     rows = list(csv.reader(downloaded(board, "CSV").splitlines()))
-    assert [row[:6] for row in rows] == [
+    assert [[row[1], *row[6:9], *row[3:5]] for row in rows] == [
         ["Method", "lap14", "mams", "rest14", "Mean", "Mean rank"],
         ["cnn", "50.00", "51.67", "53.33", "51.67", "3.00"],
         ["ian", "90.00", "91.67", "93.33", "91.67", "1.00"],
         ["lstm", "70.00", "71.67", "73.33", "71.67", "2.00"],
     ]
     latex = downloaded(board, "LaTeX")
-    assert re.findall(r"^(cnn|ian|lstm).*?(\d\d)\.00", latex, re.MULTILINE) == [
+    assert re.findall(r"^\d & (cnn|ian|lstm).*?& 1 & \D*(\d\d)\.00", latex, re.MULTILINE) == [
         ("cnn", "50"),
         ("ian", "90"),
         ("lstm", "70"),
@@ -114,14 +117,14 @@ def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
     assert "Macro-F1" not in latex
 
     board.get_by_role("button", name="lap14").click()
-    expect(column(board, 1)).to_contain_text(["ian", "lstm", "cnn"])
-    panel.get_by_role("radio", name="Time per epoch").check()  # the best still come first
-    expect(column(board, 2)).to_have_text(["1.00", "2.00", "4.00"])
-    panel.get_by_role("radio", name="Accuracy").check()
-    expect(column(board, 2)).to_contain_text(["90.00", "70.00", "50.00"])
+    expect(column(board, 2)).to_contain_text(["ian", "lstm", "cnn"])
+    choose(panel, "Metric", "Time per epoch")  # the best still come first
+    expect(column(board, 7)).to_have_text(["1.00", "2.00", "4.00"])
+    choose(panel, "Metric", "Accuracy")
+    expect(column(board, 7)).to_contain_text(["90.00", "70.00", "50.00"])
     choose(panel, "Families", "recurrent")
     choose(panel, "Families", "convolution")
-    expect(column(board, 1)).to_contain_text(["lstm", "cnn"])
+    expect(column(board, 2)).to_contain_text(["lstm", "cnn"])
     expect(dots).to_have_count(2)
     expect(diagram).not_to_have_attribute("src", drawn)
     choose(panel, "Corpora", "lap14")
@@ -130,24 +133,65 @@ def test_the_leaderboard_sorts_and_all_of_it_follows_the_filters(page):
 
     rows = csv.DictReader(downloaded(board, "All metrics").splitlines())
     assert [(row["method"], row["accuracy"]) for row in rows] == [("cnn", "0.5"), ("lstm", "0.7")]
-    assert r"lstm & \textbf{70.00}" in downloaded(board, "LaTeX")
+    assert r"& 1 & \textbf{70.00} \\" in downloaded(board, "LaTeX")
 
     panel.get_by_label("Show the paper's figures").check()
     expect(board).to_contain_text(re.compile(r"70\.00paper \d\d\.\d\d"))
     panel.locator(".remove-all").first.click()
     expect(board).to_contain_text("2 methods on 3 datasets")
-    panel.get_by_label("The paper's", exact=True).check()
+    choose(panel, "Results", "The paper's")
     expect(board).to_contain_text("on 8 datasets")
+
+
+def test_a_link_opens_its_view_and_a_name_opens_its_method(page, url):
+    page.goto(f"{url}?results=ours&metric=accuracy&corpora=mams&corpora=lap14&task=absent")
+    board = page.locator("#leaderboard")
+    expect(board.locator(".lead")).to_contain_text(
+        "on 2 datasets, ian has the best mean rank on acc"
+    )
+    expect(page).to_have_url(
+        f"{url}?results=ours&task=aspect&metric=accuracy&corpora=mams&corpora=lap14"
+    )
+    expect(board.locator("tbody tr").first).to_be_in_viewport()
+
+    board.get_by_role("button", name="ian", exact=True).click()
+    opened = board.locator(":popover-open")
+    expect(opened.locator("cite")).to_contain_text("Interactive Attention Networks")
+    expect(opened.locator("dt:text-is('epochs') + dd")).to_have_text(re.compile(r"^\d+$"))
+    link = opened.get_by_role("link", name="owner/ian-mams")
+    expect(link).to_have_attribute("href", re.compile("^http.*/owner/ian-mams$"))
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    opened.get_by_role("button", name="Copy the code").click()
+    code = page.evaluate("navigator.clipboard.readText()")
+    assert (
+        f'pipeline("{get_method("ian").model.pipeline_class.task_name}", model="owner/ian-lap14"'
+        in code
+    )
+    compile(code, "snippet", "exec")
+    page.goto(url)
+
+
+def test_a_click_during_an_answer_is_not_lost(page):
+    held = []
+    page.route("**/queue/join*", lambda route: held.append(route), times=1)
+    panel = tab(page, "Leaderboard")
+    with page.expect_request("**/queue/join*"):
+        choose(panel, "Results", "The paper's")
+    choose(panel, "Metric", "Time per epoch")
+    held[0].continue_()
+    expect(page.locator("#leaderboard .lead")).to_contain_text("context-avg has the best mean rank")
+    expect(panel.get_by_label("Metric", exact=True)).to_have_value("Time per epoch")
+    choose(panel, "Metric", "Macro-F1")
 
 
 def test_a_long_table_says_that_it_scrolls_and_downloads_in_its_order(page):
     panel, board = tab(page, "Leaderboard"), page.locator("#leaderboard")
-    panel.get_by_label("The paper's", exact=True).check()
+    choose(panel, "Results", "The paper's")
     if (clear := panel.locator(".remove-all")).count():
         clear.last.click()
     expect(board.locator(".more").first).to_have_text("Scroll ↓ for all 35 rows")
     board.get_by_role("button", name="twitter").click()
-    shown = [name.removesuffix(" †") for name in column(board, 1).all_text_contents()]
+    shown = [name.removesuffix(" †") for name in column(board, 2).all_text_contents()]
     rows = list(csv.DictReader(downloaded(board, "CSV").splitlines()))
     assert [row["Method"] for row in rows] == shown
     assert rows == sorted(rows, key=lambda row: -float(row["twitter"]))
@@ -155,8 +199,8 @@ def test_a_long_table_says_that_it_scrolls_and_downloads_in_its_order(page):
 
 def test_the_plot_survives_a_resize_on_another_tab_and_names_the_best_trade_offs(page):
     panel, plot = tab(page, "Leaderboard"), page.locator("#time-plot")
-    panel.get_by_label("The paper's", exact=True).check()
-    panel.get_by_role("radio", name="Accuracy").check()
+    choose(panel, "Results", "The paper's")
+    choose(panel, "Metric", "Accuracy")
     expect(plot).to_contain_text("Accuracy against time")
     for width in (390, 1280):
         tab(page, "Methods")
@@ -168,14 +212,13 @@ def test_the_plot_survives_a_resize_on_another_tab_and_names_the_best_trade_offs
               const share = plot.querySelector("svg.marks").width.baseVal.value / plot.offsetWidth;
               return share > 0.8 && share <= 1; }"""
         )
-        # astcn is on the front of macro-F1 alone, but the verdict names it.
-        for name in ("asgcn", "astcn", "gat-bert"):
+        for name in ("asgcn", "gat-bert"):
             expect(plot.get_by_text(name, exact=True)).to_have_css("opacity", "1")
 
 
 def test_two_methods_are_compared(page):
     panel, pair = tab(page, "Compare"), page.locator("#comparison")
-    panel.get_by_role("radio", name="Accuracy").check()
+    choose(panel, "Metric", "Accuracy")
     expect(column(pair, 4)).to_have_text(["+20.00"] * 3)
     choose(panel, "Method B", "cnn")
     expect(column(pair, 4)).to_have_text(["+40.00"] * 3)
@@ -199,13 +242,13 @@ def test_uploaded_scores_are_ranked_as_text_and_for_that_visitor_alone(page, url
     expect(standing).to_contain_text(f"mine.csv, row 2, column 'accuracy': '{MARKUP}' is not a")
     rows = [f"{MARKUP},{corpus},0.8,0.8" for corpus in ("lap14", "mams", "rest14")]
     upload(panel, "\n".join(["method,dataset,accuracy,macro_f1", *rows]))
-    expect(column(standing, 1)).to_contain_text(["ian", MARKUP, "lstm", "cnn"])
+    expect(column(standing, 2)).to_contain_text(["ian", MARKUP, "lstm", "cnn"])
     expect(standing.locator(".marked")).to_contain_text(MARKUP)
     expect(page.locator("#comparison")).to_contain_text(f"A is {MARKUP} and B is ian.")
     expect(page.locator("img[src=x]")).to_have_count(0)
 
     with page.expect_request("**/queue/join*") as sent:
-        panel.get_by_label("Macro-F1").check()
+        choose(panel, "Metric", "Macro-F1")
     expect(standing).to_contain_text("Macro-F1 (%)")
     event = sent.value.post_data_json
     event["data"][3:6] = ["ian", "lstm", ""]
@@ -269,6 +312,20 @@ def test_an_example_runs_on_a_click_and_the_tagger_finds_aspects(page, models):
     expect(cards.locator("mark")).to_have_text(found * 3)
 
 
+def test_work_is_shown_and_a_second_example_is_not_lost(page, monkeypatch):
+    go_on, run = threading.Event(), OfferedModels.run
+    monkeypatch.setattr(OfferedModels, "run", lambda *a, **k: go_on.wait() and run(*a, **k))
+    panel, findings = tab(page, "Try it"), page.locator("#findings")
+    try:
+        panel.get_by_role("button", name="The pasta was").click()
+        expect(findings.get_by_role("status")).to_contain_text("Working")
+        panel.get_by_role("button", name="Not a bad view").click()
+        expect(panel.get_by_label("Aspects")).to_have_value("view, breakfast")
+    finally:
+        go_on.set()
+    expect(findings.locator(".card").first.locator("mark")).to_have_text(["view", "breakfast"])
+
+
 def test_opinions_and_methods(page):
     panel = tab(page, "Opinions")
     panel.get_by_role("button", name="My wife").click()
@@ -286,6 +343,8 @@ def test_opinions_and_methods(page):
     expect(names).to_have_count(1)
     link = page.locator("#methods a:visible")
     expect(link).to_have_attribute("href", "https://arxiv.org/abs/1802.00892")
+    search.fill("aspect sentiment bert-base-uncased")  # from its results
+    expect(names).to_have_count(3)
     search.fill("zzz")
     expect(page.locator("#methods [role=status]")).to_have_text("No methods match.")
     search.clear()

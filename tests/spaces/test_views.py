@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import socket
+from base64 import b64encode
 from tempfile import gettempdir
 
 import gradio as gr
@@ -11,18 +12,21 @@ from huggingface_hub import get_session
 from hypothesis import given
 from hypothesis import strategies as st
 
+from absahub import analyze
 from absahub.errors import AbsahubError
+from absahub.inference import pipelines
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.spaces import offered_models
+from absahub.spaces.analysis_tab import report
 from absahub.spaces.boards import BOTH, OURS, PAPERS, Boards, read_upload
 from absahub.spaces.compare_tab import comparison, standing
 from absahub.spaces.highlights import Mark, diagrams, runs
-from absahub.spaces.leaderboard_tab import view
+from absahub.spaces.leaderboard_tab import View
+from absahub.spaces.leaderboard_tab import page as board_page
 from absahub.spaces.model_tabs import classify, find_opinions
 from absahub.spaces.offered_models import OfferedModels
 from absahub.spaces.uploads import UploadedFile
 
-ALL = frozenset()
 LSTM = "lstm · sample-cafes"
 
 
@@ -47,8 +51,8 @@ def test_our_figures_stand_beside_the_published_ones(results):
     boards = Boards([results], {})
     row = next(r for r in SHIPPED["paper"].read_text().split() if r.startswith("lstm,lap14,"))
     published = f"{100 * float(row.split(',')[2]):.2f}"
-    table, plot, _ = view(boards, OURS, "aspect", "accuracy", frozenset(["lap14"]), ALL, True)
-    assert f"lstm 70.00 paper {published}" in words_of(table)
+    table, plot, _ = board_page(boards, View(OURS, "aspect", "accuracy", ("lap14",), (), True))
+    assert f"2.00 1 70.00 paper {published}" in words_of(table)
     points = json.loads(plot.plot)["data"]["values"]
     assert {(p["method"], p["score"], p["seconds"]) for p in points} == {
         ("ian", 90, 4),
@@ -71,7 +75,9 @@ def test_the_faster_method_is_ahead_on_time(results):
 
 
 def test_filters_that_leave_nothing_say_so():
-    table, plot, _ = view(Boards([], {}), PAPERS, "aspect", "accuracy", ALL, frozenset("x"), False)
+    table, plot, _ = board_page(
+        Boards(["paper"], {}), View(PAPERS, "aspect", "accuracy", (), ("x",))
+    )
     assert "No result fits" in table
     assert plot is None
 
@@ -100,9 +106,11 @@ def test_an_upload_leaves_the_shared_results_and_their_intervals_alone(results):
     before = list(boards.cells(OURS, "aspect"))
     upload = UploadedFile("a.csv", b"accuracy;rest14\nlstm;99,5\n")
     cells = boards.with_uploaded(OURS, "aspect", read_upload(upload))
-    assert "lstm (your table) 99.50" in words_of(standing(cells, "accuracy"))
+    assert "lstm (your table) is in place 1 on accuracy" in words_of(
+        standing(cells, "accuracy", {})
+    )
     assert [cell for cell in cells if cell.intervals] == before == boards.cells(OURS, "aspect")
-    assert "no scores of this task" in standing(before, "accuracy")
+    assert "no scores of this task" in standing(before, "accuracy", {})
 
 
 @pytest.fixture(scope="module")
@@ -134,13 +142,13 @@ def test_aspects_over_the_limit_are_named_in_a_warning(offered):
 
 
 def test_another_language_goes_to_the_multilingual_model():
-    ready = OfferedModels([], trust_remote_code=False)
+    ready = OfferedModels(["ready-small"], trust_remote_code=False)
     text = "Das Essen war wunderbar, aber der Kellner war sehr unfreundlich."
-    found = words_of(classify(ready, text, "Essen, Kellner", ["ready"], "ready"))
+    found = words_of(classify(ready, text, "Essen, Kellner", ["ready-small"], None))
     assert "Essen positive" in found and "Kellner negative" in found
-    for page in (found, find_opinions(ready, text, "ready")):
-        assert "ready-multilingual read it in place of ready." in page
-    assert ready.for_language("The soup was cold 😡", ["ready"]) == (["ready"], [])
+    for page in (found, find_opinions(ready, text, "ready-small")):
+        assert "ready-multilingual read it in place of ready-small." in page
+    assert ready.for_language("aspect", "ready-small", "The soup was cold 😡") == "ready-small"
 
 
 def test_a_visitor_cannot_name_a_checkpoint(offered, checkpoint, models):
@@ -148,12 +156,30 @@ def test_a_visitor_cannot_name_a_checkpoint(offered, checkpoint, models):
     assert "not on offer" in find_opinions(offered, "tea", str(models / "opinion-slots"))
 
 
-def test_models_load_on_first_use_and_few_are_kept(checkpoint, tmp_path, monkeypatch):
-    loaded, load = [], offered_models.pipeline
-    monkeypatch.setattr(offered_models, "MAX_LOADED", 2)
+@pytest.fixture
+def loaded(monkeypatch):
+    """The name of each checkpoint that is read from the disk."""
+    names, load = [], pipelines.load_model
     monkeypatch.setattr(
-        offered_models, "pipeline", lambda c, **k: loaded.append(c.name) or load(c, **k)
+        pipelines, "load_model", lambda c, **k: names.append(c.name) or load(c, **k)
     )
+    return names
+
+
+def test_every_file_and_tab_shares_one_copy_of_a_model(loaded, models, tmp_path):
+    parser = shutil.copytree(models / "opinion-slots", tmp_path / "parser")
+    offered = OfferedModels([parser], trust_remote_code=False)
+    (name,) = offered.names("structured")
+    for text in (b"The cake was dry.", b"Lovely tea."):
+        picked = b64encode(b"text\n" + text).decode() + ":a.csv"
+        choices = name, ["text"], [], "", "", ""
+        assert "Your report" in report(offered, analyze, lambda *_: 0, picked, *choices)
+    assert 'class="word">tea' in find_opinions(offered, "tea", name)
+    assert loaded == ["parser"]
+
+
+def test_models_load_on_first_use_and_few_are_kept(loaded, checkpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr(offered_models, "MAX_LOADED", 2)
     offered = OfferedModels(
         [shutil.copytree(checkpoint, tmp_path / n) for n in "abc"], trust_remote_code=False
     )

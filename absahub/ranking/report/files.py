@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from absahub.ranking.measures import TITLES, heading
+from absahub.ranking.measures import TIME, TITLES, heading
 from absahub.ranking.report.exports import to_csv, to_latex, to_markdown, to_paper_latex
 from absahub.ranking.report.tables import (
     curve_grid,
+    metric_tables,
     paper_tables,
-    scores_table,
     setup_tables,
     significance_tables,
     transfer_grid,
@@ -82,14 +82,17 @@ def _write_figures(ranking: Ranking, folder: Path) -> dict[tuple[str, str], byte
     drawings = {
         "critical-difference": (
             figures.critical_difference_figure,
-            ranking.metrics if ranking.testable else (),
+            [*ranking.main_scores, *{TIME} & set(ranking.metrics)] * ranking.testable,
         ),
         "trade-off": (figures.trade_off_figure, ranking.fronts if ranking.methods[1:] else ()),
-        "heat-map": (figures.heat_map_figure, ranking.scores),
-        "transfer": (setup_figures.transfer_figure, ranking.scores * bool(transfer_grid(ranking))),
+        "heat-map": (figures.heat_map_figure, ranking.main_scores),
+        "transfer": (
+            setup_figures.transfer_figure,
+            ranking.main_scores * bool(transfer_grid(ranking)),
+        ),
         "learning-curve": (
             setup_figures.learning_curve_figure,
-            ranking.scores * bool(curve_grid(ranking)),
+            ranking.main_scores * bool(curve_grid(ranking)),
         ),
     }
     if too_many := len(ranking.methods) > MAX_DRAWN:
@@ -119,7 +122,7 @@ def to_html(ranking: Ranking, images: Mapping[tuple[str, str], bytes]) -> str:
         _Section(
             name,
             heading(name),
-            [scores_table(ranking, name)],
+            metric_tables(ranking, name),
             [
                 (f"{description}, {TITLES[name]}", images[kind, name])
                 for kind, description in _FIGURES.items()

@@ -1,85 +1,153 @@
 """A ranking as tables: its scores, its tests, the table for a paper, and those of setups."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from absahub.ranking.measures import TIME, TITLES, heading, higher_is_better, number, unit
-from absahub.ranking.statistics.cells import SCALE_NOTE, Cell
+from absahub.ranking.statistics.cells import SCALE_NOTE, Cell, mixes_scales
 from absahub.ranking.statistics.outcome import PairTest, Ranking
-from absahub.ranking.statistics.wording import count_of, join_names, p_value, timed_on
+from absahub.ranking.statistics.wording import join_names, p_value, timed_on
 from absahub.reporting.tables import TextCell, TextTable
 
 TIE_MARK = "†"
+SUMMARY_COLUMNS = ("Rank", "Method", "Encoder", "Mean", "Mean rank", "Seeds")
 _INTERVALS = "Under a score is its 95% bootstrap interval over test sentences."
-_TIMED_SEEDS = "Mean ± standard deviation over the seeds that one machine timed."
 LEAD_MARK = "*"  # never the dagger, which in the other tables means "no significant difference"
 _MOST_COLUMNS = 8  # of scores, which is what a page's width holds
 Grid = Mapping[str, Mapping[str, Mapping[str, Cell]]]  # by group, then method, then column
 
 
 def scores_table(ranking: Ranking, name: str) -> TextTable:
+    """The methods in order of mean rank: first their summaries, and then each dataset."""
     metric, rows = ranking.metrics[name], ranking.rows(name)
-    best = [
-        max(higher_is_better(name, c.means[name]) for c in cells)
-        for cells in zip(*rows.values(), strict=True)
-    ]
-    best_mean = max(higher_is_better(name, value) for value in metric.means.values())
-    seeds = sorted({cell.seeds for cell in ranking.cells})
-    rivals, body = len(rows) > 1, []
-    for method, cells in rows.items():
-        entries = [
-            TextCell(
-                score_text(c, name, len(seeds) > 1 and name != TIME),
-                rivals and higher_is_better(name, c.means[name]) == top,
-                _interval(c, name),
-            )
-            for c, top in zip(cells, best, strict=True)
-        ]
-        mean = metric.means[method]
-        mark = f" {TIE_MARK}" * (method in metric.tied_with_best)
-        summary = [
-            TextCell(number(name, mean), rivals and higher_is_better(name, mean) == best_mean),
-            TextCell(f"{metric.mean_ranks[method]:.2f}", rivals and method in metric.best),
-        ]
-        body.append([TextCell(method + mark), *entries, *summary])
+    places, body = places_of(ranking, name), []
 
-    caption = [seeds_caption(ranking) if name != TIME or seeds == [1] else _TIMED_SEEDS]
+    def is_best(value: float, rivals: Iterable[float]) -> bool:
+        best = max(higher_is_better(name, rival) for rival in rivals)
+        return len(rows) > 1 and higher_is_better(name, value) == best
+
+    for method, cells in rows.items():
+        seeds, mean = sorted({_seeds(cell, name) for cell in cells}), metric.means[method]
+        summary = [
+            TextCell(str(places[method])),
+            TextCell(method, mark=f" {TIE_MARK}" * (method in metric.tied_with_best)),
+            TextCell(encoder_of(cells)),
+            TextCell(number(name, mean), is_best(mean, metric.means.values())),
+            TextCell(f"{metric.mean_ranks[method]:.2f}", len(rows) > 1 and method in metric.best),
+            TextCell(f"{seeds[0]}–{seeds[-1]}" if seeds[1:] else str(seeds[0])),
+        ]
+        scores = [
+            TextCell(
+                score_text(cell, name, len(seeds) > 1),
+                is_best(cell.means[name], (row[column].means[name] for row in rows.values())),
+                "–".join(f"{100 * bound:.1f}" for bound in cell.intervals.get(name, ())),
+            )
+            for column, cell in enumerate(cells)
+        ]
+        body.append(summary + scores)
+
+    shown = [cell for cells in rows.values() for cell in cells]
+    caption = [seeds_caption(shown, name), timed_on(ranking) if name == TIME else ""]
     if metric.groups:
         caption.append(
             f"{TIE_MARK} The best mean rank, or not significantly behind it "
             f"(Friedman and Nemenyi, alpha {ranking.alpha:g})."
         )
-    if name == TIME:
-        caption.append(timed_on(ranking))
-    header = ["Method", *ranking.columns(name), "Mean", "Mean rank"]
-    has_intervals = any(name in cell.intervals for cell in ranking.cells)
+    header = [*SUMMARY_COLUMNS, *ranking.columns(name)]
     return TextTable(
         f"{heading(name)} ({unit(name)})",
         header,
         body,
-        " ".join(caption).strip(),
-        low_is_best=tuple(range(len(header))) if name == TIME else (len(header) - 1,),
-        detail_caption=_INTERVALS * has_intervals,
+        " ".join(filter(None, caption)),
+        text_columns=(1, 2),
+        low_is_best=(0, 3, 4, *range(len(SUMMARY_COLUMNS), len(header)))
+        if name == TIME
+        else (0, 4),
+        detail_caption=_INTERVALS * any(name in cell.intervals for cell in shown),
     )
 
 
-def seeds_caption(ranking: Ranking) -> str:
-    seeds = sorted({cell.seeds for cell in ranking.cells})
-    if seeds[-1] == 1:
-        return "One seed." * all(cell.test_fingerprint for cell in ranking.cells)
-    over = count_of(seeds[0], "seed") if len(seeds) == 1 else "seeds, with their number in brackets"
-    return f"Mean ± standard deviation over {over}."
+def places_of(ranking: Ranking, metric: str) -> dict[str, int]:
+    """Each method's place by mean rank. Those that tie share the better place."""
+    ranks = ranking.metrics[metric].mean_ranks
+    ordered = list(ranks.values())
+    return {method: ordered.index(rank) + 1 for method, rank in ranks.items()}
+
+
+def encoder_of(cells: Iterable[Cell]) -> str:
+    """What ran, as the results record it. A table of scores does not say."""
+    names = {
+        cell.components.get("encoder", "").rpartition("/")[2]
+        or (
+            "word vectors" if "vectors" in cell.components else "none" * bool(cell.test_fingerprint)
+        )
+        for cell in cells
+    }
+    return ", ".join(sorted(filter(None, names))) or "–"
+
+
+def unranked_table(ranking: Ranking, metric: str) -> TextTable | None:
+    """The results outside the complete part, under the best ranked score on each dataset."""
+    rows: dict[str, dict[str, Cell]] = defaultdict(dict)
+    everything = [*ranking.cells, *ranking.unranked]
+    for cell in ranking.unranked:
+        if metric in cell.means and not mixes_scales(everything, metric, cell.dataset):
+            rows[cell.variant][cell.dataset] = cell
+    if metric == TIME or not rows:
+        return None
+    columns = sorted({dataset for row in rows.values() for dataset in row})
+    best = {
+        dataset: max(cell.means[metric] for cell in ranking.cells if cell.dataset == dataset)
+        for dataset in ranking.columns(metric)
+    }
+
+    def score(cell: Cell | None) -> TextCell:
+        if cell is None:
+            return TextCell("–")
+        leads = cell.means[metric] > best.get(cell.dataset, math.inf)
+        return TextCell(score_text(cell, metric, True), leads)
+
+    body = [
+        [TextCell(name), TextCell(encoder_of(row.values())), *(score(row.get(d)) for d in columns)]
+        for name, row in rows.items()
+    ]
+    bests = (TextCell(number(metric, best[d]) if d in best else "–") for d in columns)
+    body.append([TextCell("The best ranked score"), TextCell(""), *bests])
+    caption = (
+        "These methods lack some of the ranked datasets, or these datasets lack some of the ranked "
+        "methods. A score in bold is above all the ranked ones. "
+    ) + seeds_caption([cell for row in rows.values() for cell in row.values()], metric)
+    title = f"Not ranked: {heading(metric)} ({unit(metric)})"
+    return TextTable(title, ["Method", "Encoder", *columns], body, caption, (0, 1))
+
+
+def metric_tables(ranking: Ranking, metric: str) -> list[TextTable]:
+    return [scores_table(ranking, metric), *filter(None, [unranked_table(ranking, metric)])]
+
+
+def seeds_caption(cells: Sequence[Cell], metric: str) -> str:
+    """Of the cells that one table shows."""
+    seeds = {_seeds(cell, metric) for cell in cells}
+    if seeds == {1}:
+        return "One seed." * all(cell.test_fingerprint for cell in cells)
+    if len(seeds) == 1:
+        return f"Mean ± standard deviation over {seeds.pop()} seeds."
+    single = " The others have one seed." * (1 in seeds)
+    return f"A value with ± is the mean and standard deviation of several seeds.{single}"
 
 
 def score_text(cell: Cell, metric: str, with_seeds: bool) -> str:
     text = number(metric, cell.means[metric])
     if metric in cell.spreads:
         text += f" ± {number(metric, cell.spreads[metric])}"
-    return f"{text} ({cell.seeds})" if with_seeds else text
+    seeds = _seeds(cell, metric)
+    return f"{text} ({seeds})" if with_seeds and seeds > 1 else text
 
 
-def _interval(cell: Cell, metric: str) -> str:
-    return "–".join(f"{100 * bound:.1f}" for bound in cell.intervals.get(metric, ()))
+def _seeds(cell: Cell, metric: str) -> int:
+    """How many seeds the mean is of. For a time, only one machine's count."""
+    return sum(run.hardware in cell.hardware for run in cell.runs) if metric == TIME else cell.seeds
 
 
 def friedman_table(ranking: Ranking) -> TextTable | None:
@@ -190,7 +258,7 @@ def significance_tables(ranking: Ranking) -> list[TextTable]:
 
 
 def all_tables(ranking: Ranking) -> list[TextTable]:
-    scores = [scores_table(ranking, name) for name in ranking.metrics]
+    scores = [table for name in ranking.metrics for table in metric_tables(ranking, name)]
     return [*scores, *significance_tables(ranking)]
 
 
@@ -209,7 +277,7 @@ def _paper_table(ranking: Ranking, datasets: list[str]) -> TextTable:
     methods.sort(key=lambda name: name not in ranking.baselines)
     cells = {(cell.variant, cell.dataset): cell for cell in ranking.cells}
     marked = {(lead.method, lead.dataset, lead.metric) for lead in ranking.leads if lead.better}
-    uneven = len({cell.seeds for cell in ranking.cells}) > 1
+    uneven = len({cell.seeds for cell in ranking.cells if cell.dataset in datasets}) > 1
     rows = [[TextCell(method)] for method in methods]
     for dataset in datasets:
         column = [cells[method, dataset] for method in methods]
@@ -231,7 +299,11 @@ def _paper_table(ranking: Ranking, datasets: list[str]) -> TextTable:
 
 
 def _paper_caption(ranking: Ranking, datasets: list[str]) -> list[str]:
-    sentences = [seeds_caption(ranking), "The best is in bold." * (len(ranking.methods) > 1)]
+    cells = [cell for cell in ranking.cells if cell.dataset in datasets]
+    sentences = [seeds_caption(cells, ranking.scores[0])]
+    if len({cell.seeds for cell in cells}) > 1:
+        sentences.append("A number in brackets counts the seeds.")
+    sentences.append("The best is in bold." * (len(ranking.methods) > 1))
     sentences += [SCALE_NOTE for _, dataset in ranking.off_scale if dataset in datasets]
     leads = [lead for lead in ranking.leads if lead.dataset in datasets]
     if 0 < len(ranking.baselines) < len(ranking.methods):
@@ -247,6 +319,10 @@ def _paper_caption(ranking: Ranking, datasets: list[str]) -> list[str]:
         f"{LEAD_MARK} Significantly better than {rival}: p < {ranking.alpha:g}, two-sided {test}, "
         "not corrected for the number of tests."
     )
+    if ranking.main_scores != ranking.scores:
+        sentences.append(
+            f"Only {join_names([TITLES[n] for n in ranking.main_scores])} can have the mark."
+        )
     if single:
         where = f"Where both have one seed ({join_names(single)}), the" if seeded else "The"
         sentences.append(f"{where} test covers the test sentences, but not the seed.")
@@ -329,7 +405,8 @@ def _setup_table(
             rows.append(
                 [TextCell(group), TextCell(method), *(entry(group, method, c) for c in columns)]
             )
+    shown = [cell for group in grid.values() for row in group.values() for cell in row.values()]
     bold = "The best method is in bold." * (len(ranking.methods) > 1)
-    caption = " ".join(filter(None, [meaning, seeds_caption(ranking), bold]))
+    caption = " ".join(filter(None, [meaning, seeds_caption(shown, metric), bold]))
     header = [groups, "Method", *columns]
     return TextTable(f"{title}: {heading(metric)} (%)", header, rows, caption, (0, 1))

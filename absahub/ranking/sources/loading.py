@@ -14,11 +14,13 @@ from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score, Split, one
 from absahub.store.remote import fetch_results, is_on_hub
 from absahub.store.results import RESULT_FILE, read_result
 from absahub.tables.rows import fold
+from absahub.tasks import DEFAULT_TASK, get_task
 
 logger = logging.getLogger(__name__)
 
 _DATA = Path(__file__).parents[1] / "data"
 SHIPPED = {PAPER: _DATA / "paper.csv", LEADERBOARD: _DATA / "leaderboard"}
+PAPER_ENCODER = "bert-base-uncased"
 ABLATIONS = "ablations"  # the part of the leaderboard that is ranked only when it is named
 _SOURCES = f"a folder of results, a table of scores, a Hub id, {PAPER!r} or {LEADERBOARD!r}"
 
@@ -144,7 +146,11 @@ def _read(
     if is_result_file(file):
         return [score_of_run(read_result(file), source, str(file), split)]
     if source == PAPER:
-        return [replace(score, hardware="Tesla K80") for score in read_scores(file, source)]
+        bert, glove = {"encoder": PAPER_ENCODER}, {"vectors": "GloVe"}
+        return [
+            replace(s, hardware="Tesla K80", components=bert if "bert" in s.method else glove)
+            for s in read_scores(file, source)
+        ]
     return read_scores(file, source, metric, methods_in, encoding)
 
 
@@ -158,3 +164,8 @@ def _short_names(sources: Sequence[str | Path], paths: Sequence[Path]) -> list[s
         whole = f"./{source}" if str(source) in SHIPPED else source
         names.append(shipped[path] or one_line(last if last_parts.count(last) == 1 else whole))
     return names
+
+
+def default_metric(task: str | None) -> str | None:
+    """What a table of this task holds if it names no metric, or says only "F1"."""
+    return get_task(task).measures[0].name if task and task != DEFAULT_TASK else None

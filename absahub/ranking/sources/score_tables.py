@@ -49,9 +49,9 @@ _SUMMARY = re.compile(
 )
 _NOT_A_DATASET = re.compile(
     r"(n|no|num|number|model|total|trainable|train|training|inference)?(of)?"
-    r"(param(eter)?s?(count)?|size|layers|epochs|steps|year|[gmt]?flops|macs|memory|vram|latency|"
+    r"(param(eter)?s?(count)?|size|layers|epochs|seeds|steps|year|[gmt]?flops|macs|memory|vram|latency|"
     r"speed|throughput|runtime|time|cost|lr|learningrate|batchsize|"
-    r"sum|median|min|max|std|stdev|stddev|sd|wins|delta|δ|gain|id|index)"
+    r"sum|median|min|max|std|stdev|stddev|sd|wins|delta|δ|gain|id|index|encoder)"
     r"(m|b|k|mb|gb|ms|millions)?"
 )
 _LOWER_IS_BETTER = re.compile(
@@ -132,11 +132,11 @@ def _entries(
         if corner and _numbers_in(table, corner) == {True}:
             raise AbsahubError(f"{table.path} has no 'method' column. {_layouts(table)}")
         roles[_role_of_rows(table, methods_in)] = corner
-    columns = _value_columns(table, roles)
+    columns = _value_columns(table, roles, given_metric)
     table.check_not_repeated(columns)
     names = [corner] if corner in roles.values() else []
     _refuse_error_rates(table, names if roles["dataset"] else [*names, *columns])
-    default = given_metric or find_metric(corner) or "accuracy"
+    default = find_metric(corner, given_metric) or given_metric or "accuracy"
     if not (roles["metric"] or given_metric or find_metric(corner)) and any(
         metric is None for _, metric in columns.values()
     ):
@@ -162,7 +162,7 @@ def _entries(
             if variant := cells["variant"]:
                 method = variant if variant.startswith(method) else f"{method} ({variant})"
             if metric is None and roles["metric"]:
-                metric = find_metric(cells["metric"])
+                metric = find_metric(cells["metric"], given_metric)
                 if metric is None:
                     raise AbsahubError(
                         f"{table.path}, row {row.number}: {cells['metric']!r} is not a metric "
@@ -208,10 +208,12 @@ def _numbers_in(table: Table, column: str) -> set[bool]:
     return {bool(_NUMBER.match(text)) for text in texts}
 
 
-def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tuple[str, str | None]]:
+def _value_columns(
+    table: Table, roles: dict[str, str | None], expected: str | None
+) -> dict[str, tuple[str, str | None]]:
     """For each column of numbers, the dataset or method, and the metric, that its header names."""
     others = [column for column in table.columns if column not in roles.values()]
-    named = {column: ("", metric) for column in others if (metric := find_metric(column))}
+    named = {column: ("", metric) for column in others if (metric := find_metric(column, expected))}
     value = table.find_column(*_VALUE)
     if roles["method"] and roles["dataset"]:
         scored = {metric for _, metric in named.values()} - {TIME}
@@ -219,7 +221,7 @@ def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tupl
     if named or value:
         lacking = "dataset" if roles["method"] else "method"
         raise AbsahubError(f"{table.path} has no {lacking!r} column. {_layouts(table)}")
-    columns = {column: _split_header(one_line(column)) for column in others}
+    columns = {column: _split_header(one_line(column), expected) for column in others}
     asides = [
         column
         for column, (name, _) in columns.items()
@@ -235,10 +237,10 @@ def _value_columns(table: Table, roles: dict[str, str | None]) -> dict[str, tupl
     return {column: header for column, header in columns.items() if column not in asides}
 
 
-def _split_header(header: str) -> tuple[str, str | None]:
+def _split_header(header: str, expected: str | None) -> tuple[str, str | None]:
     """Part a header such as "rest14 macro-F1" into its name and its metric, if it has one."""
     for gap in re.finditer(r"[\s_:/.(-]+", header):
-        if gap.start() and (metric := find_metric(header[gap.start() :])):
+        if gap.start() and (metric := find_metric(header[gap.start() :], expected)):
             return header[: gap.start()], metric
     return re.sub(r"\s*(\(%\)|%)$", "", header), None
 

@@ -52,6 +52,7 @@ class Score:
     test_fingerprint: str | None = None
     trained_on: str | None = None  # the data's fingerprint, unless a checkpoint was only scored
     components: Mapping[str, str] = field(default_factory=dict)  # the encoder, vectors and parser
+    checkpoint: str | None = None  # its Hub id, once it is published
     counts: SentenceCounts | None = field(default=None, compare=False, repr=False)
 
 
@@ -97,6 +98,7 @@ def score_of_run(run: RunResult, source: str, place: str, split: Split = "test")
         trained_on=None if run.seconds_per_epoch is None else run.data_fingerprint,
         test_fingerprint=run.test_fingerprint,
         components={kind: one_line(name) for kind, name in components.items() if name},
+        checkpoint=run.checkpoint,
         counts=_counts(task.counting, run, place) if split == "test" else None,
     )
 

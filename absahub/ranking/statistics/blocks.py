@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from absahub.errors import AbsahubError
-from absahub.ranking.measures import TIME, TITLES, number
+from absahub.ranking.measures import SECONDARY, TIME, TITLES, number
 from absahub.ranking.sources.scores import PAPER
 from absahub.ranking.statistics.cells import (
     SCALE_NOTE,
@@ -40,7 +40,7 @@ def rankable_block(
     warnings = [
         f"{join_names(sorted(scored - holders[name]))}: no {TITLES[name]}, so it is not ranked."
         for name in known
-        if holders[name] and name not in names
+        if holders[name] and name not in (*names, *SECONDARY)
     ]
     if missing := missing_cells(cells, names):
         lacking = " ".join([*misnamed_datasets(cells), gaps(missing)])

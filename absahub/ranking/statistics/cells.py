@@ -44,6 +44,7 @@ class Cell:
     files_read: frozenset[Path] = field(default=frozenset(), compare=False, repr=False)
     setup: Setup = field(default_factory=Setup)  # which `dataset` is the name of
     split: Split = "test"
+    runs: tuple[Score, ...] = field(default=(), compare=False, repr=False)  # one for each seed
 
 
 def build_cells(
@@ -85,11 +86,11 @@ def _cell(variant: str, dataset: str, scores: Sequence[Score]) -> Cell:
         )
     # Two machines' times have no useful mean, so the lowest seed's machine alone counts.
     hardware = min(runs, key=lambda run: (len(str(run.seed)), str(run.seed))).hardware
-    counted = dict.fromkeys(get_task(runs[0].task).measure_names, runs)
-    counted[TIME] = [run for run in runs if run.hardware == hardware]
+    measured = dict.fromkeys(get_task(runs[0].task).measure_names, runs)
+    measured[TIME] = [run for run in runs if run.hardware == hardware]
     values = {
         name: [run.values[name] for run in own]
-        for name, own in counted.items()
+        for name, own in measured.items()
         if all(name in run.values for run in own)
     }
     kinds = dict.fromkeys(kind for run in runs for kind in run.components)
@@ -111,6 +112,7 @@ def _cell(variant: str, dataset: str, scores: Sequence[Score]) -> Cell:
         test_fingerprint=runs[0].test_fingerprint,
         counts=counts if len(counts) == len(runs) else (),
         split=runs[0].split,
+        runs=tuple(runs),
     )
 
 

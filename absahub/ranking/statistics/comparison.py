@@ -13,7 +13,6 @@ from absahub.ranking.measures import TIME, TITLES, heading, number
 from absahub.ranking.sources.scores import SentenceCounts
 from absahub.ranking.sources.systems import System, check_same_test_set, read_system, with_texts
 from absahub.ranking.statistics.cells import (
-    RESAMPLES,
     Cell,
     build_cells,
     find_variant,
@@ -28,6 +27,7 @@ from absahub.store.formats import RANKING
 from absahub.tasks.counting import LabelCounting
 
 _MOST_CLASSES = 50
+_RESAMPLES = 10_000  # as `compare` draws by default, so that both give the same p
 
 
 @dataclass(frozen=True)
@@ -231,5 +231,5 @@ def compare_cells(
             and not mixes_scales([x, y], name, dataset)
         }
         if x.counts and y.counts:
-            compared[dataset] |= differences(x.counts, y.counts, alpha, RESAMPLES)
+            compared[dataset] |= differences(x.counts, y.counts, alpha, _RESAMPLES)
     return compared

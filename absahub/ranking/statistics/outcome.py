@@ -84,6 +84,9 @@ class Ranking:
     baselines: list[str] = field(default_factory=list)
     leads: list[Lead] = field(default_factory=list)  # over the best baseline, on each dataset
     off_scale: list[tuple[str, str]] = field(default_factory=list)  # skipped: metric, dataset
+    main_scores: list[str] = field(default_factory=list)  # those that the verdict rests on
+    trade_offs: list[str] = field(default_factory=list)  # among the candidates, fastest first
+    unranked: list[Cell] = field(default_factory=list)  # the cells outside the complete part
 
     @property
     def scores(self) -> list[str]:
@@ -121,6 +124,7 @@ class Ranking:
             "fronts": {name: asdict(front) for name, front in self.fronts.items()},
             "pareto": sorted({name for front in self.fronts.values() for name in front.top}),
             "candidates": self.candidates,
+            "trade_offs": self.trade_offs,
             "pairwise": [asdict(test) for test in self.pairwise],
             "decisions": [asdict(test) for test in self.decisions],
             "winner": self.winner,

@@ -10,8 +10,8 @@ from typing import get_args
 import numpy as np
 
 from absahub.errors import AbsahubError, unknown_name
-from absahub.ranking.measures import TIME, higher_is_better, metric_named
-from absahub.ranking.sources.loading import load_scores, shipped_name
+from absahub.ranking.measures import SECONDARY, TIME, higher_is_better, metric_named
+from absahub.ranking.sources.loading import default_metric, load_scores, shipped_name
 from absahub.ranking.sources.score_tables import Axis
 from absahub.ranking.sources.scores import LEADERBOARD, Split
 from absahub.ranking.statistics.blocks import (
@@ -39,7 +39,7 @@ from absahub.ranking.statistics.wording import (
 from absahub.stats import significance
 from absahub.stats.bootstrap import mean
 from absahub.stats.significance import Test
-from absahub.tasks import DEFAULT_TASK, get_task
+from absahub.tasks import get_task
 
 logger = logging.getLogger(__name__)
 
@@ -74,9 +74,9 @@ def rank(
     variants, rank their "validation" `split`.
     """
     sources = [sources] if isinstance(sources, str | Path) else sources
-    implied = get_task(task).measures[0].name if task and task != DEFAULT_TASK else None
+    metric = metric or default_metric(task)
     scores = load_scores(
-        sources, metric=metric or implied, methods_in=methods_in, encoding=encoding, split=split
+        sources, metric=metric, methods_in=methods_in, encoding=encoding, split=split
     )
     cells = select(build_cells(scores, task), methods=methods, datasets=datasets)
     if complete_only is None:
@@ -138,7 +138,8 @@ def rank_cells(
     metrics = {name: _rank_metric(name, rows[name], alpha) for name in names}
     methods = list(metrics[names[0]].mean_ranks)
     order = _priority(priority, names, get_task(cells[0].task).measure_names)
-    leaders = {name: _leaders(metrics[name], top) for name in names if name != TIME}
+    main = [name for name in names if name not in SECONDARY or name in (*order, names[0])]
+    leaders = {name: _leaders(metrics[name], top) for name in main if name != TIME}
     fronts = {
         name: _front(metrics[name], metrics[TIME], leaders[name])
         for name in leaders
@@ -153,7 +154,7 @@ def rank_cells(
     tests = {
         (a, b, name): pair_test(a, b, name, rows[name], test, alpha)
         for a, b in pairs
-        for name in names
+        for name in main
         if a in rows[name] and b in rows[name]
     }
     decisive = {key: test for key, test in tests.items() if test.better}
@@ -188,8 +189,11 @@ def rank_cells(
         missing=missing,
         warnings=warnings,
         baselines=rivals,
-        leads=find_leads(cells, [name for name in names if name != TIME], rivals, alpha),
+        leads=find_leads(cells, list(leaders), rivals, alpha),
         off_scale=off_scale,
+        main_scores=list(leaders),
+        trade_offs=_trade_offs(candidates, metrics, list(decisive.values()) if decidable else None),
+        unranked=[c for c in whole if c.variant not in methods or c.dataset not in datasets],
     )
     return replace(
         ranking,
@@ -229,7 +233,7 @@ def _ranked_baselines(methods: Sequence[str], chosen: set[str], against: str | N
 
 def _priority(wanted: Sequence[str] | None, ranked: list[str], known: Sequence[str]) -> list[str]:
     if not wanted:
-        return ranked
+        return [name for name in ranked if name not in SECONDARY or name == ranked[0]]
     order = list(dict.fromkeys(map(metric_named, wanted)))
     if set(order) - {*known, TIME} or not set(order) & set(ranked):
         raise AbsahubError(
@@ -266,6 +270,22 @@ def _front(score: MetricRanking, time: MetricRanking, leaders: Sequence[str]) ->
         top=significance.pareto_front({name: points[name] for name in leaders if name in points}),
         all=significance.pareto_front(points),
     )
+
+
+def _trade_offs(
+    candidates: Sequence[str], metrics: Mapping[str, MetricRanking], wins: Sequence[PairTest] | None
+) -> list[str]:
+    """The timed candidates, without any whose lead over a faster one may be noise.
+
+    `wins` are the significant tests, or None if there are too few datasets for any.
+    """
+    times = metrics[TIME].means if TIME in metrics else {}
+    beats = {(t.better, t.a if t.better == t.b else t.b) for t in wins or () if t.metric != TIME}
+    kept: list[str] = []
+    for name in sorted(set(candidates) & set(times), key=lambda name: (times[name], name)):
+        if wins is None or all((name, faster) in beats for faster in kept):
+            kept.append(name)
+    return kept
 
 
 def pair_test(a: str, b: str, metric: str, rows: Rows, test: Test, alpha: float) -> PairTest:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
 
-from absahub.ranking.measures import TIME, TITLES
+from absahub.ranking.measures import TIME, TITLES, number
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.outcome import PairTest, Ranking
@@ -68,16 +68,16 @@ def verdict(ranking: Ranking) -> list[str]:
         return [f"{ranking.methods[0]} is the only method, so no ranking or test is possible."]
     if not ranking.testable:
         return [
-            *(_best(ranking, name) for name in ranking.scores),
+            *(_best(ranking, name) for name in ranking.main_scores),
             "With one dataset, no test across datasets is possible, so there is no winner. "
             + _COMPARE,
             *_leads(ranking),
         ]
     return [
-        *(f"{_best(ranking, name)} {_separation(ranking, name)}" for name in ranking.scores),
+        *(f"{_best(ranking, name)} {_separation(ranking, name)}" for name in ranking.main_scores),
         _shortlist(ranking),
         _winner(ranking),
-        *(_against(ranking, name) for name in ranking.scores if ranking.against),
+        *(_against(ranking, name) for name in ranking.main_scores if ranking.against),
     ]
 
 
@@ -119,19 +119,26 @@ def _separation(ranking: Ranking, name: str) -> str:
 
 def _shortlist(ranking: Ranking) -> str:
     limited = ranking.top < len(ranking.methods)
-    names = sorted({name for front in ranking.fronts.values() for name in front.top})
-    untimed = [name for name in ranking.candidates if name not in names]
-    if not names:
-        which = f"the best-ranked methods: {join_names(untimed)}" if limited else "all the methods"
+    if not ranking.trade_offs:
+        names = join_names(ranking.candidates)
+        which = f"the best-ranked methods: {names}" if limited else "all the methods"
         return f"With no times to weigh, the candidates are {which}."
+    score = ranking.main_scores[0]
+    scores, times = ranking.metrics[score].means, ranking.metrics[TIME].means
+    best = [f"{n} ({number(score, scores[n])} in {times[n]:,.2f} s)" for n in ranking.trade_offs]
     among = f"Among the {ranking.top} best-ranked methods, the" if limited else "The"
-    verb = (
-        "trade-offs of score against time are"
-        if names[1:]
-        else "trade-off of score against time is"
-    )
-    too = f" The candidates also include {join_names(untimed)}, with no time." if untimed else ""
-    return f"{among} best {verb} {join_names(names)}.{too}"
+    sentences = [
+        f"{among} best trade-off{'s' * (len(best) > 1)} of {TITLES[score]} against time per epoch "
+        f"{'are' if best[1:] else 'is'} {join_names(best, ranking.top)}."
+    ]
+    others = [name for name in ranking.candidates if name not in ranking.trade_offs]
+    if slower := [name for name in others if name in times]:
+        sentences.append(
+            f"This leaves out {join_names(slower)}, whose lead over a faster one may be noise."
+        )
+    if untimed := [name for name in others if name not in times]:
+        sentences.append(f"The candidates also include {join_names(untimed)}, with no time.")
+    return " ".join(sentences)
 
 
 def _winner(ranking: Ranking) -> str:
