@@ -14,7 +14,7 @@ DOMAINS = ("cafes", "cameras", "hotels")
 _FOLDER = Path(__file__).parent / "data" / "sample"
 _POLARITIES = {"+": "positive", "-": "negative", "=": "neutral"}
 _PLAIN = r"[^<>\[\]{}]+"
-_PIECE = re.compile(
+_PART = re.compile(
     rf"""(?: <(?P<holder>{_PLAIN})>
            | \[(?P<target>{_PLAIN})\]
            | \{{(?P<sign>[-+=])(?P<expression>{_PLAIN})\}}
@@ -39,26 +39,26 @@ def read_marked(file: Path) -> list[Sentence]:
 
 
 def _parse(line: str, sentence_id: str) -> Sentence:
-    if _PIECE.sub("", line):
+    if _PART.sub("", line):
         raise ValueError(f"{sentence_id} has a malformed mark: {line}")
     text = ""
     opinions: dict[str, Opinion] = {}
-    for piece in _PIECE.finditer(line):
+    for part in _PART.finditer(line):
         start = len(text)
-        text += piece["plain"] or piece["holder"] or piece["target"] or piece["expression"]
-        if piece["plain"]:
+        text += part["plain"] or part["holder"] or part["target"] or part["expression"]
+        if part["plain"]:
             continue
-        for number in piece["numbers"] or "1":
+        for number in part["numbers"] or "1":
             span: Span = {"start": start, "end": len(text)}
             opinion = opinions.setdefault(
                 number, {"holder": [], "target": [], "expression": [], "polarity": None}
             )
-            if piece["holder"]:
+            if part["holder"]:
                 opinion["holder"].append(span)
-            elif piece["target"]:
+            elif part["target"]:
                 opinion["target"].append(span)
             else:
-                polarity = _POLARITIES[piece["sign"]]
+                polarity = _POLARITIES[part["sign"]]
                 if opinion["polarity"] not in (None, polarity):
                     raise ValueError(f"{sentence_id} gives opinion {number} two polarities: {line}")
                 opinion["expression"].append(span)

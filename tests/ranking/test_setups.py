@@ -7,7 +7,7 @@ import pytest
 from absahub.errors import AbsahubError
 from absahub.ranking import rank, write_report
 from absahub.ranking.report.setup_figures import learning_curve_figure, transfer_figure
-from absahub.ranking.report.tables import setup_tables
+from absahub.ranking.report.setups import setup_tables
 from absahub.ranking.statistics.wording import headline
 
 

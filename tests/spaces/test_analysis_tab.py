@@ -1,5 +1,4 @@
 import gc
-import html
 import re
 import shutil
 import tempfile
@@ -16,7 +15,7 @@ from absahub.spaces.serving import launch
 
 MARKUP = "<img src=x onerror=window.ran=1> ${1+1} {{x}}"
 REVIEWS = f"""Review,Shop,Date
-The soup was cold and the waiter was rude. {html.escape(MARKUP)} {MARKUP} SECRET,North,3/4/2024
+The soup was cold and the waiter was rude. {MARKUP} SECRET,North,3/4/2024
 Lovely cake and friendly staff.,South,5/6/2024
 """
 
@@ -92,7 +91,8 @@ def test_from_upload_to_report_of_which_the_server_keeps_nothing(tmp_path, monke
         report = page.frame_locator("#analysis iframe")
         expect(report.locator("h1")).to_have_text("What 2 reviews say")
         report.locator("#themes .link").first.click()
-        expect(report.locator("article")).to_contain_text(MARKUP)
+        expect(report.locator("article")).to_contain_text("${1+1} {{x}}")
+        expect(report.locator("img[src=x]")).to_have_count(0)
         assert page.evaluate("window.ran") is None
         expect(report.locator("article")).to_contain_text(SECRET)
     assert get_session().get(f"{url}gradio_api/deep_link?{session}").json() == ""

@@ -4,7 +4,8 @@ import csv
 import io
 
 from absahub.ranking.measures import TIME
-from absahub.ranking.report.tables import all_tables, paper_tables, scores_table, setup_tables
+from absahub.ranking.report.setups import setup_tables
+from absahub.ranking.report.tables import all_tables, paper_tables, scores_table
 from absahub.ranking.statistics.comparison import Comparison
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import caveat, headline

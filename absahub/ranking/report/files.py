@@ -7,14 +7,8 @@ from typing import NamedTuple
 
 from absahub.ranking.measures import TIME, TITLES, heading
 from absahub.ranking.report.exports import to_csv, to_latex, to_markdown, to_paper_latex
-from absahub.ranking.report.tables import (
-    curve_grid,
-    metric_tables,
-    paper_tables,
-    setup_tables,
-    significance_tables,
-    transfer_grid,
-)
+from absahub.ranking.report.setups import curve_grid, setup_tables, transfer_grid
+from absahub.ranking.report.tables import metric_tables, paper_tables, significance_tables
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.ranking.statistics.wording import headline
 from absahub.reporting.charts import figure_bytes

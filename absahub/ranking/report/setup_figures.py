@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from absahub.ranking.measures import TITLES, heading
 from absahub.ranking.report.figures import finish, new_axes, text_size
-from absahub.ranking.report.tables import columns_of, curve_grid, transfer_grid
+from absahub.ranking.report.setups import columns_of, curve_grid, transfer_grid
 from absahub.ranking.statistics.cells import Cell
 from absahub.ranking.statistics.outcome import Ranking
 from absahub.reporting.charts import FONT_SIZE, GREY, INK, PALETTE, style_axes
