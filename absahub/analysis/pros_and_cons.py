@@ -17,16 +17,21 @@ from absahub.text.sentences import split_sentences
 _NON_ANSWER = regex.compile(
     r"""\W* (?: (?:absolutely|honestly|really|almost|there(?:.s|\ (?:is|was|were|are))|i|we
                   |have|had|found|gar|absolument|eigentlich) ,?\ )*
-    (?: nothing | none | nil | n[./]?a | nope | not\ (?:much|really|applicable|a\ thing)
+    (?: nothing | none | nil | n[./]?a | nope
+      | not\ (?:much|really|applicable|a\ (?:single\ )?thing)
       | no(?:\ (?:real|major))?(?:\ (?:complaint|comment|negative|positive|con|pro|issue|problem
           |downside|dislike|drawback|fault|answer|idea|opinion|remark)s?)?
-      | (?:can|could)\ ?n?[o'’]?t\ (?:think\ of|find|fault)\ (?:any(?:thing)?|it)
+      | (?:can|could|have)\ ?n?[o'’]?t
+          \ (?:complain|(?:think\ of|find|found|fault)\ (?:any(?:thing)?|it))
+      | all\ (?:is|was)\ well | x+
       | (?:do|did)\ ?n[o'’]?t\ (?:know|dislike\ anything)
       | nichts | keine? | rien | ras | aucune? | nada | ningun[oa] | niente | nulla | niets | geen
       | nic | inget | ничего | нет | 无 | 没有 | 特になし | なし )
     (?: \ (?:really|at\ all|much|so\ far|yet|whatsoever|in\ particular|specific|major|special|bad
           |negative|here|comes\ to\ mind|to\ (?:complain|dislike|report|mention|add|say|note|fault)
-          |about|of\ note|that|i|we|can\ think\ of|did\ ?n[o'’]?t\ like|disliked|not\ to\ like
+          |(?:about|with)(?:\ (?:it|(?:the|this|our|my)\ \w+))?|(?:is|was)\ (?:wrong|bad)|wrong
+          |of\ note|to\ speak\ of|that|i|we|(?:can\ think|know)\ of
+          |did\ ?n[o'’]?t\ like|disliked|not\ to\ like
           |à\ (?:signaler|redire|dire)|du\ tout|zu\ (?:beanstanden|meckern)) )*
     (?: \W* (?P<exception>except|but|apart\ from|other\ than|besides|only|just|maybe|perhaps
           |außer|sauf|excepto)\b(?:\ for\b)?

@@ -138,7 +138,9 @@ def disliked(text, **by_model):
 NON_ANSWERS = (
     "Nothing|nothing!|None.|N/A|-|No Negative|No complaints|Nothing at all|Nothing really :)|"
     "There was nothing I didn't like|Nothing to complain about|I can't think of anything|All good|"
-    "Everything was perfect|Nichts|Rien à signaler|Nada|Nothing - we had a lovely stay"
+    "Everything was perfect|Nichts|Rien à signaler|Nada|Nothing - we had a lovely stay|"
+    "Can't complain|I have nothing bad to say about this hotel|None that I know of|"
+    "Nothing was wrong"
 )
 
 
@@ -158,6 +160,7 @@ def test_nothing_is_no_complaint(text):
         ("The bed could be softer", {"bed": "positive"}, ["bed"], []),
         ("We had to wait until five for the key.", {}, [""], []),
         ("Nothing worked", {}, ["Nothing worked"], []),
+        ("None of the lights worked", {}, ["None of the lights worked"], []),
         ("Nothing except the price", {"Nothing": "negative"}, ["price"], []),
         ("Nothing", {"Nothing": "negative"}, [], []),
         ("Nothing, the staff were kind", {"staff": "positive"}, [], ["staff"]),

@@ -21,7 +21,7 @@ _CODES = (66, 77, 88, 97, 98, 99)
 _LONG_CODES = (777, 888, 997, 998, 999)
 _SCALES = (5, 10, 100, 1000)
 _STRAY_SHARE = 0.05  # so many cells may be typing mistakes
-_ENOUGH_TO_SEE_GAPS = 20
+_ENOUGH_TO_SEE_GAPS = 10
 
 
 def read_ratings(cells: Sequence[str], column: str) -> np.ndarray:
