@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from absahub.analysis.report.content import Report, group_grid, trend_panels
 from absahub.analysis.report.wording import counted, percent, theme_name
+from absahub.analysis.themes.assigning import ANY
 from absahub.reporting.charts import BLUE, INK, ORANGE, figure_bytes, style_axes
 
 _SLIDE = 10, 5.625
@@ -118,7 +119,8 @@ def _trends(report: Report) -> Figure:
 
 def _groups(report: Report, column: str) -> Figure:
     whole, shares = group_grid(report, column)
-    shares = shares.iloc[:_MAX_ROWS, :15]
+    shares.insert(0, ANY, whole["complaint_share"])
+    shares = shares.iloc[:_MAX_ROWS, :16]
     part = f": the {len(shares)} of {len(whole):,} with most" if len(whole) > len(shares) else ""
     figure = _slide(f"Complaints by {_short(column)}{part}")
     axes, most = figure.subplots(), max(shares.max(axis=None), 0.01)
@@ -131,7 +133,7 @@ def _groups(report: Report, column: str) -> Figure:
             axes.text(x, y, text, ha="center", va="center", size=8, weight=400 + 300 * stands_out)
     _name_rows(axes, shares.index)
     axes.set_xticks(
-        range(shares.shape[1]), list(map(_short, shares.columns)), rotation=30, ha="right"
+        range(shares.shape[1]), [_short(theme_name(t)) for t in shares], rotation=30, ha="right"
     )
     axes.tick_params(labelsize=8, length=0)
     axes.set_xlabel("Share of the group's reviews. * More than chance.", size=8)
