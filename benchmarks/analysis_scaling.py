@@ -20,6 +20,7 @@ from typing import Any
 from absahub.analysis.engine import ModelOutput, ThemeOptions, write_analysis
 from absahub.analysis.extraction import extract
 from absahub.analysis.inputs.export import ColumnOptions, read_export
+from absahub.analysis.inputs.passages import prepare
 from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.space import TopicSpace
 from absahub.tasks import model_kind
@@ -39,6 +40,8 @@ def moved(item: Any, by: int) -> Any:
 def labelled_mentions() -> Iterator[tuple[str, list[Any]]]:
     for message in messages(sorted(file.stem for file in MESSAGES.glob("*.txt"))):
         text, opinions = message["text"], list[Any](message["opinions"])
+        if prepare(text).text != text:  # its labels' offsets would not be those that a model gives
+            continue
         for opinion in opinions:
             opinion["score"] = 0.9
             for span in opinion["expression"]:
