@@ -22,6 +22,7 @@ Migration = Callable[[Content, Path], Content]  # it also gets the folder that t
 
 # Stands for what an older version did not record. It is taken to agree with anything.
 UNRECORDED = "unrecorded"
+RETIRED_FILES = ("precision",)  # which older versions kept in a working folder
 
 
 class DamagedFile(AbsahubError):

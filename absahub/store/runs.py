@@ -1,6 +1,5 @@
 """A training run's folder, and what makes two runs the same."""
 
-import shutil
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -44,13 +43,6 @@ class TrainingFolder(WorkingFolder):
     """Its progress is the trainer's state."""
 
     identity_name, identity_format, progress_name = "run.json", STOPPED_RUN, "state.pt"
-
-    def release(self) -> None:
-        """The folder is hidden, so whatever else is in it is ours too."""
-        was_locked = self._lock.is_locked
-        super().release()
-        if was_locked and not self.is_begun:
-            shutil.rmtree(self.path, ignore_errors=True)
 
 
 class RunFolder(TrainingFolder):

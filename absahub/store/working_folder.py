@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from absahub.errors import AbsahubError
 from absahub.store.files import check_not_read, file_sha256, write_text
-from absahub.store.formats import UNRECORDED, DamagedFile, Format
+from absahub.store.formats import RETIRED_FILES, UNRECORDED, DamagedFile, Format
 
 Identity = dict[str, Any]  # everything that changes the answers, by name
 
@@ -167,7 +167,9 @@ class WorkingFolder:
         shutil.rmtree(self.staged, ignore_errors=True)
         self._lock.release()
         if not self.is_begun:
-            for name in (self.identity_name, self.progress_name, self._publishing.name, "lock"):
-                (self.path / name).unlink(missing_ok=True)
+            names = self.identity_name, self.progress_name, self._publishing.name, "lock"
+            for pattern in (*names, ".*.partial", *RETIRED_FILES):
+                for file in self.path.glob(pattern):
+                    file.unlink()
             with suppress(OSError):  # a file that the user put here stays
                 self.path.rmdir()

@@ -10,14 +10,16 @@ from huggingface_hub import ModelCard
 from processes import ROOT, python
 
 import absahub
+from absahub.hub.inference_code import inference_code
 from absahub.hub.markdown import code
 from absahub.modeling import load_model, load_plugin, registry
 
+CODE = inference_code("atae-lstm", None).keys()
 WHOLE = {
+    *CODE,
     "README.md",
     "config.json",
     "model.safetensors",
-    "modeling_absahub.py",
     "processor_config.json",
     "result.json",
     "tokenizer.json",
@@ -43,13 +45,15 @@ def test_a_checkpoint_goes_up_whole_in_one_commit_and_nothing_else_does(hub, run
     repo = hub.repos["model", "owner/model"]
     assert (status, out) == (0, f"{hub.url}/owner/model/commit/{repo.sha}\n")
     assert (set(repo.files), len(repo.commits), repo.private) == (WHOLE, 1, True)
-    assert all(repo.files[name] == (run / name).read_bytes() for name in WHOLE - {"README.md"})
+    assert all(
+        repo.files[name] == (run / name).read_bytes() for name in WHOLE - {"README.md", *CODE}
+    )
     assert not any(str(run.parent.parent).encode() in content for content in repo.files.values())
 
 
 def test_a_fresh_process_loads_it_by_id_and_runs_the_cards_snippets(hub, run):
     absahub.push(run, "owner/model")
-    with_package, with_transformers = blocks(card_of(hub), "python")
+    with_transformers, with_package = blocks(card_of(hub), "python")
     script = f"""{with_transformers}{with_package}
 import json
 from transformers import AutoModelForSequenceClassification as Auto

@@ -152,7 +152,11 @@ def test_a_damaged_checkpoint_is_an_error(checkpoint, tmp_path, damage, message)
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("{", "not JSON"), ('{"format_version": 2}', "Upgrade"), ('{"format_version": 1}', "at task")],
+    [
+        ("{", "not JSON"),
+        ('{"format_version": 99}', "Upgrade"),
+        ('{"format_version": 1}', "at task"),
+    ],
 )
 def test_a_damaged_or_newer_result_is_an_error(tmp_path, content, message):
     (tmp_path / "result.json").write_text(content)

@@ -74,7 +74,7 @@ def test_a_searchs_settings_are_for_its_method_and_options_change_them(sweep, tm
         ('{"epochs": 1, "epochs": 2}', "gives epochs twice"),
         ('{"dropout": 0.2}', "Both .* give dropout"),
         ('{"method": "", "settings": {"dropout": 0.2}}', "Both .* give dropout"),
-        ('{"format_version": 2, "settings": {}}', "Upgrade absahub"),
+        ('{"format_version": 99, "settings": {}}', "Upgrade absahub"),
         ('{"method": "gru", "settings": {}}', "settings for gru, which is not trained here"),
     ],
 )

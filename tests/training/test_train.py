@@ -263,7 +263,7 @@ def test_it_spares_other_files_and_other_runs(tiny_settings, tmp_path):
     other = RunFolder(tmp_path / "busy")
     other.lock()
     with pytest.raises(AbsahubError, match="Another process is writing"):
-        absahub.train("lstm", "sample-cafes", other.path, settings=tiny_settings, overwrite=True)
+        absahub.train("lstm", "sample-cafes", other.folder, settings=tiny_settings, overwrite=True)
 
 
 def test_training_from_a_checkpoint(checkpoint, tmp_path, cli):
