@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
 
-from absahub.dataset_scripts.entries import Entry, to_sentence
+from absahub.dataset_scripts.entries import Entry, fold_text, to_sentence
 from absahub.dataset_scripts.examples import as_opinions, check_entry
 from absahub.dataset_scripts.readers.semeval_json import read_semeval_json
 from absahub.dataset_scripts.user.files import JSON_SUFFIXES, find_format, is_semeval_json
@@ -112,7 +112,7 @@ def read_labels(
         column = table.find_column(*names)
         return [cell_text(row.values[column]) for row in rows] if column else None
 
-    groups = enumerate(groupby(texts(*_SENTENCE) or ()))
+    groups = enumerate(groupby(texts(*_SENTENCE) or (), key=fold_text))
     subjects = {role: texts(*names) or [] for role, names in _SUBJECTS.items()}
     return Labels(
         name,

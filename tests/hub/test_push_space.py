@@ -81,7 +81,11 @@ def test_a_space_over_a_gigabyte_is_refused_before_any_request(hub, run):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(json.dumps({"format_version": 2}), "Upgrade absahub"), ("[", "damaged"), ("[]", "damaged")],
+    [
+        (json.dumps({"format_version": 2}), "Upgrade absahub"),
+        ("[", "damaged"),
+        ("[]", "no valid format_version"),
+    ],
 )
 def test_settings_that_cannot_be_read(tmp_path, content, message):
     (tmp_path / "space.json").write_text(content)

@@ -115,3 +115,8 @@ def test_two_methods_on_each_dataset(run, tmp_path):
     published = compare_cells(cells, "a", "lstm")["rest14"]
     assert (published["accuracy"].difference, published["accuracy"].p) == (0.067, None)
     assert "seconds_per_epoch" not in published
+
+
+def test_rows_whose_texts_differ_only_in_spacing_are_one_sentence(table):
+    file = table("text,gold,prediction", "Good tea,a,a", "Good\xa0tea ,b,a", "Bad cake,b,b")
+    assert compare(file, file, resamples=100).sentences == 2
