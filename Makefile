@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 OUTPUT ?= runs/sample
 QUICK := tests/data tests/ranking tests/structured/test_graphs.py tests/structured/test_metrics.py \
 	tests/test_inputs_are_kept.py tests/test_sentences.py tests/test_tasks.py tests/test_words.py \
-	--ignore tests/ranking/test_report.py
+	--ignore tests/ranking/test_report.py --ignore tests/ranking/test_pages.py
 
 .PHONY: docs run quick test lint install
 

@@ -23,9 +23,9 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
-      - name: Install pdflatex, without which the LaTeX tests skip
+      - name: Install the programs without which the print and LaTeX tests skip
         run: |
           sudo apt-get update -qq
           sudo apt-get install -qq --no-install-recommends \
-            fonts-dejavu-core texlive-latex-base texlive-latex-recommended
+            fonts-dejavu-core poppler-utils texlive-latex-base texlive-latex-recommended
       - run: make test
