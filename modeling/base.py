@@ -191,7 +191,12 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
         decode, was_training = decode or self.processor.decode, self.training
         self.eval()
         predictions: list[Any] = [None] * len(examples)
-        for indices in prediction_batches(examples, batch_size, self.fits_in_batch):
+        # A CPU gains nothing from large batches of long texts, which would set the peak of memory.
+        factor = 4 if self.device.type == "cpu" else 1
+        batches = prediction_batches(
+            examples, batch_size, lambda size, length: self.fits_in_batch(factor * size, length)
+        )
+        for indices in batches:
             batch = [examples[index] for index in indices]
             output = self(**self.processor.collate(batch).to(self.device), **options)
             for index, decoded in zip(indices, decode(output, batch), strict=True):

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from threading import Lock
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -98,9 +99,10 @@ def _infer(
         tensor.numpy() for tensor in (embedded[mask], row_of_position.int(), real.int(), bias)
     ]
     outputs = request.infer(inputs, share_inputs=True, share_outputs=True).to_tuple()
+    # Short of memory, OpenVINO may leave its last outputs in place without raising.
+    if any(len(output) != len(real) or np.isnan(output).any() for output in outputs):
+        raise RuntimeError("OpenVINO did not compute the encoder's states. Is memory short?")
     states = [torch.zeros_like(embedded).index_put_((mask,), torch.from_numpy(o)) for o in outputs]
     for output in outputs:
-        output.fill(torch.nan)  # so that a later call which fails to write here is found out
-    if any(state.isnan().any() for state in states):
-        raise RuntimeError("OpenVINO did not compute the encoder's states. Is memory short?")
+        output.fill(np.nan)  # so that the check above knows them for stale
     return states

@@ -1,6 +1,8 @@
 """A file streamed through a checkpoint, by one process or by several."""
 
+import ctypes
 import logging
+import platform
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
@@ -70,6 +72,7 @@ class Job:
             while turn := list(islice(waiting, self.accelerator.num_processes)):
                 mine = [outcomes_of(chunk, self.text_column, work) for chunk in turn[own : own + 1]]
                 yield from zip(turn, gather_object(mine), strict=True)
+                _return_free_memory()
                 if is_main:
                     progress.advance(sum(map(len, turn)))
 
@@ -100,6 +103,12 @@ class Job:
             return on_main_process(self.accelerator, finish)
         finally:
             folder.release()
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what tensors of ever new sizes leave behind, which adds up over a long job."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def log_guessed_columns(rows: InputRows, columns: Mapping[str, str] | None) -> None:
