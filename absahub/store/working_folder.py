@@ -165,11 +165,15 @@ class WorkingFolder:
         if not self._lock.is_locked:
             return
         shutil.rmtree(self.staged, ignore_errors=True)
-        self._lock.release()
-        if not self.is_begun:
-            names = self.identity_name, self.progress_name, self._publishing.name, "lock"
-            for pattern in (*names, ".*.partial", *RETIRED_FILES):
-                for file in self.path.glob(pattern):
+        if self.is_begun:
+            self._lock.release()
+            return
+        # While it is still locked, or these could be the files of the next process.
+        names = self.identity_name, self.progress_name, self._publishing.name, "lock"
+        for pattern in (".*.partial", *RETIRED_FILES, *names):
+            for file in self.path.glob(pattern):
+                with suppress(PermissionError):  # Windows keeps the lock's file until it is freed
                     file.unlink()
-            with suppress(OSError):  # a file that the user put here stays
-                self.path.rmdir()
+        self._lock.release()
+        with suppress(OSError):  # a file that the user or the next process put here stays
+            self.path.rmdir()

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from absahub import AbsahubError
 from absahub.store.jobs import JobFolder
@@ -46,3 +47,20 @@ def test_but_not_over_a_file_that_was_edited_since(stopped):
     (stopped / "a.csv").write_text("mine")
     with pytest.raises(AbsahubError, match=r"a\.csv exists"):
         run(stopped, "second ")
+
+
+def test_a_process_that_leaves_spares_the_files_of_the_next(tmp_path, monkeypatch):
+    leaving, arriving = JobFolder(tmp_path / "job"), JobFolder(tmp_path / "job")
+    leaving.claim({"input file": "first"})
+
+    def release_and_be_overtaken(lock, release=FileLock.release, **options):
+        monkeypatch.undo()
+        release(lock, **options)
+        arriving.claim({"input file": "second"})
+
+    monkeypatch.setattr(FileLock, "release", release_and_be_overtaken)
+    leaving.release()
+    arriving.record([{"status": "ok"}])
+    assert arriving.stopped_identity() == {"input file": "second"}
+    with pytest.raises(AbsahubError, match="Another process"):
+        JobFolder(tmp_path / "job").lock()
