@@ -103,8 +103,10 @@ def search(
             return None
         top = max(complete, key=lambda trial: trial.value or 0)  # the earliest wins a tie
         usual, named = default_settings(method), {*given, *space}
-        chosen = run_with(top.params).settings.values()
-        chosen = {k: v for k, v in chosen.items() if k in named or v != usual[k]}
+        values = run_with(top.params).settings.values()
+        chosen = {k: v for k, v in values.items() if k in named or v != usual[k]}
+        if "epochs" in chosen and values["min_updates"]:  # which giving `epochs` would turn off
+            chosen["min_updates"] = values["min_updates"]
         scores, count = top.user_attrs["validation"], len(finished)
         return Best(method.id, data.name, seed, top.number, count, base.metric, scores, chosen)
 

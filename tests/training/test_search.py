@@ -12,8 +12,10 @@ import absahub
 from absahub import AbsahubError
 from absahub.dataset_scripts import load_corpus
 from absahub.modeling import get_method
+from absahub.store.results import Epoch
 from absahub.training import run as running
 from absahub.training.search_space import read_space
+from absahub.training.settings import resolve_settings
 from absahub.training.study import SharedStudy
 
 RATES = {"learning_rate": "0.002..0.2"}
@@ -229,3 +231,17 @@ def test_a_file_that_no_search_wrote_is_kept(search, tmp_path, name, message):
     with pytest.raises(AbsahubError, match=message):
         search(RATES, "")
     assert (tmp_path / name).read_text() == "my notes\n"
+
+
+def test_the_best_settings_keep_the_schedule_of_a_preset(tiny_encoder, tmp_path, monkeypatch):
+    tried = []
+
+    def pretend(run, *arguments, **options):
+        tried.append(run.settings.recipe)
+        return [Epoch(loss=1, seconds=1, validation={run.metric: 0.5})]
+
+    monkeypatch.setattr(running.Run, "validate_only", pretend)
+    options = {"preset": "cpu", "settings": {"encoder": tiny_encoder}}
+    best = absahub.search("opinion-slots", "sample-cafes", {"dropout": [0.2]}, tmp_path, **options)
+    again = resolve_settings(get_method("opinion-slots"), None, best.settings).recipe
+    assert ([again], again.min_updates) == (tried, 1000)
