@@ -13,7 +13,9 @@ from absahub.hub.client import Hub, RepoType, Upload, check_name
 from absahub.hub.push import push, repo_name
 from absahub.hub.runs import results_upload
 from absahub.ranking.sources.loading import ABLATIONS
-from absahub.store.results import RESULT_FILE, RunResult, write_result
+from absahub.store.results import RESULT_FILE, RunResult, read_result, write_result
+from absahub.store.runs import identity_of
+from absahub.store.working_folder import differences
 from absahub.tasks import get_task
 from absahub.training.suites import SuiteCell
 
@@ -85,7 +87,7 @@ class Publication:
         # The published results name their checkpoints. The stored ones are not edited.
         with TemporaryDirectory() as scratch:
             for cell in self.cells:
-                runs = {run: results[run] for run in cell.folders(output_dir) if run in results}
+                runs = _all_seeds({r: results[r] for r in cell.folders(output_dir) if r in results})
                 best = None if cell.ablation else _best_checkpoint(runs)
                 for run, result in runs.items():
                     kind = "" if cell.ablation else "results"
@@ -109,6 +111,19 @@ class Publication:
             pushed.add(space.repo)
         items = [(kind, repo) for kind, repo in self.repositories() if repo in {*pushed, *sources}]
         logger.info(f"Collected in: {hub.collect(self.owner, 'absahub', items, self.private)}")
+
+
+def _all_seeds(runs: dict[Path, RunResult]) -> dict[Path, RunResult]:
+    """With the seeds of earlier commands, so that a later and worse one replaces no checkpoint."""
+    if not runs:
+        return {}
+    folder, first = next(iter(runs.items()))
+    files = sorted(folder.parent.glob(f"seed-*/{RESULT_FILE}"))
+    return runs | {
+        file.parent: run
+        for file, run in zip(files, map(read_result, files), strict=True)
+        if differences(identity_of(run), identity_of(first)) == ["seed"]
+    }
 
 
 def _best_checkpoint(runs: Mapping[Path, RunResult]) -> Path | None:

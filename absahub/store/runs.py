@@ -39,6 +39,10 @@ def run_identity(
     return {"method": method, "seed": seed, "data": data, "--name": name, **settings}
 
 
+def identity_of(run: RunResult) -> Identity:
+    return run_identity(run.method, run.seed, run.data_fingerprint, run.settings, run.name)
+
+
 class TrainingFolder(WorkingFolder):
     """Its progress is the trainer's state."""
 
@@ -64,8 +68,7 @@ class RunFolder(TrainingFolder):
         if not self._result_file.exists():
             return None
         run = read_result(self.folder)
-        stored = run_identity(run.method, run.seed, run.data_fingerprint, run.settings, run.name)
-        if changes := describe_differences(stored, identity):
+        if changes := describe_differences(identity_of(run), identity):
             raise OtherWork(f"{self.folder} holds a finished run that {changes}. {_REMEDY}")
         return run
 

@@ -110,3 +110,13 @@ def test_a_mistake_is_named(cli, suite, old, new, options, message):
     Path("suite.toml").write_text(SUITE.replace(old, new))
     status, _, errors = cli(*suite, *options)
     assert (status, message in errors) == (2, True), errors
+
+
+def test_a_seed_that_is_added_later_competes_with_the_earlier_ones(hub, suite, tiny_settings):
+    options = {"models": ["context-avg"], "datasets": ["sample-cafes"], "settings": tiny_settings}
+    runs = absahub.run_suite("suite.toml", **options).results.values()
+    best, worst = sorted(runs, key=lambda run: -run.validation_metrics["accuracy"])
+    assert best.validation_metrics["accuracy"] > worst.validation_metrics["accuracy"]
+    absahub.run_suite("suite.toml", seeds=[worst.seed], push_to_hub=OWNER, **options)
+    files = hub.repos["model", f"{OWNER}/absahub-context-avg-sample-cafes-cpu"].files
+    assert json.loads(files["result.json"])["seed"] == best.seed
