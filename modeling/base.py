@@ -215,7 +215,7 @@ class AbsaModel(PushesWhole, NeverCopied, PreTrainedModel):
             self.pipeline_class.task_name: {"impl": f"{SHIM}.Pipeline", "pt": [auto]}
         }
         if kwargs.get("is_main_process", True):
-            write_shim(Path(save_directory), self.method)
+            write_shim(Path(save_directory), self.method, self.name_or_path)
             self.training_texts.save(save_directory)
             if self.processor is not None:
                 self.processor.save_pretrained(save_directory)

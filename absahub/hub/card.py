@@ -119,15 +119,17 @@ def reproducing_command(model: "AbsaModel", result: RunResult) -> str:
     recorded = result.settings
     start = recorded.get("from_checkpoint")
     fixed = model.setting_types() if start else {}  # a checkpoint brings its architecture
+    # The defaults of these come from the data, or from the checkpoint that training started from.
+    always = {*model.defaults_for([], {}), *((start and model.config.fine_tuning) or ())}
 
     def changes(preset: str | None) -> dict[str, Any]:
         defaults = json.loads(json.dumps(default_settings(model.method, preset)))
-        if recorded.get("epochs", defaults["epochs"]) != defaults["epochs"]:
+        if "epochs" in always or recorded.get("epochs", defaults["epochs"]) != defaults["epochs"]:
             defaults["min_updates"] = 0  # which --epochs implies
         return {
             name: recorded[name]
             for name, default in defaults.items()
-            if name not in fixed and recorded.get(name, default) != default
+            if name in recorded.keys() - fixed and (name in always or recorded[name] != default)
         }
 
     preset = min((None, "cpu", "paper"), key=lambda preset: len(changes(preset)))

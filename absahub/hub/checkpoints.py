@@ -20,9 +20,9 @@ from absahub.hub.card import (
     was_measured_on,
 )
 from absahub.hub.client import Hub, Upload, check_name
-from absahub.hub.inference_code import inference_code
+from absahub.hub.inference_code import generated_files, inference_code
 from absahub.hub.markdown import CARD_FILE, join_card, split_card
-from absahub.store.checkpoints import MODEL_PARTS
+from absahub.store.checkpoints import CODE_FILES, MODEL_PARTS
 from absahub.store.plugins import PLUGIN_FILE
 from absahub.store.results import RESULT_FILE, read_result
 
@@ -82,11 +82,9 @@ def checkpoint_files(folder: Path) -> dict[str, Path]:
             safe_open(weights, "numpy")
         except SafetensorError as error:
             raise AbsahubError(f"{weights} is cut off or damaged. Copy it again.") from error
-    return {
-        file.name: file
-        for file in sorted(folder.iterdir())
-        if file.is_file() and any(fnmatchcase(file.name, name) for name in UPLOADED)
-    }
+    patterns = set(UPLOADED) - {CODE_FILES}  # which a user's own script could match
+    parts = [f for f in folder.iterdir() if any(fnmatchcase(f.name, name) for name in patterns)]
+    return {file.name: file for file in sorted(parts + generated_files(folder)) if file.is_file()}
 
 
 def checkpoint_upload(folder: Path, repo: str, *, trust_remote_code: bool = False) -> Upload:

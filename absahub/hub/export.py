@@ -6,9 +6,10 @@ from tempfile import TemporaryDirectory
 
 from absahub.errors import AbsahubError
 from absahub.hub.checkpoints import model_upload
+from absahub.hub.inference_code import generated_files
 from absahub.hub.markdown import CARD_FILE
 from absahub.ready import ready_model
-from absahub.store.checkpoints import CHECKPOINT_FILES, CODE_FILES, ONNX_FILES, model_files
+from absahub.store.checkpoints import CHECKPOINT_FILES, ONNX_FILES, model_files
 from absahub.store.files import atomic_path, check_not_read
 from absahub.store.results import RESULT_FILE
 
@@ -33,7 +34,7 @@ def export(
     if folder.is_file():
         raise AbsahubError(f"The output folder {folder} is a file. Choose another.")
     replaced = [folder / name for name in (*CHECKPOINT_FILES, *ONNX_FILES, RESULT_FILE)]
-    replaced += folder.glob(CODE_FILES)
+    replaced += generated_files(folder)
     check_not_read(replaced, model_files(checkpoint))
     if not overwrite and (held := next(filter(Path.exists, replaced), None)):
         raise AbsahubError(f"{held} exists. Choose another --output-dir, or pass --overwrite.")

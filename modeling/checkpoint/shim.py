@@ -1,8 +1,11 @@
 """The small file in a checkpoint that leads transformers' Auto classes to this package."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from transformers.utils import cached_file
 
 from absahub.store.checkpoints import CODE_FILES, ENTRY_FILE
 from absahub.store.files import write_text
@@ -37,12 +40,16 @@ class NeverCopied:
         pass
 
 
-def write_shim(folder: Path, method: Any) -> None:
+def write_shim(folder: Path, method: Any, source: str) -> None:
+    """`source` is the checkpoint that the model was loaded from, if any."""
     here = Path(__file__).parent
     if (here / ENTRY_FILE).exists():  # this code came with a checkpoint, and goes with the next
         folder.mkdir(parents=True, exist_ok=True)
         for file in (here / ENTRY_FILE, *here.glob(CODE_FILES)):
             shutil.copyfile(file, folder / file.name)
+        # transformers left a plugin's own file behind, and absahub cannot load it without that.
+        with suppress(OSError):
+            shutil.copyfile(str(cached_file(source, PLUGIN_FILE)), folder / PLUGIN_FILE)
         return
     plugin = ""
     if method.plugin_source is not None:

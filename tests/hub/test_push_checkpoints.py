@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+import sys
 from unittest.mock import Mock
 
 import pytest
@@ -10,9 +11,13 @@ from huggingface_hub import ModelCard
 from processes import ROOT, python
 
 import absahub
+from absahub.contract.subject import Subject
+from absahub.hub.card import reproducing_command
 from absahub.hub.inference_code import inference_code
 from absahub.hub.markdown import code
-from absahub.modeling import load_model, load_plugin, registry
+from absahub.modeling import get_method, load_model, load_plugin, registry
+from absahub.training.settings import resolve_settings
+from absahub.training.warm_start import settings_from
 
 CODE = inference_code("atae-lstm", None).keys()
 WHOLE = {
@@ -38,7 +43,8 @@ def card_of(hub, name="owner/model"):
 
 
 def test_a_checkpoint_goes_up_whole_in_one_commit_and_nothing_else_does(hub, run, cli):
-    for stray in (".training/state.pt", "optimizer.bin", "logs/events", "customers.csv"):
+    strays = ".training/state.pt", "optimizer.bin", "logs/events", "customers.csv", "absahub_my.py"
+    for stray in strays:
         (run / stray).parent.mkdir(exist_ok=True)
         (run / stray).write_text("not for the Hub")
     status, out, _ = cli("push", run, "model", "--private")
@@ -106,6 +112,42 @@ def test_the_cards_command_gives_the_same_weights(run, tiny_encoder, tmp_path, m
     assert cli(*shlex.split(command.replace("\\\n", ""))[1:])[0] == 0
     for name in ("model.safetensors", "processor_config.json"):
         assert (tmp_path / "rerun" / name).read_bytes() == (run / name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("start", "given"),
+    [
+        (None, {"layout": "paired", "as_prose": False, "choose_threshold": False}),
+        ("start", {"lora_rank": None, "min_updates": 1000}),
+    ],
+)
+def test_the_cards_command_keeps_settings_whose_defaults_vary(
+    checkpoint, tiny_encoder, tmp_path, cli, monkeypatch, start, given
+):
+    def plan(model, dataset, output_dir, *, settings, preset=None, **unused):
+        method = get_method(model)
+        if start:
+            return settings_from(slots, preset, settings).values()
+        return resolve_settings(method, preset, settings).for_data([]).values()
+
+    slots = Subject(get_method("opinion-slots"), tmp_path).model
+    slots.config.fine_tuning = {"lora_rank": 16, "epochs": 4}
+    settings = plan("opinion-slots", None, None, settings=given)
+    run = {"method": "opinion-slots", "settings": settings | {"from_checkpoint": start}}
+    command = reproducing_command(slots, absahub.read_result(checkpoint).model_copy(update=run))
+
+    rerun = []
+    monkeypatch.setattr(absahub, "train", lambda *a, **k: rerun.append(plan(*a, **k)) or sys.exit())
+    cli(*shlex.split(command.replace("\\\n", ""))[1:])
+    assert rerun == [settings]
+
+
+def test_an_export_replaces_the_earlier_code_and_spares_the_users(checkpoint, tmp_path):
+    folder = absahub.export(checkpoint, tmp_path / "model")
+    (folder / "absahub_records.py").rename(folder / "absahub_retired.py")
+    (folder / "absahub_demo.py").write_text("import absahub\n")
+    absahub.export(checkpoint, folder, overwrite=True)
+    assert {file.name for file in folder.iterdir()} == WHOLE | {"absahub_demo.py"}
 
 
 def test_only_the_main_process_pushes(hub, run, tiny_settings, monkeypatch):

@@ -15,6 +15,8 @@ from absahub.ready import READY_MODELS
 
 TEXT = "The soup wasn’t hot, but the wine list is lovely. We left."
 ASPECTS = {"text": TEXT, "aspects": ["soup", "wine list"]}
+PLUGIN = (ROOT / "examples/nearby_words.py").read_text()
+MAIN = 'if __name__ == "__main__":\n    import absahub\n'
 READ_ALL = """
 import json, sys
 from importlib.util import find_spec
@@ -65,7 +67,8 @@ def test_every_method_and_ready_model_gives_the_same_answers(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(registry, "_methods", dict(registry._methods))
     monkeypatch.setattr(parsing, "_loaded", {})
-    load_plugin(ROOT / "examples/nearby_words.py")
+    (tmp_path / "plugin.py").write_text(f"from absahub import AbsahubError\n{PLUGIN}{MAIN}")
+    load_plugin(tmp_path / "plugin.py")
     parser = untrained_parser(tmp_path)
     recipes = {method.id: (method.id, {}) for method in list_methods()}
     recipes["paired"] = "opinion-slots", {"layout": "paired"}
@@ -101,3 +104,24 @@ def test_where_absahub_is_installed_its_own_code_runs(checkpoint, tmp_path):
     )
     done = python("-c", code, exported, HF_HOME=tmp_path / "home", HF_HUB_OFFLINE=1)
     assert done.stdout == "absahub.modeling.aspect.methods.recurrent\n"
+
+
+def test_a_plugin_survives_an_export_and_a_save_however_it_imports(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(registry, "_methods", dict(registry._methods))
+    dotted = PLUGIN.replace("@register", "import absahub.modeling\n@absahub.modeling.register")
+    sources, expected = {"usual": PLUGIN, "dotted": dotted}, []
+    for name, source in sources.items():
+        (tmp_path / f"{name}.py").write_text(source.replace('"nearby-words"', repr(name)))
+        [method] = load_plugin(f"{name}.py")
+        Subject(method, tmp_path).model.save_pretrained(f"trained-{name}")
+        absahub.export(f"trained-{name}", name)
+        expected.append(absahub.pipeline(f"trained-{name}")(ASPECTS))
+    code = f"""
+import json, absahub, transformers
+for name in {list(sources)}:
+    transformers.AutoModel.from_pretrained(name, trust_remote_code=True).save_pretrained("again")
+    print(json.dumps(absahub.pipeline("again", trust_remote_code=True)({ASPECTS})))
+"""
+    done = python("-c", code, HF_HOME=tmp_path / "home", HF_HUB_OFFLINE=1)
+    assert list(map(json.loads, done.stdout.splitlines())) == close(expected)
