@@ -12,7 +12,12 @@ from absahub.errors import AbsahubError
 from absahub.hub.space import expand_checkpoints
 from absahub.inference.devices import Device, choose_device
 from absahub.inference.pipelines import ModelOptions, Predictor, load_predictor
-from absahub.modeling.checkpoint.loading import checkpoint_file, checkpoint_method
+from absahub.inference.row_predictions import by_category
+from absahub.modeling.checkpoint.loading import (
+    checkpoint_config,
+    checkpoint_file,
+    checkpoint_method,
+)
 from absahub.ready import DEFAULT, MULTILINGUAL, READY_MODELS
 from absahub.store.results import RESULT_FILE, read_result
 from absahub.text.languages import ENGLISH, is_english
@@ -20,7 +25,7 @@ from absahub.text.languages import ENGLISH, is_english
 logger = logging.getLogger(__name__)
 
 MAX_LOADED = 6  # three classifiers side by side, a tagger, a parser and the multilingual model
-_READY_KINDS = {"aspect", "tagging", "structured"}
+_KINDS = {"aspect", "tagging", "structured"}
 
 
 class OfferedModels:
@@ -33,12 +38,15 @@ class OfferedModels:
             method = checkpoint_method(checkpoint, trust_remote_code=trust_remote_code)
             result = checkpoint_file(checkpoint, RESULT_FILE)
             name = f"{method.id} · {read_result(result).dataset}" if result else method.id
-            kinds = {method.model.task}
-            if checkpoint in READY_MODELS:
-                name, kinds = str(checkpoint), _READY_KINDS
+            name = str(checkpoint) if checkpoint in READY_MODELS else name
+            # A parser that labels aspects can also stand in for a tagger.
+            has_both = (
+                method.model.task == "structured" and checkpoint_config(checkpoint).labels_aspects
+            )
+            kinds = _KINDS if has_both else {method.model.task}
             numbered = (name if n == 1 else f"{name} ({n})" for n in count(1))
             self._entries[next(n for n in numbered if n not in self._entries)] = kinds, checkpoint
-        if missing := {kind for kind in _READY_KINDS if not self.names(kind)}:
+        if missing := {kind for kind in _KINDS if not self.names(kind)}:
             self._entries[DEFAULT] = missing, DEFAULT  # so that no tab is empty
         self.options: dict[str, Any] = {"trust_remote_code": trust_remote_code, "device": chosen}
         self._load = lru_cache(MAX_LOADED)(
@@ -63,7 +71,7 @@ class OfferedModels:
     def run(self, kind: str, name: str, request: Any, **options: Any) -> list[dict[str, Any]]:
         loaded = self.load(kind, name).pipeline
         with _hiding_paths(name):
-            if getattr(loaded.processor, "categories", None):
+            if by_category(loaded.model):
                 request = _as_categories(**request)
             if kind == "tagging" and loaded.model.task != kind:
                 request = {"text": request, "aspects": _targets(loaded(request))}

@@ -14,7 +14,7 @@ from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
 from absahub.errors import AbsahubError
-from absahub.modeling.base import AbsaModel
+from absahub.modeling.base import AbsaConfig, AbsaModel
 from absahub.modeling.checkpoint.shim import PLUGIN
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.external.pretrained import load_encoder, load_tokenizer, quiet_transformers
@@ -97,6 +97,11 @@ def checkpoint_method(checkpoint: str | Path, *, trust_remote_code: bool = False
             "Upgrade absahub, or load the plugin that defines it."
         )
     return get_method(id)
+
+
+def checkpoint_config(checkpoint: str | Path) -> AbsaConfig:
+    """Without the weights. A plugin's method must be loaded already."""
+    return checkpoint_method(checkpoint).model.config_class.from_pretrained(_source(checkpoint))
 
 
 def load_model(

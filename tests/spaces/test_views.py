@@ -13,8 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from absahub import analyze
+from absahub.contract.subject import Subject
 from absahub.errors import AbsahubError
 from absahub.inference import pipelines
+from absahub.modeling import get_method
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.spaces import offered_models
 from absahub.spaces.analysis_tab import report
@@ -250,3 +252,18 @@ def test_the_demos_mistakes(cli, results, checkpoint):
         status, _, err = cli("demo", checkpoint, "--port", taken.getsockname()[1])
     assert status == 2
     assert "Choose another --port" in err
+
+
+def test_a_parser_of_quads_serves_every_tab(tmp_path):
+    model = Subject(get_method("opinion-slots"), tmp_path, layout="paired").model
+    opinion = {"holder": [], "target": [], "expression": [], "polarity": "positive"}
+    model = model.extended_for([{"text": "Yum", "opinions": [opinion | {"category": "FOOD"}]}])
+    model.save_pretrained(tmp_path / "quads")
+    offered = OfferedModels([tmp_path / "quads"], trust_remote_code=False)
+    read, text = pipelines.pipeline(tmp_path / "quads"), "Cold soup."
+    for kind, request in {
+        "structured": text,
+        "aspect": {"text": text, "aspects": ["soup"]},
+    }.items():
+        assert offered.names(kind) == ["opinion-slots"]
+        assert offered.run(kind, "opinion-slots", request) == read(request)
