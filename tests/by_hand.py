@@ -142,12 +142,12 @@ def gate(layer, u, v):
 
 
 def encode(model, *segments):
-    """Every word of TEXT is one piece, except "sat", which is three."""
+    """Every word of TEXT is one token, except "sat", which is three."""
     encoded = model.processor.tokenizer(*segments, return_tensors="pt")
     return list(model.encoder(**encoded).last_hidden_state[0])
 
 
-def piece(word):
+def first_token(word):
     return word + (1 if word < 2 else 3)
 
 

@@ -15,13 +15,13 @@ from by_hand import (
     conv,
     distance,
     encode,
+    first_token,
     gate,
     gcn,
     join,
     maximum,
     mean,
     pair,
-    piece,
     pooled,
     pos,
     rnn,
@@ -236,7 +236,7 @@ def capsule_routing(m, s, e):
         ]
     else:
         rows = pair(m, s, e)
-        h, v = rows[: piece(N) + 1], mean(rows[piece(N) + 1 :])
+        h, v = rows[: first_token(N) + 1], mean(rows[first_token(N) + 1 :])
     c = m.capsules
     p = [squash(c.primary(row)) for row in h]
     u = softmax([row @ c.attention.query(squash(c.aspect(v))) for row in p])
@@ -266,7 +266,7 @@ def aspect_rooted(m, s, e):
         other = att(h, mean(rnn(m.lstm, x[s:e])).dot)
     else:
         rows = pair(m, s, e)
-        h, other = [rows[piece(i)] for i in range(N)], pooled(m.pooler, rows)
+        h, other = [rows[first_token(i)] for i in range(N)], pooled(m.pooler, rows)
     names, r = ["none", "far", "2", "3", "4", *m.processor.relations], m.relational
     y = [highways(r.highways, r.labels.weight[names.index(n)]) for n in ROOTED[s, e].split()]
     return m.classifier(join(mean([weighted(softmax(list(map(j, y))), h) for j in r.heads]), other))
@@ -314,7 +314,7 @@ def gat_glove(m, s, e):
 @of("gat-bert")
 def gat_bert(m, s, e):
     rows = pair(m, s, e)
-    h = [m.narrow(rows[piece(i)]) for i in range(N)]
+    h = [m.narrow(rows[first_token(i)]) for i in range(N)]
     gated = gate(m.gate, mean(relation_aware(m, h, s, e)[s:e]), mean(h[s:e]))
     return m.classifier(join(gated, pooled(m.pooler, rows)))
 
@@ -336,8 +336,8 @@ def dualgcn(m, s, e):
 
 
 def focused(m, rows, s, e):
-    length = piece(N) + 1
-    beyond = [max(distance(i, piece(s), piece(e)) - 3, 0) for i in range(len(rows))]
+    length = first_token(N) + 1
+    beyond = [max(distance(i, first_token(s), first_token(e)) - 3, 0) for i in range(len(rows))]
     weights = [1 - b / length if m.config.focus == "cdw" else b == 0 for b in beyond]
     return [row * weights[i] * (i < length) for i, row in enumerate(rows)]
 
@@ -375,8 +375,8 @@ def lsa(m, s, e):
 @of("aspect-span")
 def aspect_span(m, s, e):
     rows, reach = encode(m, TEXT), m.config.reach
-    pieces = [(i, rows[p]) for i in range(N) for p in range(piece(i), piece(i + 1))]
-    v = mean([h for i, h in pieces if s <= i < e])
+    tokens = [(i, rows[p]) for i in range(N) for p in range(first_token(i), first_token(i + 1))]
+    v = mean([h for i, h in tokens if s <= i < e])
     signed = [min(distance(i, s, e), reach) * (-1 if i < s else 1) for i in range(N)]
-    scores = [h @ m.query(v) / len(v) ** 0.5 + m.nearness[reach + signed[i]] for i, h in pieces]
-    return m.classifier(m.mix(join(v, weighted(softmax(scores), [h for _, h in pieces]))).tanh())
+    scores = [h @ m.query(v) / len(v) ** 0.5 + m.nearness[reach + signed[i]] for i, h in tokens]
+    return m.classifier(m.mix(join(v, weighted(softmax(scores), [h for _, h in tokens]))).tanh())

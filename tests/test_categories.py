@@ -127,8 +127,8 @@ def test_the_model_reads_the_category_in_plain_words_and_learns_from_it(model, c
     pipeline = absahub.pipeline(model)
     assert pipeline.processor.categories == ["SOUP#GREAT_VIEW", "staff"]
     batch = pipeline.processor({"text": "Good", "aspects": [{"category": "SOUP#GREAT_VIEW"}]})
-    pieces = pipeline.processor.tokenizer.decode(batch["pair_ids"][0, 0])
-    assert pieces == "[CLS] good [SEP] soup great view [SEP]"
+    tokens = pipeline.processor.tokenizer.decode(batch["pair_ids"][0, 0])
+    assert tokens == "[CLS] good [SEP] soup great view [SEP]"
 
     found = pipeline({"text": ROWS[0][0], "categories": ["Staff", "soup great view", " "]})
     assert [(f["category"], f["label"], f["status"]) for f in found] == [

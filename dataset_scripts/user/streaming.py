@@ -56,54 +56,58 @@ def open_rows(
     nested records), `by_aspect` gives a row for each, or one with no aspect if it has none.
     `by_category` does the same for its categories instead.
     """
-    spread = _CATEGORY_ROLES if by_category else _ASPECT_ROLES if by_aspect else ()
+    # The roles of the columns that each aspect or category of a sentence gets, in a row of its own.
+    row_roles = _CATEGORY_ROLES if by_category else _ASPECT_ROLES if by_aspect else ()
     path = Path(path).expanduser()
     match find_format(path, encoding):
         case "semeval-xml":
             return _entry_rows(
-                path, read_semeval_categories if by_category else read_semeval_xml, spread, encoding
+                path,
+                read_semeval_categories if by_category else read_semeval_xml,
+                row_roles,
+                encoding,
             )
         case "three-line":
-            return _entry_rows(path, read_three_line, spread, encoding)
-        case "tsa" if not spread:
+            return _entry_rows(path, read_three_line, row_roles, encoding)
+        case "tsa" if not row_roles:
             pass  # a table with a text column, whose other columns are kept
         case "memd" if (columns or {}).get("text"):
             pass
         case format if format != "table":
-            rows = _entry_rows(path, READERS[format], spread, encoding)
+            rows = _entry_rows(path, READERS[format], row_roles, encoding)
             return replace(rows, pretokenized=format in TOKENISED_FORMATS)
     table = open_table(path, expect=expected_headers(columns or {}), encoding=encoding)
     roles = find_roles(table, columns or {})
     for name in ("categories", "aspects") if by_category else ("aspects",):
-        if spread and (nested := nested_column(table, roles, name)):
-            return _unnested_rows(table, roles, nested, spread)
+        if row_roles and (nested := nested_column(table, roles, name)):
+            return _unnested_rows(table, roles, nested, row_roles)
     return InputRows(table, roles, is_semeval_json(table))
 
 
 def _entry_rows(
     path: Path,
     read: Callable[[Path, str | None], Iterable[Entry]],
-    spread: Sequence[str],
+    row_roles: Sequence[str],
     encoding: str | None,
 ) -> InputRows:
-    roles = {role: role for role in ("text", *spread)}
+    roles = {role: role for role in ("text", *row_roles)}
 
     def rows() -> Iterator[Row]:
         for number, entry in enumerate(read(path, encoding), 1):
-            if spread and entry.opinions:
-                entry.mentions = _subjects(entry, spread)
-            if spread and len(entry.mentions) > MAX_ASPECTS:
+            if row_roles and entry.opinions:
+                entry.mentions = _subjects(entry, row_roles)
+            if row_roles and len(entry.mentions) > MAX_ASPECTS:
                 entry.mentions, entry.problem = [], _TOO_MANY
-            for cells in _cells(entry.text, entry.mentions, spread) if spread else [[]]:
+            for cells in _cells(entry.text, entry.mentions, row_roles) if row_roles else [[]]:
                 values = dict(zip(["id", *roles], [entry.id, entry.text, *cells], strict=True))
                 yield Row(number, values, entry.problem, entry.text if entry.problem else None)
 
     return InputRows(Table(path, ["id", *roles], rows), roles)
 
 
-def _subjects(entry: Entry, spread: Sequence[str]) -> list[Mention]:
+def _subjects(entry: Entry, row_roles: Sequence[str]) -> list[Mention]:
     """What the opinions are about, each once: their categories, or their explicit targets."""
-    if "category" in spread:
+    if "category" in row_roles:
         labelled = ((o["polarity"], o.get("category")) for o in entry.opinions or ())
         return [Mention("", None, None, None, p, None, c) for p, c in dict.fromkeys(labelled) if c]
     mentions = (target_mention(entry.text, opinion) for opinion in entry.opinions or ())
@@ -111,24 +115,24 @@ def _subjects(entry: Entry, spread: Sequence[str]) -> list[Mention]:
 
 
 def _unnested_rows(
-    table: Table, roles: Mapping[str, str], nested: str, spread: Sequence[str]
+    table: Table, roles: Mapping[str, str], nested: str, row_roles: Sequence[str]
 ) -> InputRows:
     names = stored_label_names(table, roles)
     kept = [column for column in table.columns if column != nested]
-    added = {role: f"{nested}.{role}" if role in kept else role for role in spread}
+    added = {role: f"{nested}.{role}" if role in kept else role for role in row_roles}
 
     def rows() -> Iterator[Row]:
         for row in table.with_blanks():
             text, mentions, problem, raw = "", [], row.problem, row.raw
             try:
                 text = cell_text(row.values[roles["text"]])
-                mentions = nested_mentions("", text, row.values[nested], names, spread[0])
+                mentions = nested_mentions("", text, row.values[nested], names, row_roles[0])
             except AbsahubError as error:
                 problem, raw = str(error), str(row.values)
             if len(mentions) > MAX_ASPECTS:
                 mentions, problem, raw = [], _TOO_MANY, text
             own = {column: row.values[column] for column in kept}
-            for cells in _cells(text, mentions, spread):
+            for cells in _cells(text, mentions, row_roles):
                 values = own | dict(zip(added.values(), cells, strict=True))
                 yield Row(row.number, values, problem, raw)
 

@@ -284,14 +284,14 @@ class EncoderClassifier(AspectClassifier):
         """The last layer's states: (B, P, width)"""
         return self._states(pieces, kept=1)[-1]
 
-    def _states(self, pieces: Pieces, kept: int) -> list[Tensor]:
-        ids = pieces.ids.masked_fill(~pieces.mask, self.encoder.config.pad_token_id or 0)
-        return encoder_states(self, ids, pieces.mask, pieces.types, kept)
+    def _states(self, tokens: Pieces, kept: int) -> list[Tensor]:
+        ids = tokens.ids.masked_fill(~tokens.mask, self.encoder.config.pad_token_id or 0)
+        return encoder_states(self, ids, tokens.mask, tokens.types, kept)
 
-    def _layers(self, pieces: Pieces) -> tuple[Tensor, ...]:
+    def _layers(self, tokens: Pieces) -> tuple[Tensor, ...]:
         """In a pass of their own, since a method may encode several inputs, or only some rows."""
-        layers = self._states(pieces, kept=self.encoder.config.num_hidden_layers + 1)
-        return tuple(states * pieces.mask[..., None] for states in layers)
+        layers = self._states(tokens, kept=self.encoder.config.num_hidden_layers + 1)
+        return tuple(states * tokens.mask[..., None] for states in layers)
 
     def _hidden_states(self, batch: AspectBatch) -> Sequence[Tensor]:
         name = next(name for name in TOKEN_INPUTS if name in self.inputs)

@@ -113,7 +113,7 @@ def test_any_text_gets_offsets_into_itself(classify, before, aspect, after):
     "name",
     ["google/bert_uncased_L-2_H-128_A-2", "FacebookAI/roberta-base", "answerdotai/ModernBERT-base"],
 )
-def test_words_meet_their_pieces_under_real_tokenizers(name):
+def test_words_meet_their_tokens_under_real_tokenizers(name):
     try:
         tokenizer = AutoTokenizer.from_pretrained(name)
     except OSError:

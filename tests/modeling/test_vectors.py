@@ -20,8 +20,8 @@ def _nothing_loaded():
 
 
 def look_up(loaded, *words):
-    pieces = vectors.tokenize_words(loaded.tokenizer, words)
-    return [loaded.table[pieces[word]].mean(0).tolist() for word in words]
+    tokens = vectors.tokenize_words(loaded.tokenizer, words)
+    return [loaded.table[tokens[word]].mean(0).tolist() for word in words]
 
 
 def write(file, text):
@@ -101,13 +101,13 @@ def test_an_encoder_gives_any_word_the_mean_of_its_tokens(tiny_encoder):
     table = load_encoder(str(tiny_encoder)).get_input_embeddings().weight.detach()
     table = table - table.mean(0)
     table *= 6 / table.norm(dim=1).mean()
-    pieces = loaded.tokenizer.convert_tokens_to_ids(["soup", "##y"])
+    tokens = loaded.tokenizer.convert_tokens_to_ids(["soup", "##y"])
     embed = vectors.WordEmbedding(*loaded.table.shape)
     embed.weight.data = loaded.table
     ids = torch.tensor(
         [[[*vectors.tokenize_words(loaded.tokenizer, ["Soupy"])["Soupy"], -1], [-1] * 3]]
     )
-    expected = torch.stack([table[pieces].mean(0), torch.zeros(stand_ins.WIDTH)])
+    expected = torch.stack([table[tokens].mean(0), torch.zeros(stand_ins.WIDTH)])
     torch.testing.assert_close(embed(ids)[0], expected)
 
 

@@ -20,7 +20,7 @@ def sentence(text, *opinions, **more):
             [{"start": text.index(words), "end": text.index(words) + len(words)}] if words else []
         )
 
-    listed = [
+    records = [
         {
             "holder": spans(h),
             "target": spans(t),
@@ -30,7 +30,7 @@ def sentence(text, *opinions, **more):
         }
         for h, t, e, p, c in opinions
     ]
-    return {"text": text, "opinions": listed, **more}
+    return {"text": text, "opinions": records, **more}
 
 
 QUADS = [

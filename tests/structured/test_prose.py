@@ -1,4 +1,4 @@
-"""However a corpus spaces its words, the encoder gets the pieces of ordinary prose."""
+"""However a corpus spaces its words, the encoder gets the tokens of ordinary prose."""
 
 import pytest
 
@@ -24,7 +24,7 @@ def roberta():
         ("n't", "n't."),
     ],
 )
-def test_the_pieces_are_the_tokenizers_own_for_the_prose(roberta, typed, prose):
+def test_the_tokens_are_the_tokenizers_own_for_the_prose(roberta, typed, prose):
     [example] = PairedProcessor(roberta, as_prose=True).encode([{"text": typed}])
     ids, counts = example.arrays["input_ids"].tolist(), example.arrays["token_counts"]
     assert ids == roberta(f" {prose}", add_special_tokens=False)["input_ids"]

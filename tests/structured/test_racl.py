@@ -20,7 +20,7 @@ def model(tmp_path_factory):
     return Subject(get_method("racl"), tmp_path_factory.mktemp("racl")).model
 
 
-def test_pieces_are_tagged(model):
+def test_tokens_are_tagged(model):
     gapped = opinion([], [0, 1], [2, 4], "negative")
     text = "ale list was very cold"  # a ##l ##e
     targets, expressions, polarities = model.processor(sentence(text, gapped))["labels"][0].T

@@ -37,9 +37,7 @@ class Cell:
     components: Mapping[str, str]  # the encoder, vectors and parser that ran
     test_fingerprint: str | None
     intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # 95%, of the mean
-    counts: tuple[SentenceCounts, ...] = field(
-        default=(), compare=False, repr=False
-    )  # one for each seed
+    counts: tuple[SentenceCounts, ...] = field(default=(), compare=False, repr=False)  # by seed
     # All that was loaded with it, ranked or not, which no report may replace.
     files_read: frozenset[Path] = field(default=frozenset(), compare=False, repr=False)
     setup: Setup = field(default_factory=Setup)  # which `dataset` is the name of

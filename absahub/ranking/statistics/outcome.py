@@ -80,7 +80,7 @@ class Ranking:
     missing: list[tuple[str, str]]  # the gaps that `complete_only` left out: method, dataset
     warnings: list[str]
     verdict: list[str] = field(default_factory=list)  # in plain sentences
-    notes: list[str] = field(default_factory=list)  # what must be predicted wherever it is shown
+    notes: list[str] = field(default_factory=list)  # caveats to print wherever it is shown
     baselines: list[str] = field(default_factory=list)
     leads: list[Lead] = field(default_factory=list)  # over the best baseline, on each dataset
     off_scale: list[tuple[str, str]] = field(default_factory=list)  # skipped: metric, dataset

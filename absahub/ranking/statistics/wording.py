@@ -194,8 +194,7 @@ def power_warnings(ranking: Ranking) -> list[str]:
         remedy = f"Wilcoxon's needs {enough(1)} datasets." if floor >= alpha else "Add datasets."
         warnings.append(
             f"With {headline(ranking)}, {join_names(names)} test{'s' * (len(names) > 1)} cannot "
-            "reach "
-            f"significance at alpha {alpha:g}, whatever the scores. {remedy} " + _COMPARE
+            f"reach significance at alpha {alpha:g}, whatever the scores. {remedy} " + _COMPARE
         )
     if ranking.against and floor < alpha <= floor * (m - 1):
         warnings.append(
@@ -218,7 +217,7 @@ def shared_tests(ranking: Ranking) -> list[str]:
 
 
 def notes(cells: Sequence[Cell]) -> list[str]:
-    """What must be predicted wherever these cells are shown."""
+    """The caveats to print wherever these cells are shown."""
     found = [VALIDATION_NOTE] * any(cell.split != "test" for cell in cells)
     found += [
         note for kind in ("encoder", "vectors", "parser") if (note := _component(cells, kind))

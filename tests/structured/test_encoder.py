@@ -25,13 +25,13 @@ def read(model, sentences):
 
 @pytest.mark.parametrize("family", ["bert", "roberta"])
 @pytest.mark.parametrize("tuned_layers", [0, 1, None])
-def test_a_word_is_the_mean_of_its_pieces_in_the_top_layers(subject, family, tuned_layers):
+def test_a_word_is_the_mean_of_its_tokens_in_the_top_layers(subject, family, tuned_layers):
     subject = subject(family=family, tuned_layers=tuned_layers, mixed_layers=2)
     model = subject.new_model()
     text = model.processor.tokenizer(SENTENCES[0]["text"], return_tensors="pt")
     layers = load_encoder(subject.settings.model["encoder"])(**text, output_hidden_states=True)
-    pieces = sum(layers.hidden_states[-2:])[0, 1:-1] / 2
-    expected = torch.cat([pieces[:3], pieces[3:].mean(0, keepdim=True)])  # y ##u ##m ##m ##y
+    tokens = sum(layers.hidden_states[-2:])[0, 1:-1] / 2
+    expected = torch.cat([tokens[:3], tokens[3:].mean(0, keepdim=True)])  # y ##u ##m ##m ##y
     for training in (False, True, True):  # without the cache, filling it, and from it
         assert_close(read(model.train(training), SENTENCES)[0], expected, atol=1e-5, rtol=0)
 
