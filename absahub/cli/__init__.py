@@ -7,20 +7,7 @@ from pathlib import Path
 
 import typer
 
-from absahub.cli import (
-    analyze,
-    bulk,
-    catalogue,
-    demo,
-    errors,
-    evaluate,
-    hub,
-    options,
-    rank,
-    score,
-    search,
-    train,
-)
+from absahub.cli import analyze, bulk, catalogue, evaluate, hub, options, rank, train
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 
@@ -30,19 +17,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
 app.command("list")(catalogue.list_)
 app.command()(train.train)
 app.command()(train.benchmark)
-app.command()(search.search)
+app.command()(train.search)
 app.command()(evaluate.evaluate)
 app.command()(catalogue.check)
 app.command()(rank.rank)
 app.command()(rank.compare)
-app.command()(errors.errors)
-for _commands in (bulk, analyze, score, hub, demo):
-    app.add_typer(_commands.app)
+app.command()(rank.errors)
+app.command()(bulk.predict)
+app.command()(evaluate.score)
+app.command()(hub.push)
+app.command()(hub.export)
+app.command()(hub.demo)
+app.add_typer(analyze.app)
 
 
 class _Notices(logging.Handler):

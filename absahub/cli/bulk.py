@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 import absahub
 from absahub.cli import options
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 from absahub.ready import DEFAULT, READY_MODELS
-
-app = Typer()
 
 CHECKPOINT_HELP = f"A folder, a Hub id, or one of {', '.join(READY_MODELS)}; by default {DEFAULT}."
 BatchSize = Annotated[
@@ -34,7 +32,6 @@ def checkpoint_and_file(first: str, second: Path | None) -> tuple[str, Path]:
     return (DEFAULT, Path(first)) if second is None else (first, second)
 
 
-@app.command()
 def predict(
     checkpoint: Annotated[str, Argument(metavar="[CHECKPOINT]", help=CHECKPOINT_HELP)],
     file: Annotated[

@@ -1,15 +1,13 @@
-"""`absahub push` and `export`."""
+"""`absahub push`, `export` and `demo`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 import absahub
 from absahub.cli import options
 from absahub.console import stderr
-
-app = Typer()
 
 Private = Annotated[bool, Option("--private", help="Upload only to a private repository.")]
 Checkpoints = Annotated[
@@ -18,7 +16,6 @@ Checkpoints = Annotated[
 ]
 
 
-@app.command()
 def push(
     source: Annotated[
         str,
@@ -50,9 +47,7 @@ def push(
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Publish a checkpoint, a corpus, results or the Space on the Hugging Face Hub."""
-    from absahub.hub import push as publishing
-
-    pushed = publishing.push(
+    pushed = absahub.push(
         source,
         repo,
         kind=kind,
@@ -73,7 +68,6 @@ def push(
     stderr.print(f"{'Would push' if dry_run else 'Pushed'} {amount} to {place}.")
 
 
-@app.command()
 def export(
     checkpoint: Annotated[str, Argument(help="A ready model, or a checkpoint's folder or Hub id.")],
     output_dir: Annotated[Path, Option(help="Where the checkpoint goes.")],
@@ -88,3 +82,25 @@ def export(
         checkpoint, output_dir, onnx=onnx, trust_remote_code=trust_remote_code, overwrite=overwrite
     )
     stderr.print(f"Saved in {output_dir}")
+
+
+def demo(
+    results: Annotated[
+        list[str] | None,
+        Argument(help="Any sources of `absahub rank`. By default, what absahub ships."),
+    ] = None,
+    checkpoint: Checkpoints = None,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, help="By default, the first free one from 7860.")
+    ] = None,
+    trust_remote_code: options.TrustRemoteCode = False,
+    device: options.Device = None,
+) -> None:
+    """Browse results and try models in a browser. Only this machine can connect."""
+    absahub.demo(
+        results or (),
+        checkpoints=checkpoint,
+        port=port,
+        trust_remote_code=trust_remote_code,
+        device=device,
+    )

@@ -40,15 +40,15 @@ class RowProgress:
         if self._may_suggest and left > LONG_JOB:
             self._may_suggest = False
             logger.info(
-                f"This job has about {_roughly(left)} left. The model ready-small is several "
+                f"This job has about {roughly(left)} left. The model ready-small is several "
                 "times as fast, and a little less accurate."
             )
         new_step = _NOTICES * done // total > _NOTICES * before // total
         if new_step and done < total and not stderr.is_terminal:
-            estimate = f", about {_roughly(left)} left" if left >= 60 else ""
+            estimate = f", about {roughly(left)} left" if left >= 60 else ""
             logger.info(f"{done:,} of {total:,} rows{estimate}")
 
 
-def _roughly(seconds: float) -> str:
-    hours, minutes = divmod(round(seconds / 60), 60)
+def roughly(seconds: float) -> str:
+    hours, minutes = divmod(max(round(seconds / 60), 1), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"

@@ -16,6 +16,7 @@ from joblib import Parallel, delayed, parallel_config
 from absahub.console import stderr
 from absahub.errors import AbsahubError
 from absahub.inference.processes import join_processes
+from absahub.inference.progress import roughly
 from absahub.store.files import write_text
 from absahub.store.results import RESULT_FILE, RunResult
 from absahub.store.working_folder import FolderTaken, OtherWork
@@ -54,10 +55,7 @@ class TimeLeft:
         return work / min(self.jobs, len(self.waiting))
 
     def __str__(self) -> str:
-        if (seconds := self.seconds()) is None:
-            return ""
-        hours, minutes = divmod(max(round(seconds / 60), 1), 60)
-        return f" About {f'{hours} h ' if hours else ''}{minutes} min left."
+        return "" if (seconds := self.seconds()) is None else f" About {roughly(seconds)} left."
 
 
 def _title(run: Run) -> str:

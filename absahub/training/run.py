@@ -30,6 +30,7 @@ from absahub.modeling.base import AbsaModel
 from absahub.modeling.batching import Example
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.external.parsing import BY_LANGUAGE, parser_for
+from absahub.modeling.external.pretrained import portable_name
 from absahub.store.checkpoints import model_files
 from absahub.store.files import check_not_read
 from absahub.store.results import RESULT_FILE, Epoch, RunResult
@@ -86,7 +87,7 @@ def plan_run(
     if new_head:
         start = warm_start.with_new_head(start, data.labels)
     warm_start.check_labels(from_checkpoint, start, data.labels)
-    origin = warm_start.origin(from_checkpoint, new_head)
+    origin = {"from_checkpoint": portable_name(str(from_checkpoint)), "new_head": new_head}
     data = data.numbered_as(start.config.label_names)
     files = model_files(from_checkpoint)
     return new_run(resolved, data, start=start, origin=origin, start_files=files)

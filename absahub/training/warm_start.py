@@ -10,7 +10,6 @@ import torch
 
 from absahub.errors import AbsahubError
 from absahub.modeling.base import AbsaModel
-from absahub.modeling.external.pretrained import portable_name
 from absahub.training.settings import Settings, default_settings, resolve_settings, usual_rate
 
 
@@ -57,8 +56,3 @@ def with_new_head(old: AbsaModel, labels: list[str]) -> AbsaModel:
     model.load_state_dict(body, strict=False)
     model.processor, model.training_texts = old.processor, old.training_texts
     return model
-
-
-def origin(checkpoint: str | Path, new_head: bool) -> dict[str, Any]:
-    """What a result adds to its settings."""
-    return {"from_checkpoint": portable_name(str(checkpoint)), "new_head": new_head}

@@ -10,16 +10,9 @@ from typing import NamedTuple
 from absahub.errors import AbsahubError
 from absahub.ranking.measures import SECONDARY, TIME, TITLES, number
 from absahub.ranking.sources.scores import PAPER
-from absahub.ranking.statistics.cells import (
-    SCALE_NOTE,
-    Cell,
-    mixes_scales,
-)
+from absahub.ranking.statistics.cells import SCALE_NOTE, Cell, mixes_scales
 from absahub.ranking.statistics.outcome import Ranking
-from absahub.ranking.statistics.wording import (
-    count_of,
-    join_names,
-)
+from absahub.ranking.statistics.wording import count_of, join_names
 from absahub.tasks import get_task
 
 _MOST_LEADERS = 3

@@ -12,12 +12,7 @@ from absahub.errors import AbsahubError
 from absahub.ranking.measures import TIME, TITLES, heading, number
 from absahub.ranking.sources.scores import SentenceCounts
 from absahub.ranking.sources.systems import System, check_same_test_set, read_system, with_texts
-from absahub.ranking.statistics.cells import (
-    Cell,
-    build_cells,
-    find_variant,
-    mixes_scales,
-)
+from absahub.ranking.statistics.cells import Cell, build_cells, find_variant, mixes_scales
 from absahub.ranking.statistics.differences import Difference, differences
 from absahub.ranking.statistics.procedure import check_options
 from absahub.ranking.statistics.wording import count_of, join_names, notes, p_is, p_value
@@ -153,7 +148,7 @@ def compare(
         alpha=alpha,
         resamples=resamples,
         sentences=len(first[0].by_sentence),
-        metrics=differences(first, second, alpha, resamples),
+        metrics=dict(differences(first, second, alpha, resamples)),
         mcnemar=test if len(first) == len(second) == 1 else None,
         notes=notes([cell for cell in cells if cell]),
         seeds=(len(first), len(second)),

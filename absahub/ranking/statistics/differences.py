@@ -1,7 +1,7 @@
 """Whether two methods differ on one test set, and whether one beats the best baseline there."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -23,13 +23,9 @@ class Difference:
     p: float | None = None
 
 
-def differences(a: Runs, b: Runs, alpha: float, resamples: int) -> dict[str, Difference]:
-    """By metric. Two single runs get a paired bootstrap, and more get `across_seeds`."""
-    return dict(_differences(a, b, alpha, resamples))
-
-
 @lru_cache(maxsize=64)  # a page ranks the same cells again at every click
-def _differences(a: Runs, b: Runs, alpha: float, resamples: int) -> dict[str, Difference]:
+def differences(a: Runs, b: Runs, alpha: float, resamples: int) -> Mapping[str, Difference]:
+    """By metric. Two single runs get a paired bootstrap, and more get `across_seeds`."""
     draws_a, draws_b = resample([a, b], resamples)
     observed = [[counts.observed() for counts in side] for side in (a, b)]
     found = {}

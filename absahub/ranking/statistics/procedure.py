@@ -20,12 +20,7 @@ from absahub.ranking.statistics.blocks import (
     timed_block,
     unranked_leaders,
 )
-from absahub.ranking.statistics.cells import (
-    Cell,
-    build_cells,
-    find_variant,
-    select,
-)
+from absahub.ranking.statistics.cells import Cell, build_cells, find_variant, select
 from absahub.ranking.statistics.differences import find_leads
 from absahub.ranking.statistics.outcome import Front, MetricRanking, PairTest, Ranking
 from absahub.ranking.statistics.wording import (
