@@ -82,9 +82,12 @@ def checkpoint_files(folder: Path) -> dict[str, Path]:
             safe_open(weights, "numpy")
         except SafetensorError as error:
             raise AbsahubError(f"{weights} is cut off or damaged. Copy it again.") from error
-    patterns = set(UPLOADED) - {CODE_FILES}  # which a user's own script could match
-    parts = [f for f in folder.iterdir() if any(fnmatchcase(f.name, name) for name in patterns)]
-    return {file.name: file for file in sorted(parts + generated_files(folder)) if file.is_file()}
+    patterns = set(UPLOADED) - {CODE_FILES}  # `_code_for` gives those, and no stale one
+    return {
+        file.name: file
+        for file in sorted(folder.iterdir())
+        if file.is_file() and any(fnmatchcase(file.name, name) for name in patterns)
+    }
 
 
 def checkpoint_upload(folder: Path, repo: str, *, trust_remote_code: bool = False) -> Upload:
@@ -193,14 +196,16 @@ def model_upload(
 
 
 def _code_for(checkpoint: Path) -> dict[str, bytes]:
-    """None for a method that was defined in a script or a notebook, whose code is unknown."""
+    """A method whose source is unknown here keeps whatever code the checkpoint has."""
     from absahub.modeling import list_methods
 
     id = json.loads((checkpoint / "config.json").read_bytes())["model_type"].partition("-")[2]
     if (plugin := checkpoint / PLUGIN_FILE).exists():
         return inference_code(id, plugin.read_text(encoding="utf-8"))
     is_ours = any(m.id == id and m.model.__module__.startswith("absahub.") for m in list_methods())
-    return inference_code(id, None) if is_ours else {}
+    if is_ours:
+        return inference_code(id, None)
+    return {file.name: file.read_bytes() for file in generated_files(checkpoint)}
 
 
 def _is_saved_in(model: "AbsaModel", folder: Path) -> bool:

@@ -57,13 +57,10 @@ def push(
     the Space shows, and `hardware` what it runs on. A dry run needs no token. `output_dir` gets a
     copy of what goes up.
     """
-    if ready_model(source) and kind in (None, "checkpoint"):
-        with TemporaryDirectory() as scratch:
-            where: Any = {"private": private, "dry_run": dry_run, "output_dir": output_dir}
-            return push(export(source, scratch), repo, token=token, **where)
+    is_ready = ready_model(source) is not None and kind in (None, "checkpoint")
     if is_on_hub(source) and kind not in ("corpus", "space"):
         source = fetch(str(source), {"dataset": (), "model": UPLOADED})
-    kind = _kind_of(source, kind)
+    kind = "checkpoint" if is_ready else _kind_of(source, kind)
     for option, value, owner in [
         ("--license", license, "corpus"),
         ("--column", columns, "corpus"),
@@ -74,6 +71,10 @@ def push(
     ]:
         if value and kind != owner:
             raise AbsahubError(f"{option} is for a {owner}, but {source} is pushed as {kind}.")
+    if is_ready:  # it has no folder until it is merged with its encoder
+        with TemporaryDirectory() as scratch:
+            where: Any = {"private": private, "dry_run": dry_run, "output_dir": output_dir}
+            return push(export(source, scratch), repo, token=token, **where)
     copy = Path(output_dir).expanduser().resolve() if output_dir is not None else None
     if copy and (copy.is_file() or any(copy.glob("*"))):  # so it holds nothing that is read
         raise AbsahubError(f"{output_dir} is not an empty folder. Choose another --output-dir.")

@@ -146,8 +146,14 @@ def test_an_export_replaces_the_earlier_code_and_spares_the_users(checkpoint, tm
     folder = absahub.export(checkpoint, tmp_path / "model")
     (folder / "absahub_records.py").rename(folder / "absahub_retired.py")
     (folder / "absahub_demo.py").write_text("import absahub\n")
+    assert absahub.push(folder, "owner/model", dry_run=True).files.keys() == WHOLE
     absahub.export(checkpoint, folder, overwrite=True)
     assert {file.name for file in folder.iterdir()} == WHOLE | {"absahub_demo.py"}
+
+
+def test_a_ready_model_refuses_the_options_of_other_uploads():
+    with pytest.raises(ValueError, match="--license is for a corpus"):
+        absahub.push("ready", "owner/model", license="mit", dry_run=True)
 
 
 def test_only_the_main_process_pushes(hub, run, tiny_settings, monkeypatch):
