@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import transformers
-from processes import python
+from processes import link_distributions, python
 from released.make import ids
 
 import absahub
@@ -226,3 +226,19 @@ def test_corpora_methods_and_their_settings_keep_their_names(release):
     today = ids()
     for owner, names in stored(release, "ids").items():
         assert set(names) <= set(today[owner]), owner
+
+
+@each_release
+def test_a_pushed_checkpoint_loads_with_transformers_alone(release, tmp_path):
+    answers = {n: run for n, run in stored(release, "answers").items() if n != "syntactic"}
+    for name in answers:
+        absahub.push(f"runs/{name}", "owner/model", dry_run=True, output_dir=f"pushed/{name}")
+    link_distributions(Path("bare"), "torch", "transformers")
+    code = (
+        "import json, sys; sys.path.append('bare'); from transformers import pipeline\n"
+        "answers = json.load(open('answers.json'))\n"
+        "load = lambda n: pipeline(answers[n]['task'], f'pushed/{n}', trust_remote_code=True)\n"
+        f"print(json.dumps({{n: load(n)(answers[n]['requests']) for n in {list(answers)}}}))"
+    )
+    done = python("-I", "-S", "-c", code, HF_HUB_OFFLINE=1, HF_HOME=tmp_path / "home")
+    assert_holds(json.loads(done.stdout), {name: run["findings"] for name, run in answers.items()})
