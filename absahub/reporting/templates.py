@@ -12,7 +12,7 @@ def load_templates(*folders: Path, html: bool = True) -> jinja2.Environment:
     A name that is not given is an error. In HTML, every value is escaped.
     """
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent / "data"]),
         autoescape=html,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

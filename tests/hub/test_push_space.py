@@ -19,9 +19,11 @@ def test_the_space_carries_the_whole_package(hub, cli):
     assert (space.sdk, len(space.commits)) == ("gradio", 1)
     for package in PROJECT["tool"]["setuptools"]["packages"]:
         folder = package.replace(".", "/")
-        for pattern in ("*.py", "templates/*", "data/**/*.*"):
+        for pattern in ("[!.]*.*", "templates/*", "data/**/*.*"):
             for file in (ROOT / folder).glob(pattern):
-                assert space.files[file.relative_to(ROOT).as_posix()] == file.read_bytes()
+                name = file.relative_to(ROOT).as_posix()
+                uploaded = space.files.get(name, space.files.get(file.name))  # or at the top
+                assert uploaded == file.read_bytes(), name
     assert not any("__pycache__" in name for name in space.files)
 
     header = SpaceCard(space.files["README.md"].decode()).data
