@@ -7,6 +7,7 @@ from typing import Literal, NotRequired, TypedDict
 
 # What a corpus may leave unmarked. A model learns nothing from its absence there.
 Unlabelled = Literal["holder", "expression", "implicit_target", "implicit_expression"]
+THEME_POLARITIES = "negative", "positive"  # a complaint, and praise
 
 
 class Span(TypedDict):
@@ -38,11 +39,18 @@ class QuotedOpinion(TypedDict):
     category: str | None
 
 
+class ThemeLabel(TypedDict):
+    theme: str
+    polarity: str  # one of THEME_POLARITIES
+
+
 class Sentence(TypedDict):
     text: str
     id: NotRequired[str]
     aspects: NotRequired[list[Aspect]]
     opinions: NotRequired[list[Opinion]]
+    themes: NotRequired[list[ThemeLabel]]
+    asked: NotRequired[list[str]]  # the themes that it was labelled for, present or absent
     unlabelled: NotRequired[list[Unlabelled]]
     quoted: NotRequired[list[QuotedOpinion]]  # from a file with no offsets; these are scored
     unit: NotRequired[str]  # in ARTS, the id of the instance that this one was made from

@@ -26,6 +26,8 @@ HELD_OUT = "training texts that are also in a validation or test split"
 MISPLACED = "instances whose offsets miss their term"
 NO_POLARITY = "opinions with no polarity (but are scored)"
 UNLOCATED = "opinions whose words are not in the text (but are scored)"
+NEUTRAL_THEME = "neutral mentions of a theme"
+NO_THEME = "reviews that were labelled for no theme"
 _KINDS = get_args(Unlabelled)
 _QUOTED = tuple(QuotedOpinion.__annotations__)
 
@@ -55,6 +57,7 @@ class Entry:
     unlabelled: list[Unlabelled] | None = None
     quoted: list[QuotedOpinion] | None = None
     unit: str | None = None
+    asked: list[str] | None = None  # the themes that it was labelled for, if not all of its file's
 
     @contextmanager
     def recording_problems(self) -> Iterator[None]:

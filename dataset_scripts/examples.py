@@ -1,6 +1,6 @@
 """From what a file says to what can be trained on: spans checked, merged, and converted by task."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,12 +10,14 @@ from absahub.dataset_scripts.entries import (
     DISAGREEING,
     IMPLICIT,
     NO_ASPECT,
+    NO_THEME,
     REPEATED,
     UNUSABLE_TARGET,
     Entry,
     Mention,
+    fold_text,
 )
-from absahub.records import Opinion, QuotedOpinion, Unlabelled
+from absahub.records import THEME_POLARITIES, Opinion, QuotedOpinion, Unlabelled
 from absahub.tasks import ModelKind, Task, get_task
 from absahub.text.words import plain_words
 
@@ -25,7 +27,7 @@ _ALSO_SERVES = {
     "tagging": ("triplet", "structured"),
     "structured": ("triplet", "aspect", "tagging"),
     "triplet": ("structured", "aspect", "tagging"),
-    "quad": ("triplet", "structured", "aspect", "tagging"),
+    "quad": ("triplet", "structured", "aspect", "tagging", "themes"),
 }
 
 
@@ -41,10 +43,11 @@ class CheckedSentence:
     quoted: list[QuotedOpinion] | None = None
     unit: str | None = None
     categories: list[str] = field(default_factory=list)  # one for each aspect, or none
+    asked: list[str] | None = None
 
     def left_out_of(self, model: ModelKind) -> str | None:
         """Why this kind of model cannot use this sentence, if it cannot."""
-        if self.unusable or self.aspects or model.field == "opinions":
+        if self.unusable or self.aspects or model.field != "aspects":
             return self.unusable
         # A sentence that lost its aspects does have some, so it must not teach a tagger otherwise.
         truly_none = all(reason == IMPLICIT for reason in self.dropped)
@@ -87,6 +90,7 @@ def check_entry(entry: Entry) -> CheckedSentence:
         entry.quoted,
         entry.unit,
         categories,
+        entry.asked,
     )
 
 
@@ -105,6 +109,8 @@ def served_tasks(own: Sequence[str]) -> list[str]:
 
 def converted(source: Source, task: Task) -> Source:
     """The source with the annotation that the task's models read."""
+    if task.model.field == "themes":
+        return source  # `with_themes` has seen to it
     if any(get_task(own).model.field == task.model.field for own in source.tasks):
         return source
     if task.model.field == "opinions":
@@ -112,6 +118,40 @@ def converted(source: Source, task: Task) -> Source:
     source = _each(source, _as_aspects)
     labels = {label for split in source.splits.values() for e in split for *_, label in e.aspects}
     return replace(source, labels=sorted(labels))
+
+
+def with_themes(source: Source) -> Source:
+    """Each category as a theme. It needs all the splits, since a rare theme may be in only one."""
+    source = _each(source, _categories_as_opinions)
+    examples = (example for split in source.splits.values() for example in split)
+    counts = Counter(name for e in examples for o in e.opinions if (name := o.get("category")))
+    spellings = {fold_text(name): name for name, _ in reversed(counts.most_common())}
+    everything = sorted(spellings.values())
+
+    def spelt(name: str | None) -> str:
+        return spellings.get(fold_text(name or ""), name or "")
+
+    def convert(example: CheckedSentence) -> CheckedSentence:
+        opinions = [o | {"category": spelt(o.get("category"))} for o in example.opinions]
+        opinions = [opinion for opinion in opinions if opinion["category"]]
+        asked = everything
+        if example.asked is not None:
+            named = (*example.asked, *(opinion["category"] for opinion in opinions))
+            asked = sorted(set(map(spelt, named)))
+        unusable = example.unusable or (None if asked else NO_THEME)
+        return replace(example, opinions=opinions, asked=asked, unusable=unusable)
+
+    return replace(_each(source, convert), labels=THEME_POLARITIES)
+
+
+def _categories_as_opinions(example: CheckedSentence) -> CheckedSentence:
+    quoted = [(opinion["category"], opinion["polarity"]) for opinion in example.quoted or ()]
+    pairs = quoted or list(zip(example.categories, (a[2] for a in example.aspects), strict=False))
+    opinions = [
+        Opinion(holder=[], target=[], expression=[], polarity=polarity, category=category)
+        for category, polarity in pairs
+    ]
+    return replace(example, opinions=opinions or example.opinions)
 
 
 def target_mention(text: str, opinion: Opinion) -> Mention:

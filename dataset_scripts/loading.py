@@ -10,13 +10,19 @@ from typing import TYPE_CHECKING
 
 from absahub.dataset_scripts.corpora.declared import CORPORA
 from absahub.dataset_scripts.corpora.reading import read_corpus
-from absahub.dataset_scripts.entries import NO_POLARITY, UNLOCATED
-from absahub.dataset_scripts.examples import CheckedSentence, Source, converted, served_tasks
+from absahub.dataset_scripts.entries import NEUTRAL_THEME, NO_POLARITY, UNLOCATED
+from absahub.dataset_scripts.examples import (
+    CheckedSentence,
+    Source,
+    converted,
+    served_tasks,
+    with_themes,
+)
 from absahub.dataset_scripts.names import Name, Names, corpus_name, members
 from absahub.dataset_scripts.splits import complete_splits, pooled
 from absahub.dataset_scripts.user.reading import read_user_data
 from absahub.errors import AbsahubError
-from absahub.records import Aspect, QuotedOpinion
+from absahub.records import THEME_POLARITIES, Aspect, QuotedOpinion, ThemeLabel
 from absahub.tasks import ModelKind, Task, get_task, task_names
 
 logger = logging.getLogger(__name__)
@@ -32,7 +38,7 @@ def load_corpus(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
 ) -> "DatasetDict":
-    """A dataset as train, validation and test sentences: `id`, `text`, `aspects` or `opinions`.
+    """A dataset as train, validation and test sentences: `id`, `text`, and the task's labels.
 
     `name` is a corpus id, a file, a folder of splits or a Hub id; several, in a list or joined by
     commas, are pooled. `task` must be one that the data serves, and is by default its own.
@@ -79,6 +85,8 @@ def label_names(dataset: "Dataset | DatasetDict") -> list[str]:
     splits = list(dataset.values()) if isinstance(dataset, dict) else [dataset]
     if "aspects" in splits[0].features:
         return list(splits[0].features["aspects"].feature["label"].names)
+    if "themes" in splits[0].features:
+        return list(THEME_POLARITIES)
     opinions = (opinion for split in splits for row in split["opinions"][:] for opinion in row)
     return sorted({opinion["polarity"] for opinion in opinions} - {None})
 
@@ -106,7 +114,9 @@ def _load(
     views = []
     for one in names:
         source = sources.get(one) or read_corpus(CORPORA[str(one)])
-        source = _test_split(source) if test_only else _all_splits(one, source)
+        source = _all_splits(one, source) if not test_only else source
+        source = with_themes(source) if task.model.field == "themes" else source
+        source = _test_split(source) if test_only else source
         views.append(converted(source, task))
     source = pooled(views)
     shown = ",".join(map(str, names))
@@ -191,10 +201,12 @@ def _dataset(
     from datasets import Dataset, DatasetInfo
 
     kept = [example for example in examples if not example.left_out_of(model)]
-    columns = {column: [getattr(example, column) for example in kept] for column in features}
+    columns = {name: [getattr(example, name, None) for example in kept] for name in features}
     if model.field == "aspects":
         index = {label: number for number, label in enumerate(labels)}
         columns["aspects"] = [_aspects(example, index) for example in kept]
+    elif model.field == "themes":
+        columns["themes"] = list(map(_themes, kept))
     elif "unlabelled" in columns:
         columns["unlabelled"] = [kinds or [] for kinds in columns["unlabelled"]]
     # Built in memory: the library's own caches would serve old rows after a file has changed.
@@ -209,10 +221,17 @@ def _aspects(example: CheckedSentence, index: dict[str, int]) -> list[Aspect]:
     return aspects
 
 
+def _themes(example: CheckedSentence) -> list[ThemeLabel]:
+    pairs = {(str(opinion["category"]), str(opinion["polarity"])) for opinion in example.opinions}
+    return [{"theme": t, "polarity": p} for t, p in sorted(pairs) if p in THEME_POLARITIES]
+
+
 def _dropped(examples: list[CheckedSentence], model: ModelKind) -> Counter[str]:
     dropped = Counter[str]()
     for example in examples:
-        if model.field == "aspects" or "expression" in (example.unlabelled or ()):
+        if model.field == "themes":
+            dropped[NEUTRAL_THEME] += sum(o["polarity"] == "neutral" for o in example.opinions)
+        elif model.field == "aspects" or "expression" in (example.unlabelled or ()):
             dropped.update(example.dropped)
         elif example.quoted:
             dropped[UNLOCATED] += len(example.quoted) - len(example.opinions)
@@ -230,7 +249,10 @@ def _features(
 
     string = Value("string")
     span = {"start": Value("int32"), "end": Value("int32")}
-    if model.field == "opinions":
+    if model.field == "themes":
+        own = {"themes": List({"theme": string, "polarity": string}), "asked": List(string)}
+        optional = {}
+    elif model.field == "opinions":
         opinion = {role: List(span) for role in ("holder", "target", "expression")}
         opinion["polarity"] = string
         if any("category" in given for example in examples for given in example.opinions):

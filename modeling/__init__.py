@@ -15,7 +15,8 @@ from absahub.modeling.registry import Method, get_method, list_methods, load_plu
 # The methods come last, so that they can import the names above, just as a plugin does.
 import absahub.modeling.aspect.methods
 import absahub.modeling.structured
-import absahub.modeling.tagging  # noqa: F401
+import absahub.modeling.tagging
+import absahub.modeling.themes  # noqa: F401
 
 __all__ = [
     "AspectBatch",

@@ -19,6 +19,11 @@ class Example:
     size: int  # what it counts for in a batch: its aspects, or 1
     length: int
 
+    @property
+    def group(self) -> tuple[str, ...]:
+        """Examples of one group are batched together where that can be done."""
+        return ()
+
 
 def pad(arrays: Sequence[ArrayLike], fill: int = 0) -> torch.Tensor:
     """Stack arrays of equal rank, padding every axis on the right."""
@@ -32,7 +37,7 @@ def pad(arrays: Sequence[ArrayLike], fill: int = 0) -> torch.Tensor:
 
 
 def _by_length(examples: Sequence[Example], indices: Iterable[int]) -> list[int]:
-    return sorted(indices, key=lambda index: examples[index].length)
+    return sorted(indices, key=lambda index: (examples[index].group, examples[index].length))
 
 
 def _pack(

@@ -12,6 +12,14 @@ from absahub.errors import AbsahubError, unknown_name
 _CHUNK = 1024  # inputs that are sorted by length together
 
 
+def plain_texts(inputs: list[Any]) -> list[str]:
+    texts: list[Any] = [i.get("text") if isinstance(i, Mapping) else i for i in inputs]
+    for item, text in zip(inputs, texts, strict=True):
+        if not isinstance(text, str):
+            raise AbsahubError(f'Expected a string or {{"text": "..."}}, but got {item!r:.80}.')
+    return texts
+
+
 class AbsaPipeline(Pipeline):
     """One input gives a list of findings, a list gives a list of such lists, an iterator streams.
 

@@ -37,7 +37,7 @@ class ModelKind:
     """What models take and give, whichever of their tasks they were trained for."""
 
     name: str  # a model's `task` attribute, and the name of the kind's first task
-    field: Literal["aspects", "opinions"]  # of a sentence, which holds the annotation
+    field: Literal["aspects", "opinions", "themes"]  # of a sentence, which holds the annotation
     given_aspects: bool  # or else it takes bare text
     adds: Callable[[Sequence[str]], Shape]  # to a row in `predict`, given the model's labels
     hub_tag: str

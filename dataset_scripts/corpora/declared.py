@@ -80,6 +80,19 @@ def _arts(name: str, title: str) -> Corpus:
     return Corpus(f"arts_{name}", title, "Xing et al. 2020", _SEMEVAL_TEXT, "arts", ("aspect",))
 
 
+def _themes(id: str, title: str, credit: str, format: str, terms: str = "Not stated") -> Corpus:
+    return Corpus(
+        id,
+        title,
+        credit,
+        terms,
+        format,
+        ("themes",),
+        labels=("negative", "positive"),
+        redistributable=terms.startswith("CC "),
+    )
+
+
 def _structured(
     id: str, title: str, language: str, credit: str, terms: str, *, needs_licence: bool = False
 ) -> Corpus:
@@ -207,7 +220,7 @@ _DECLARED = (
         "Jiang, Chen, Xu, Ao and Yang 2019",
         "Apache-2.0",
         "semeval-categories",
-        ("aspect",),
+        ("aspect", "themes"),
         redistributable=True,
     ),
     Corpus(
@@ -216,8 +229,14 @@ _DECLARED = (
         "Pontiki et al. 2014; text from Ganu et al. 2009",
         _SEMEVAL_TERMS,
         "semeval-categories",
-        ("aspect",),
+        ("aspect", "themes"),
     ),
+    _themes("fabsa", "FABSA feedback from ten industries", "Kontonatsios et al. 2023", "fabsa"),
+    _themes(
+        "cebab", "CEBaB restaurant reviews and edits", "Abraham et al. 2022", "cebab", "CC BY 4.0"
+    ),
+    _themes("oats_hotels", "OATS hotel reviews", "Chebolu et al. 2024", "oats"),
+    _themes("oats_food", "OATS reviews of groceries", "Chebolu et al. 2024", "oats"),
     _arts("rest14", "restaurants"),
     _arts("lap14", "laptops"),
     *(

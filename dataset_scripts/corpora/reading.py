@@ -27,8 +27,10 @@ def read_corpus(corpus: Corpus) -> Source:
         examples = [check_entry(entry) for entry in _sample_entries(corpus.id)]
         splits = complete_splits({"train": examples}, _SAMPLE_SHARE)
     else:
-        read = READERS[corpus.format]
-        splits = {f.split: list(map(_example, read(fetch(corpus, f), None))) for f in corpus.files}
+        splits = {}
+        for file in corpus.files:
+            for entry in READERS[corpus.format](fetch(corpus, file), None):
+                splits.setdefault(entry.split or file.split, []).append(_example(entry))
     return Source(splits, corpus.labels, corpus.tasks)
 
 

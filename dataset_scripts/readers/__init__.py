@@ -19,14 +19,18 @@ from absahub.dataset_scripts.readers.opinion_tuples import (
 )
 from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
 from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
+from absahub.dataset_scripts.readers.themes import read_cebab, read_fabsa, read_oats
 
 READERS: dict[str, Callable[[Path, str | None], Iterator[Entry]]] = {
     "acos": read_acos,
     "arts": read_arts,
     "asqp": read_asqp,
     "aste": read_aste,
+    "cebab": read_cebab,
+    "fabsa": read_fabsa,
     "memd": read_memd,
     "mitchell": read_mitchell,
+    "oats": read_oats,
     "semeval-categories": read_semeval_categories,
     "semeval-json": read_semeval_entries,
     "semeval-xml": read_semeval_xml,

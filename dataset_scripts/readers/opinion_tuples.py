@@ -41,7 +41,7 @@ _LONGEST_MISQUOTED = 1_000  # characters of text: the search for a near match is
 _MOST_PLACES = 20
 
 
-def _line_entries(
+def line_entries(
     path: Path, fill: Callable[[Entry, str], None], encoding: str | None
 ) -> Iterator[Entry]:
     """An entry for each line that is not blank. One that `fill` refuses has a `problem`."""
@@ -58,7 +58,7 @@ def _line_entries(
             yield entry
 
 
-def _hashed_line(line: str, example: str) -> tuple[str, list[Any], str | None]:
+def hashed_line(line: str, example: str) -> tuple[str, list[Any], str | None]:
     """The text, opinions and any domain of `text####[opinions]####domain`."""
     if parts := _HASHED_LINE.fullmatch(line):
         try:
@@ -94,11 +94,11 @@ def _word_span(words: list[Span], first: int, last: int) -> list[Span]:
 
 
 def read_aste(path: Path, encoding: str | None = None) -> Iterator[Entry]:
-    return _line_entries(path, _fill_aste, encoding)
+    return line_entries(path, _fill_aste, encoding)
 
 
 def _fill_aste(entry: Entry, line: str) -> None:
-    entry.text, triplets, domain = _hashed_line(line, _ASTE_EXAMPLE)
+    entry.text, triplets, domain = hashed_line(line, _ASTE_EXAMPLE)
     words = _spaced_words(entry.text)
     entry.opinions = [_triplet(words, triplet) for triplet in triplets]
     entry.unlabelled = ["holder", "implicit_target", "implicit_expression"]
@@ -124,7 +124,7 @@ def _triplet_span(words: list[Span], indices: list[int]) -> list[Span]:
 
 def read_acos(path: Path, encoding: str | None = None) -> Iterator[Entry]:
     warned = False
-    for entry in _line_entries(path, _fill_acos, encoding):
+    for entry in line_entries(path, _fill_acos, encoding):
         if not (entry.opinions or entry.problem or warned):  # a title, perhaps, or a lost tab
             warned = True
             logger.warning(
@@ -212,11 +212,11 @@ def _memd_quad(words: list[Span], quad: Any) -> Opinion:
 
 
 def read_asqp(path: Path, encoding: str | None = None) -> Iterator[Entry]:
-    return _line_entries(path, _fill_asqp, encoding)
+    return line_entries(path, _fill_asqp, encoding)
 
 
 def _fill_asqp(entry: Entry, line: str) -> None:
-    entry.text, quads, _ = _hashed_line(line, _ASQP_EXAMPLE)
+    entry.text, quads, _ = hashed_line(line, _ASQP_EXAMPLE)
     check_limits(entry.text, len(quads))
     entry.quoted = [_quoted(quad) for quad in quads]
     entry.unlabelled = ["holder", "implicit_expression"]

@@ -28,6 +28,7 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABBED = (".txt", ".tsv", ".tab")
 _HEAD_LINES = 100  # the first may have no opinion
 _LINE_FORMATS = {
+    "oats": re.compile(r"""####\s*\[\s*[\[(]\s*(['"])[^'"]*\1\s*,\s*(['"])\w+\2\s*[\])]"""),
     "asqp": re.compile(r"""####\s*\[\s*[\[(]\s*['"]"""),
     "aste": re.compile(r"####\s*\[\s*[\[(]\s*[\[(]"),
     "acos": re.compile(r"""\t"?-?\d+,-?\d+ [^\t]{1,200} -?\d+,-?\d+"""),

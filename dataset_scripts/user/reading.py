@@ -13,6 +13,7 @@ from absahub.dataset_scripts.readers.aspects import read_three_line
 from absahub.dataset_scripts.readers.check_sheet import is_check_sheet, read_checked_entries
 from absahub.dataset_scripts.readers.semeval_json import read_semeval_entries
 from absahub.dataset_scripts.readers.semeval_xml import read_semeval_categories, read_semeval_xml
+from absahub.dataset_scripts.readers.themes import list_column, list_entries
 from absahub.dataset_scripts.user.files import (
     SPLIT_NAMES,
     find_format,
@@ -69,7 +70,7 @@ def read_user_data(
         tasks = ("aspect",)
     if any(mention.category for entry in everything for mention in entry.mentions):
         logger.info("%s has categories in place of aspect terms.", name)
-        tasks = ("aspect",)
+        tasks = ("aspect", "themes")
     return Source(
         {split: list(map(check_entry, entries[split])) for split in entries},
         labels,
@@ -95,6 +96,8 @@ def read_file(
     if is_check_sheet(table):
         return read_checked_entries(table), [], True
     roles = find_roles(table, columns)
+    if "aspect" not in roles and (lists := list_column(table, columns.get("label"))):
+        return list_entries(table, roles["text"], lists), [], False
     flat = not any(nested_column(table, roles, name) for name in ("aspects", "opinions"))
     if flat:
         require(
@@ -104,8 +107,9 @@ def read_file(
 
 
 def _opinion_task(entries: list[Entry]) -> str:
-    if any(o.get("category") for entry in entries for o in entry.quoted or entry.opinions or ()):
-        return "quad"
+    opinions = [opinion for entry in entries for opinion in entry.quoted or entry.opinions or ()]
+    if any(opinion.get("category") for opinion in opinions):
+        return "quad" if any(o["target"] or o["expression"] for o in opinions) else "themes"
     return "triplet" if any(entry.unlabelled for entry in entries) else "structured"
 
 

@@ -1,11 +1,9 @@
 """`pipeline("aspect-extraction")`"""
 
-from collections.abc import Mapping
 from itertools import chain, islice
 from typing import Any
 
-from absahub.errors import AbsahubError
-from absahub.modeling.pipeline import AbsaPipeline
+from absahub.modeling.pipeline import AbsaPipeline, plain_texts
 from absahub.modeling.tagging.processor import TaggingExample
 
 Finding = dict[str, Any]
@@ -20,11 +18,7 @@ class ExtractionPipeline(AbsaPipeline):
     task_name = "aspect-extraction"
 
     def preprocess(self, inputs: list[Any]) -> list[str]:
-        texts: list[Any] = [i.get("text") if isinstance(i, Mapping) else i for i in inputs]
-        for item, text in zip(inputs, texts, strict=True):
-            if not isinstance(text, str):
-                raise AbsahubError(f'Expected a string or {{"text": "..."}}, but got {item!r:.80}.')
-        return texts
+        return plain_texts(inputs)
 
     def _forward(self, texts: list[str], batch_size: int | None) -> list[tuple[str, list[Finding]]]:
         examples = self.processor.encode([{"text": text} for text in texts])
