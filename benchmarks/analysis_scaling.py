@@ -17,12 +17,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from absahub.analysis.encoder import SentenceEncoder
 from absahub.analysis.engine import ModelOutput, ThemeOptions, write_analysis
 from absahub.analysis.extraction import extract
 from absahub.analysis.inputs.export import ColumnOptions, read_export
 from absahub.analysis.inputs.passages import prepare
-from absahub.analysis.themes.encoder import SentenceEncoder
-from absahub.analysis.themes.space import TopicSpace
+from absahub.analysis.vectors import TextVectors
 from absahub.tasks import model_kind
 from benchmarks.ready.data import MESSAGES, messages
 
@@ -77,13 +77,13 @@ def main(count: int) -> None:
             with journal.open() as lines:
                 yield from map(json.loads, lines)
 
-        start, space = time.process_time(), TopicSpace(SentenceEncoder())
-        export = read_export(file, ColumnOptions({}, ["shop", "channel"], "day", rating="stars"))
-        output = ModelOutput(outcomes, SIGNS, "replayed")
-        results = write_analysis(export, output, ThemeOptions(space, space), Path(scratch))
+        start, space = time.process_time(), TextVectors(SentenceEncoder())
+        export = read_export([file], ColumnOptions({}, ["shop", "channel"], "day", rating="stars"))
+        output = ModelOutput(list(outcomes()), SIGNS, "replayed")
+        results = write_analysis(export, output, ThemeOptions(space, space), None, Path(scratch))
         print(
             f"{count:,} reviews, {len(results.tables['mentions']):,} opinions, "
-            f"{len(space):,} phrases, {len(results.tables['findings'])} findings: "
+            f"{len(results.tables['findings'])} findings: "
             f"{time.process_time() - start:.0f} CPU seconds, "
             f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB at the peak, "
             f"a page of {Path(scratch, 'report.html').stat().st_size / 1e6:.1f} MB"

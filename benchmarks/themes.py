@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import absahub
+from absahub.analysis.encoder import SentenceEncoder
 from absahub.analysis.themes.assigning import OTHER, assign
-from absahub.analysis.themes.encoder import SentenceEncoder
 from absahub.analysis.themes.phrases import Topic, opinion_topic
 from absahub.analysis.themes.space import TopicSpace
+from absahub.analysis.vectors import TextVectors
 from benchmarks.ready.data import messages
 
 LABELS = Path(__file__).with_name("theme_reasons.json")
@@ -58,7 +59,7 @@ def measure(half: int, space: TopicSpace, read: Any = None) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    space = TopicSpace(SentenceEncoder())
+    space = TopicSpace(TextVectors(SentenceEncoder()))
     read = absahub.pipeline(sys.argv[1]) if sys.argv[1:] else None
     for half, name in enumerate(("tuning", "test")):
         print(name, measure(half, space, read))

@@ -100,7 +100,7 @@ def receive(picked: str) -> tuple[Any, ...]:
 def _text_columns(file: Path) -> list[str]:
     """Those that `analyze` would choose by their names, such as pros and cons."""
     try:
-        return read_export(file, ColumnOptions()).text_columns
+        return read_export([file], ColumnOptions()).text_columns
     except AbsahubError:
         return []
 

@@ -1,6 +1,7 @@
 """themes.csv and check.csv. Once the user has edited one, it is read and never replaced."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +9,9 @@ import pandas as pd
 
 from absahub.analysis.engine import write_table
 from absahub.analysis.themes.assigning import Themes
-from absahub.analysis.themes.files import choose_themes
+from absahub.analysis.themes.files import choose_themes, read_themes
 from absahub.dataset_scripts.readers.check_sheet import COLUMNS, Verdict, read_verdicts
+from absahub.errors import AbsahubError
 from absahub.store.analysis import AnalysisFolder
 from absahub.tables import open_table
 from absahub.tables.text_files import unless_utf8
@@ -43,6 +45,13 @@ class Edits:
             return themes, []
         table = open_table(sheet, expect=COLUMNS, encoding=unless_utf8(sheet, self.encoding))
         return themes, list(read_verdicts(table))
+
+    def last_themes(self) -> Themes | None:
+        """Those that the last run wrote down. They stay, so earlier months keep their figures."""
+        file = self.folder.stored_file(self._themes_name() or THEMES)
+        with suppress(AbsahubError):  # it found none
+            return read_themes(file) if file else None
+        return None
 
     def _was_read(self, name: str) -> bool:
         file = self.folder.folder / name

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,29 +10,32 @@ import pandas as pd
 
 from absahub.analysis.aspects import aspect_summary, aspects_by_group
 from absahub.analysis.checking import apply_verdicts, check_sheet, theme_successors
+from absahub.analysis.history import Update
 from absahub.analysis.inputs.export import Export
-from absahub.analysis.mentions import in_cell, mention_table
+from absahub.analysis.mentions import mention_table
 from absahub.analysis.names import AspectFilter
 from absahub.analysis.report.charts import chart_names, write_charts
 from absahub.analysis.report.content import Report
 from absahub.analysis.report.page import to_html
+from absahub.analysis.report.rows import write_rows
 from absahub.analysis.report.wording import counted, describe_languages, headlines
 from absahub.analysis.report.workbook import write_workbook
-from absahub.analysis.study import Study
+from absahub.analysis.study import REVIEW_THEMES, Study
 from absahub.analysis.themes.assigning import ANY, OTHER, Themes, assign
 from absahub.analysis.themes.files import theme_table
 from absahub.analysis.themes.finding import find_themes
 from absahub.analysis.themes.phrases import opinion_topic
 from absahub.analysis.themes.space import TopicSpace
+from absahub.analysis.vectors import TextVectors
 from absahub.dataset_scripts.readers.check_sheet import Verdict
-from absahub.inference.writers import csv_table, kept_names
+from absahub.inference.writers import csv_table
 from absahub.store.jobs import Outcome
 from absahub.text.languages import ENGLISH
 
 REPORT, WORKBOOK = "report.html", "report.xlsx"
 _TABLES = [
     *("summary-by-theme", "findings", "themes-by-group", "trends", "rating-impact", "accuracy"),
-    *("mentions", "skipped", "summary", "summary-by-group"),
+    *("review-themes", "mentions", "skipped", "summary", "summary-by-group"),
 ]
 _MAIN_ASPECTS = 15
 _MOSTLY_ENGLISH = 0.8  # of the opinions, for the English encoder to find the themes
@@ -44,7 +47,7 @@ logger = logging.getLogger(__name__)
 class ModelOutput:
     """What a model found in each row of an export."""
 
-    outcomes: Callable[[], Iterable[Outcome]]
+    outcomes: Sequence[Outcome]
     signs: Mapping[str, int]
     model: str
     aspects: AspectFilter | None = None
@@ -54,10 +57,10 @@ class ModelOutput:
 
 @dataclass(frozen=True)
 class ThemeOptions:
-    """Without a multilingual space, the main aspects stand for themes."""
+    """Without multilingual vectors, the main aspects stand for themes."""
 
-    english: TopicSpace | None
-    multilingual: TopicSpace | None
+    english: TextVectors | None
+    multilingual: TextVectors | None
     themes: Themes | int | None = None
     verdicts: Sequence[Verdict] = ()
     earlier_themes: Themes = field(default_factory=dict)
@@ -78,15 +81,15 @@ def file_names(group_columns: int) -> list[str]:
 
 
 def write_analysis(
-    export: Export, output: ModelOutput, options: ThemeOptions, folder: Path
+    export: Export, output: ModelOutput, options: ThemeOptions, update: Update | None, folder: Path
 ) -> Results:
     reviews, groups = export.reviews, export.groups
     statuses = pd.DataFrame(
-        [(outcome["status"], outcome.get("problem")) for outcome in output.outcomes()],
+        [(outcome["status"], outcome.get("problem")) for outcome in output.outcomes],
         columns=["status", "problem"],
     )
     is_counted = (statuses["status"] == "ok") & (reviews["repeat_of"] == 0)
-    found = (outcome.get("mentions") for outcome in output.outcomes())
+    found = (outcome.get("mentions") for outcome in output.outcomes)
     mentions = mention_table(export, found, output.signs, output.aspects)
     mentions["is_english"] = mentions["review"].map(reviews["language"]) == ENGLISH
     mentions["is_counted"] = mentions["review"].map(is_counted).astype(bool)
@@ -96,16 +99,18 @@ def write_analysis(
     mentions, accuracy = apply_verdicts(
         options.verdicts, mentions, reviews["row"], output.signs, successors
     )
-    _write_rows(export, mentions, statuses, output.has_expressions, folder)
+    review_themes = _review_themes(mentions[mentions["is_counted"]])
+    write_rows(export, mentions, review_themes, statuses, output.has_expressions, folder)
 
     mentions = mentions[mentions["is_counted"]]
-    study = Study(reviews[is_counted], groups[is_counted], mentions, list(themes))
+    study = Study(reviews[is_counted], groups[is_counted], mentions, review_themes, list(themes))
     report = Report(
         study,
-        source=export.table.path.name,
+        source=", ".join(file.name for file in export.files),
         model=output.model,
         accuracy=accuracy,
-        notes=_notes(output, study, statuses["status"]),
+        notes=_notes(output, study, statuses["status"], export.overlap),
+        update=update,
         has_examples=options.multilingual is not None,
         languages=describe_languages(study.reviews["language"], output.multilingual_model),
     )
@@ -128,7 +133,7 @@ def write_analysis(
 
 def _with_themes(mentions: pd.DataFrame, options: ThemeOptions) -> tuple[pd.DataFrame, Themes]:
     topics = list(map(opinion_topic, *(mentions[c] for c in ("target", "expression", "context"))))
-    mentions = mentions.assign(topic=topics, subject=[topic.subject for topic in topics])
+    mentions = mentions.assign(topic=topics)
     counted, themes = mentions[mentions["is_counted"]], options.themes
     if options.multilingual is None:
         named = counted["aspect"][~counted["aspect"].isin(["", ANY, OTHER])]
@@ -141,48 +146,36 @@ def _with_themes(mentions: pd.DataFrame, options: ThemeOptions) -> tuple[pd.Data
         is_english = mentions["is_english"]
         parts = [(options.english, mentions[is_english]), (parts[0][0], mentions[~is_english])]
     if themes is None or isinstance(themes, int):
-        space, main = parts[0][0], parts[0][1].query("is_counted")
+        space, main = TopicSpace(parts[0][0]), parts[0][1].query("is_counted")
         themes = find_themes(list(main["topic"]), list(main["sign"]), space, themes)
     assigned = pd.concat(
-        pd.DataFrame(assign(list(own["topic"]), themes, space), own.index, ["theme", "similarity"])
-        for space, own in parts
+        pd.DataFrame(
+            assign(list(own["topic"]), themes, TopicSpace(vectors)),
+            own.index,
+            ["theme", "similarity"],
+        )
+        for vectors, own in parts
     )
     return mentions.join(assigned.astype({"theme": object, "similarity": float})), themes
 
 
-def _write_rows(
-    export: Export, mentions: pd.DataFrame, statuses: pd.DataFrame, expressions: bool, folder: Path
-) -> None:
-    """mentions.csv and skipped.csv, which repeat the user's own columns."""
-    added = ["aspect", "mention", *["column"] * (len(export.text_columns) > 1), "start", "end"]
-    added += ["label", "score", "sentence", *["expression"] * expressions, "theme", "repeat_of"]
-    added += ["detected_language"]
-    names = kept_names(export.table.columns, ["row", *added, *statuses])
-
-    def cells(review: int) -> dict[str, object]:
-        row = export.rows[review]
-        return {"row": row.number} | {name: row.values[column] for column, name in names.items()}
-
-    if skipped := statuses[statuses["status"] != "ok"].to_dict("index"):
-        with csv_table(folder / "skipped.csv", ["row", *names.values(), *statuses]) as table:
-            for review, fault in skipped.items():
-                table.add(cells(review) | fault)
-    beside_text = [name for column, name in names.items() if column not in export.text_columns]
-    reviews = list(export.reviews[["repeat_of", "language"]].itertuples())
-    with csv_table(folder / "mentions.csv", ["row", *beside_text, *added]) as table:
-        for mention in mentions.itertuples():
-            review = reviews[mention.review]
-            own = {"repeat_of": review.repeat_of or None, "detected_language": review.language}
-            own |= {"score": round(mention.score, 4), **in_cell(mention)}
-            table.add(mention._asdict() | own | cells(mention.review))
+def _review_themes(mentions: pd.DataFrame) -> pd.DataFrame:
+    """For each review, theme and sign, the opinion that shows it best."""
+    signed = mentions[mentions["sign"] != 0]
+    best_first = (signed["score"].fillna(0.5) + signed["similarity"]).sort_values(
+        ascending=False, kind="stable"
+    )
+    best = signed.loc[best_first.index].drop_duplicates(["review", "theme", "sign"]).sort_index()
+    return best[REVIEW_THEMES].reset_index(drop=True)
 
 
-def _notes(output: ModelOutput, study: Study, statuses: pd.Series) -> list[str]:
+def _notes(output: ModelOutput, study: Study, statuses: pd.Series, overlap: int) -> list[str]:
     """What was left out, and how the rest was understood."""
     lacking, read = study.reviews.isna().sum(), (statuses == "ok").sum()
     notes = [
         f"{what}: {counted(count, noun)}."
         for what, count, noun in (
+            ("In a later file too, and counted once", overlap, "row"),
             ("Repeats of an earlier review, counted once", read - len(study.reviews), "row"),
             ("Blank or unreadable, see skipped.csv", len(statuses) - read, "row"),
             ("With no date, and left out of the trends", lacking.get("date"), "review"),

@@ -1,14 +1,12 @@
 """The mentions in a review, in one form whichever kind of model finds them.
 
 A mention has `name`, `start`, `end`, `label`, `score`, the span of its `sentence`, and from a
-structured model the spans of its `expression`. Offsets are into its `passage`, which
-is the first if none is stated.
+structured model the spans of its `expression` and perhaps `request`. Offsets are into its
+`passage`, which is the first if none is stated.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -18,71 +16,46 @@ from absahub.dataset_scripts import InputRows
 from absahub.inference.chunks import Text, fault
 from absahub.inference.row_predictions import Pipeline
 from absahub.records import Span
-from absahub.store.analysis import passages_key
 from absahub.store.jobs import Outcome
 from absahub.tables import Row, Table
 from absahub.tasks import ModelKind
-from absahub.text.languages import ENGLISH
 from absahub.text.sentences import sentence_words, split_sentences
 from absahub.text.words import MAX_ASPECTS, split_words
 
 Mention = dict[str, Any]
 Extract = Callable[[Sequence[str]], list[Outcome]]
 
-_POSITION = "\0position"  # a cell that tells the work which review a row is
+POSITION = "\0position"  # a cell that tells the work which review a row is
 _NO_WORDS = "it has no words of the customer's: only markup, a reply, or a run too long for a word."
 
 
-def job_rows(export: Export) -> InputRows:
-    """The export's rows for a job, which screens and chunks them by one text column."""
+def job_rows(export: Export, positions: Iterable[int]) -> InputRows:
+    """These rows of the export for a job, which screens and chunks them by one text column."""
     column, *others = export.text_columns
-
-    def rows() -> Iterator[Row]:
-        for position, (row, passages) in enumerate(zip(export.rows, export.passages, strict=True)):
-            whole = {column: "\n".join(passage.cell for passage in passages)} if others else {}
-            yield Row(
-                row.number, {**row.values, **whole, _POSITION: position}, row.problem, row.raw
-            )
-
-    return InputRows(Table(export.table.path, export.table.columns, rows), {"text": column})
+    rows = []
+    for position in positions:
+        row, passages = export.rows[position], export.passages[position]
+        whole = {column: "\n".join(passage.cell for passage in passages)} if others else {}
+        values = {**row.values, **whole, POSITION: position}
+        rows.append(Row(row.number, values, row.problem, row.raw))
+    return InputRows(Table(export.files[0], export.columns, lambda: rows), {"text": column})
 
 
-@dataclass
-class ReviewWork:
-    """A job's work on an export. An outcome's `key` says which model read which passages.
-
-    `multilingual` is the name and the function of a second model, for what is not in English.
-    """
-
-    export: Export
-    extract: Extract
-    multilingual: tuple[str, Extract] | None = None
-    known: Mapping[str, Outcome] = field(default_factory=dict)  # by key
-
-    @cached_property
-    def _models(self) -> list[tuple[str, Extract]]:
-        chosen, languages = ("", self.extract), self.export.reviews["language"]
-        return [chosen if code == ENGLISH else self.multilingual or chosen for code in languages]
-
-    @cached_property
-    def keys(self) -> list[str]:
-        return [
-            passages_key([passage.text for passage in passages], name)
-            for (name, _), passages in zip(self._models, self.export.passages, strict=True)
-        ]
-
-    def __call__(self, texts: Sequence[Text]) -> list[Outcome]:
-        reviews, passages = [item.cells[_POSITION] for item in texts], self.export.passages
-        outcomes = {n: self.known[self.keys[n]] for n in reviews if self.keys[n] in self.known}
-        for model in dict.fromkeys(self._models[n] for n in reviews):
-            waiting = [n for n in reviews if n not in outcomes and self._models[n] == model]
-            batch = [passage.text for n in waiting for passage in passages[n]]
-            found = iter(model[1](batch) if batch else ())
-            outcomes |= {n: _of_review(list(islice(found, len(passages[n])))) for n in waiting}
-        return [outcomes[n] | {"key": self.keys[n]} for n in reviews]
+def read_reviews(
+    export: Export, extractors: Sequence[Extract], texts: Sequence[Text]
+) -> list[Outcome]:
+    """A job's work on an export. `extractors` has the one for each of its rows."""
+    reviews, passages = [item.cells[POSITION] for item in texts], export.passages
+    outcomes: dict[int, Outcome] = {}
+    for model in dict.fromkeys(extractors[n] for n in reviews):
+        own = [n for n in reviews if extractors[n] is model]
+        batch = [passage.text for n in own for passage in passages[n]]
+        found = iter(model(batch) if batch else ())
+        outcomes |= {n: of_review(list(islice(found, len(passages[n])))) for n in own}
+    return [outcomes[n] for n in reviews]
 
 
-def _of_review(of_passages: list[Outcome]) -> Outcome:
+def of_review(of_passages: list[Outcome]) -> Outcome:
     faults = [outcome for outcome in of_passages if outcome["status"] != "ok"]
     if faults or not of_passages:
         return faults[0] if faults else fault("blank_text", _NO_WORDS)
@@ -153,6 +126,7 @@ def _of_aspect(finding: dict[str, Any]) -> Mention:
 def _of_opinion(opinion: dict[str, Any]) -> Mention:
     """An opinion with no target has no offsets, and names no aspect."""
     mention = {"label": opinion["polarity"], **{k: opinion[k] for k in ("score", "expression")}}
+    mention |= {"request": True} if opinion.get("request") else {}
     return {**mention, **_covering(opinion["target"])} if opinion["target"] else mention
 
 

@@ -1,4 +1,4 @@
-"""The model's mentions as one table, from which everything is counted."""
+"""The model's mentions as one table."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,8 +17,10 @@ from absahub.errors import AbsahubError, unknown_name
 from absahub.text.privacy import MASK
 
 _CONTEXT = 120  # characters on either side, since some people write a review as one sentence
-_COLUMNS = ["review", "passage", "aspect", "label", "score", "marks", "sentence", "first", "last"]
-_WORDS = ["target", "expression", "context"]
+_COLUMNS = [
+    *("review", "passage", "aspect", "label", "score", "marks", "sentence", "first", "last"),
+    *("target", "expression", "context", "request"),
+]
 _USUAL_NAMES = {
     1: regex.compile(r"((very|strongly|slightly|somewhat)[ _-])?(pos|positi[vf][eoa]?|good)"),
     -1: regex.compile(r"((very|strongly|slightly|somewhat)[ _-])?(neg|n[eé]gati[vf][eoa]?|bad)"),
@@ -61,6 +63,7 @@ def mention_table(
 
     `review` is a row's position. Offsets are into the review's joined text, in which `first` and
     `last` bound the `context`. Each of the `marks` is a start, an end, and whether it is a target.
+    A `request` is neither praise nor a complaint.
     """
     lines = []
     for review, (text, mentions) in enumerate(zip(export.reviews["text"], found, strict=True)):
@@ -69,12 +72,16 @@ def mention_table(
             if passage.sign:
                 own = under_question(passage.text, own, passage.sign, signs, aspects)
             lines += [(review, passage, *_line(text, passage.offset, mention)) for mention in own]
-    table = pd.DataFrame(lines, columns=_COLUMNS + _WORDS, dtype=object)
-    table = table.astype({"review": int, "score": float, "first": int, "last": int})
+    table = pd.DataFrame(lines, columns=_COLUMNS, dtype=object)
+    table = table.astype(
+        {"review": int, "score": float, "first": int, "last": int, "request": bool}
+    )
+    if neutral := [label for label, sign in signs.items() if not sign]:
+        table["label"] = table["label"].mask(table["request"], neutral[0])
     if aspects is None:
         names = group_spellings(Counter(filter(None, table["aspect"])))
         table["aspect"] = table["aspect"].map(names | {"": ""})
-    return table.assign(sign=table["label"].map(signs).astype(int))
+    return table.assign(sign=table["label"].map(signs).mask(table["request"], 0).astype(int))
 
 
 def _line(text: str, offset: int, mention: Mention) -> tuple[Any, ...]:
@@ -94,7 +101,17 @@ def _line(text: str, offset: int, mention: Mention) -> tuple[Any, ...]:
     target, expression = (" ".join(text[a:b] for a, b, _ in own) for own in (targets, expressions))
     name = "" if MASK * 2 in target else mention["name"]
     own = name, mention["label"], mention["score"]
-    return *own, marks, sentence, first, last, target, expression, text[first:last]
+    return (
+        *own,
+        marks,
+        sentence,
+        first,
+        last,
+        target,
+        expression,
+        text[first:last],
+        "request" in mention,
+    )
 
 
 def in_cell(mention: Any) -> dict[str, Any]:

@@ -3,43 +3,41 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from absahub.analysis import engine, extraction
+from absahub.analysis import engine
 from absahub.analysis.edits import EDITABLE, Edits
+from absahub.analysis.encoder import SentenceEncoder
 from absahub.analysis.engine import REPORT, ModelOutput, Results, ThemeOptions
-from absahub.analysis.inputs.export import ColumnOptions, Export, read_export, save_frame
+from absahub.analysis.history import History, compare_with_stored, store_reviews
+from absahub.analysis.inputs.export import ColumnOptions, read_export, save_frame
 from absahub.analysis.mentions import label_signs
 from absahub.analysis.names import AspectFilter
+from absahub.analysis.reading import Reading
 from absahub.analysis.themes.assigning import Themes
-from absahub.analysis.themes.encoder import SentenceEncoder
-from absahub.analysis.themes.space import TopicSpace
+from absahub.analysis.vectors import TextVectors
 from absahub.errors import AbsahubError
-from absahub.inference.chunks import Text
-from absahub.inference.devices import Device
-from absahub.inference.job import Job, log_statuses
-from absahub.inference.pipelines import ModelOptions, Predictor, load_predictor
-from absahub.inference.row_predictions import by_category
-from absahub.inference.writers import as_text
-from absahub.ready import MULTILINGUAL, ready_model
+from absahub.inference.progress import log_statuses
+from absahub.ready import MULTILINGUAL
 from absahub.store.analysis import MULTILINGUAL_VECTORS, STORED, VECTORS, AnalysisFolder
 from absahub.store.checkpoints import model_files
-from absahub.store.files import fingerprint
-from absahub.store.jobs import JobFolder, Outcome, ShardFolder
+from absahub.store.files import writing
+from absahub.store.jobs import ShardFolder
 from absahub.tasks import model_kind
-from absahub.text.languages import ENGLISH
 
 if TYPE_CHECKING:
     from datasets import Dataset
 
-T = TypeVar("T")
+    from absahub.inference.devices import Device
+
+_READY_SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +53,7 @@ class Analysis:
 
 def analyze(
     checkpoint: str | Path,
-    file: "str | Path | pd.DataFrame | Dataset",
+    file: "str | Path | Sequence[str | Path] | pd.DataFrame | Dataset",
     output_dir: str | Path | None = None,
     *,
     aspects: Sequence[str] | None = None,
@@ -73,13 +71,16 @@ def analyze(
     runtime: str = "auto",
     shard: tuple[int, int] | None = None,
     int8: bool = False,
-    device: Device = None,
+    device: "Device" = None,
     parser: str | None = None,
     trust_remote_code: bool = False,
     overwrite: bool = False,
     on_progress: Callable[[int, int], object] | None = None,
 ) -> Analysis:
     """Find what the reviews in `file` complain about and praise, where, when and at what cost.
+
+    `file` may be a list of exports, the newest last. An `output_dir` keeps the model's opinions
+    and the themes, so a later call reads only the reviews that are new or edited.
 
     `themes` is a file, a number to find, or each theme's examples. `checked` is a filled-in
     check.csv. A classifier needs `aspects`; other models find their own, which `aspects` then
@@ -95,15 +96,19 @@ def analyze(
     aspect_filter = None if aspects is None else AspectFilter(aspects)
     groups = [group_by] if isinstance(group_by, str) else list(group_by or ())
     column_options = ColumnOptions(columns or {}, groups, date, date_order, rating, encoding)
-    model_options = ModelOptions(runtime, int8, device, batch_size, parser, trust_remote_code)
-    with _paths(file, output_dir) as (source, path):
-        inputs = [source, *model_files(checkpoint)]
+    model_options = {"runtime": runtime, "int8": int8, "device": device, "parser": parser}
+    model_options |= {"batch_size": batch_size, "trust_remote_code": trust_remote_code}
+    with _paths(file, output_dir) as (files, path):
+        inputs = [*files, *model_files(checkpoint)]
+
+        def read() -> Reading:
+            export = read_export(files, column_options)
+            return Reading(checkpoint, model_options, export, aspect_filter, encoding, on_progress)
+
         if shard:
             part = ShardFolder(path, shard, inputs, overwrite)
             part.check_outputs()
-            export = read_export(source, column_options)
-            reading = _Reading(checkpoint, model_options, export, aspect_filter, encoding, shard)
-            log_statuses(statuses := reading.run(part, part.write, on_progress))
+            log_statuses(statuses := read().write_shard(part))
             return Analysis(part.file, [], statuses)
 
         folder = AnalysisFolder(path, [*engine.file_names(len(groups)), *STORED], inputs, overwrite)
@@ -111,11 +116,11 @@ def analyze(
         edits = Edits(folder, themes, checked, encoding)
         if not edits.read()[1] and checked:  # read now, so that a mistake in them shows early
             logger.warning(f"{checked} has no answer yet. Write yes or no under correct.")
-        export = read_export(source, column_options)
-        reading = _Reading(checkpoint, model_options, export, aspect_filter, encoding)
-        output = reading.output(folder, positive, negative)
-        write = partial(_write, reading.job, export, output, edits)
-        results = reading.run(folder, write, on_progress)
+        reading = read()
+        history = compare_with_stored(reading.export, folder)
+        reading.recall(folder)
+        signs = label_signs(reading.facts.labels, positive, negative)
+        results = reading.run(folder, partial(_finish, reading, signs, edits, history))
     log_statuses(results.statuses)
     table = results.tables["summary"]
     if absent := list(table["aspect"][table["count"] == 0]):
@@ -125,116 +130,64 @@ def analyze(
 
 
 @contextmanager
-def _paths(file: Any, output_dir: str | Path | None) -> Iterator[tuple[Path, Path]]:
-    """The file to read and the folder to write. Either is a temporary one, if it must be."""
+def _paths(file: Any, output_dir: str | Path | None) -> Iterator[tuple[list[Path], Path]]:
+    """The files to read and the folder to write. Either is a temporary one, if it must be."""
     with TemporaryDirectory() as scratch:
-        is_file = isinstance(file, str | PathLike)
-        source = Path(file).expanduser() if is_file else save_frame(file, Path(scratch))
-        yield source, Path(scratch, "out") if output_dir is None else Path(output_dir).expanduser()
+        given = file if isinstance(file, list | tuple) and file else [file]
+        if all(isinstance(item, str | PathLike) for item in given):
+            files = [Path(item).expanduser() for item in given]
+        else:
+            files = [save_frame(file, Path(scratch))]
+        yield files, Path(scratch, "out") if output_dir is None else Path(output_dir).expanduser()
 
 
-class _Reading:
-    """The chosen model at work on an export, with a second one if it needs one."""
-
-    def __init__(
-        self,
-        checkpoint: str | Path,
-        options: ModelOptions,
-        export: Export,
-        aspects: AspectFilter | None,
-        encoding: str | None,
-        shard: tuple[int, int] = (1, 1),
-    ) -> None:
-        self.export, self.aspects = export, aspects
-        self.predictor = load_predictor(checkpoint, options)
-        if aspects and not model_kind(self.predictor.model.task).given_aspects:
-            logger.info(
-                "--aspects filters what the model finds, and does not search: only opinions whose "
-                "target holds one of those words are kept. To gather by meaning, use --themes."
-            )
-        self.work = extraction.ReviewWork(export, _extractor(self.predictor, aspects))
-        self.second = None
-        reads_only_english = list(self.predictor.model.config.languages) == [ENGLISH]
-        if reads_only_english and (export.reviews["language"] != ENGLISH).any():
-            logger.info(f"Some reviews are not in English, so {MULTILINGUAL} reads those.")
-            self.second = load_predictor(MULTILINGUAL, replace(options, parser=None))
-            name = fingerprint([self.second.identity[key] for key in ("checkpoint", "processor")])
-            self.work.multilingual = name, _extractor(self.second, aspects)
-        rows = extraction.job_rows(export)
-        self.job = Job(self.predictor, export.table.path, rows, encoding, shard)
-
-    def output(
-        self, folder: AnalysisFolder, positive: Sequence[str] | None, negative: Sequence[str] | None
-    ) -> ModelOutput:
-        checkpoint, model = self.predictor.checkpoint, self.predictor.model
-        signs = label_signs(model.config.label_names, positive, negative)
-        if self.second:
-            usual = label_signs(self.second.model.config.label_names, None, None)
-            signs |= {label: sign for label, sign in usual.items() if label not in signs}
-        return ModelOutput(
-            folder.recorded,
-            signs,
-            str(checkpoint) if ready_model(checkpoint) else model.method.id,
-            self.aspects,
-            has_expressions=model_kind(model.task).field == "opinions",
-            multilingual_model=MULTILINGUAL if self.second else None,
-        )
-
-    def run(
-        self,
-        folder: JobFolder,
-        write: Callable[[Path], T],
-        on_progress: Callable[[int, int], object] | None,
-    ) -> T:
-        if isinstance(folder, AnalysisFolder):
-            cells = (row.values[self.export.text_columns[0]] for row in self.export.rows)
-            self.work.known = folder.expect(self.work.keys, (as_text(c) or "" for c in cells))
-        done = 0
-
-        def work(texts: Sequence[Text]) -> list[Outcome]:
-            nonlocal done
-            outcomes = self.work(texts)
-            done += len(texts)
-            if on_progress:
-                on_progress(done, self.job.total)
-            return outcomes
-
-        return self.job.run(work, self.aspects and self.aspects.given, folder, write)
+def _finish(reading: Reading, signs: dict[str, int], edits: Edits, history: History) -> Results:
+    folder = edits.folder
+    with writing(folder.folder):
+        results = _write(reading, signs, edits, history, folder.stage())
+    folder.publish()
+    return results
 
 
-def _extractor(predictor: Predictor, aspects: AspectFilter | None) -> extraction.Extract:
-    checkpoint, kind = predictor.checkpoint, model_kind(predictor.model.task)
-    if by_category(predictor.model):
-        raise AbsahubError(
-            f"{checkpoint} was trained on categories, and cannot tell which of them a review "
-            "mentions. Run `absahub predict` on a file with a category column."
-        )
-    if not kind.given_aspects:
-        return partial(extraction.extract, predictor.pipeline, kind, aspects)
-    if aspects is None:
-        raise AbsahubError(
-            f"{checkpoint} is a classifier, which cannot find aspects. Name them with "
-            "--aspects battery,screen, or use the checkpoint of a tagger or a structured model."
-        )
-    return partial(extraction.classify_named, predictor.pipeline, aspects)
-
-
-def _write(job: Job, export: Export, output: ModelOutput, edits: Edits, staged: Path) -> Results:
-    folder, config, spaces = edits.folder, job.predictor.model.config, {}
+def _write(
+    reading: Reading, signs: dict[str, int], edits: Edits, history: History, staged: Path
+) -> Results:
+    folder, facts, vectors = edits.folder, reading.facts, {}
+    has_second = any(reading.is_foreign)
+    output = ModelOutput(
+        reading.outcomes(),
+        signs | {k: sign for k, sign in _READY_SIGNS.items() if has_second and k not in signs},
+        facts.name,
+        reading.aspects,
+        has_expressions=model_kind(facts.task).field == "opinions",
+        multilingual_model=MULTILINGUAL if has_second else None,
+    )
     themes, verdicts = edits.read()  # again, since they may have been edited meanwhile
-    if themes is not None or config.reads_sentences:
+    count = themes if isinstance(themes, int) else None
+    if themes is not None or facts.reads_sentences:
+        if history.continues and themes in (None, folder.last.get("theme_count")):
+            themes = edits.last_themes() or themes
         # A multilingual model's own encoder serves for English too, which saves a download.
-        names = [MULTILINGUAL_VECTORS, *[VECTORS] * ("multilingual" not in config.languages)]
+        names = [MULTILINGUAL_VECTORS, *[VECTORS] * ("multilingual" not in facts.languages)]
         for name in names:
-            encoder = SentenceEncoder(multilingual=name != VECTORS, device=job.accelerator.device)
-            spaces[name] = TopicSpace(encoder, folder.folder / name)
-    english, multilingual = spaces.get(VECTORS), spaces.get(MULTILINGUAL_VECTORS)
+            encoder = SentenceEncoder(
+                multilingual=name != VECTORS, device=reading.options["device"]
+            )
+            vectors[name] = TextVectors(encoder, folder.stored_file(name))
+    english, multilingual = vectors.get(VECTORS), vectors.get(MULTILINGUAL_VECTORS)
     options = ThemeOptions(english, multilingual, themes, verdicts, folder.earlier_themes)
-    results = engine.write_analysis(export, output, options, staged)
+    results = engine.write_analysis(reading.export, output, options, history.update, staged)
     (staged / VECTORS).parent.mkdir()
-    for name, space in spaces.items():
-        if len(space):
-            space.save(staged / name)
+    for name, own in vectors.items():
+        own.save(staged / name)
+    store_reviews(reading.export, staged)
     edits.write(results.tables["themes"], results.check_sheet, staged)
-    folder.store(results.themes)
+    manifest = reading.manifest | {
+        "input": history.input,
+        "update": history.update and asdict(history.update),
+        "theme_count": count,
+        # Every theme that there has been, since a renamed one is known again by its examples.
+        "themes": {**folder.earlier_themes, **results.themes},
+    }
+    folder.store(reading.to_store(), manifest)
     return results

@@ -1,6 +1,6 @@
-"""From themed mentions to every table that the reports show.
+"""From each review's themes to every table that the reports show.
 
-The unit is always a review, since its mentions are not independent. `complaints` and `praise` have
+The unit is always a review, since its opinions are not independent. `complaints` and `praise` have
 a row for each review and a column for each theme, of booleans.
 """
 
@@ -17,21 +17,32 @@ from absahub.analysis.themes.phrases import strip_judgement
 from absahub.stats.proportions import wilson_interval
 from absahub.stats.regression import linear_effects
 
+# A row for each review, theme and sign (-1 or 1). `first` and `last` bound the evidence in the
+# review's joined text, and `context` is its words.
+REVIEW_THEMES = ["review", "theme", "sign", "score", "first", "last", "context"]
 _QUOTE_LENGTH = 40, 200  # characters; "Great food!" is seldom worth quoting
 _COMMON_WORDS = 5
 
 
 @dataclass
 class Study:
-    """`reviews` and `groups` hold the reviews that count, and `mentions` theirs."""
+    """`reviews` and `groups` hold the reviews that count, and the other two tables theirs.
+
+    Everything is counted from `review_themes`, whose rows need no mention behind them.
+    """
 
     reviews: pd.DataFrame
     groups: pd.DataFrame
     mentions: pd.DataFrame
+    review_themes: pd.DataFrame
     given_themes: list[str]
 
+    @property
+    def is_empty(self) -> bool:
+        return self.mentions.empty and self.review_themes.empty
+
     def _flags(self, sign: int) -> pd.DataFrame:
-        own = self.mentions[self.mentions["sign"] == sign]
+        own = self.review_themes[self.review_themes["sign"] == sign]
         having = own.groupby("theme")["review"].unique()
         names = dict.fromkeys([*self.given_themes, OTHER])
         flags = {name: self.reviews.index.isin(having.get(name, [])) for name in names}
@@ -63,23 +74,30 @@ class Study:
         return shares_by(key, *sides)
 
     @cached_property
-    def ranked_quotes(self) -> pd.DataFrame:
-        """The mentions, the best to quote first: sure, on their theme, and of some length."""
-        mentions = self.mentions
-        good_length = mentions["context"].map(len).between(*_QUOTE_LENGTH)
-        mixed = mentions.groupby(["review", "first"])["sign"].transform("nunique") > 1
-        quality = (
-            mentions["score"].fillna(0.5)
-            + mentions["similarity"]
-            + 0.5 * good_length
-            - 0.25 * mixed
+    def opinions(self) -> pd.DataFrame:
+        """The mentions in each row's evidence that have its sign. `line` is that row's index."""
+        mentions = self.mentions[self.mentions["marks"].map(bool).astype(bool)]
+        spans = [(min(m[0] for m in own), max(m[1] for m in own)) for own in mentions["marks"]]
+        mentions = mentions[["review", "sign", "aspect", "marks"]].join(
+            pd.DataFrame(spans, mentions.index, ["start", "end"])
         )
-        is_specific = mentions["expression"].map(strip_judgement).astype(bool)  # "cold", not "bad"
-        quality += 0.5 * is_specific
+        lines = self.review_themes[["review", "theme", "sign", "first", "last"]]
+        pairs = lines.rename_axis("line").reset_index().merge(mentions, on=["review", "sign"])
+        return pairs[(pairs["start"] < pairs["last"]) & (pairs["end"] > pairs["first"])]
+
+    @cached_property
+    def ranked_quotes(self) -> pd.DataFrame:
+        """`review_themes`, the best to quote first: sure, of some length, and on one thing."""
+        lines = self.review_themes
+        good_length = lines["context"].map(len).between(*_QUOTE_LENGTH)
+        shared = lines.groupby(["review", "first"])["sign"].transform("size") > 1
+        has_opinion = lines.index.isin(self.opinions["line"])
+        quality = lines["score"].fillna(0.5) + 0.5 * good_length + 0.25 * has_opinion
+        quality -= 0.25 * shared
         if "rating" in self.reviews:  # praise in a one-star review is often a misreading
             percentile = self.reviews["rating"].rank(pct=True).fillna(0.5) - 0.5
-            quality += 0.5 * mentions["sign"] * mentions["review"].map(percentile)
-        return mentions.loc[quality.sort_values(ascending=False, kind="stable").index]
+            quality += 0.5 * lines["sign"] * lines["review"].map(percentile)
+        return lines.loc[quality.sort_values(ascending=False, kind="stable").index]
 
     def best_complaints(self, column: str | None = None) -> pd.DataFrame:
         """The one to quote for each theme, or for each theme in each group of a column."""
@@ -91,8 +109,8 @@ class Study:
     @cached_property
     def by_theme(self) -> pd.DataFrame:
         table = self.shares()
-        own = self.mentions[self.mentions["sign"] < 0].drop_duplicates(["review", "subject"])
-        counts = own[own["subject"] != ""].groupby("theme")["subject"]
+        own = self.opinions[self.opinions["sign"] < 0].drop_duplicates(["line", "aspect"])
+        counts = own[own["aspect"].map(strip_judgement) != ""].groupby("theme")["aspect"]
         words = {theme: "; ".join(s.value_counts().index[:_COMMON_WORDS]) for theme, s in counts}
         quotes = self.best_complaints().set_index("theme")["quote"]
         return table.assign(words=table["theme"].map(words), quote=table["theme"].map(quotes))

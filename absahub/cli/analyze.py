@@ -9,6 +9,7 @@ import absahub
 from absahub.cli import options
 from absahub.cli.bulk import CHECKPOINT_HELP, BatchSize, Int8, Runtime, checkpoint_and_file
 from absahub.console import stderr
+from absahub.ready import DEFAULT
 
 app = Typer()
 
@@ -16,7 +17,10 @@ app = Typer()
 @app.command()
 def analyze(
     checkpoint: Annotated[str, Argument(metavar="[CHECKPOINT]", help=CHECKPOINT_HELP)],
-    file: Annotated[Path | None, Argument(metavar="FILE", help="Reviews, one in each row.")] = None,
+    files: Annotated[
+        list[Path] | None,
+        Argument(metavar="FILE...", help="Reviews, one in each row. Give the newest export last."),
+    ] = None,
     *,
     output_dir: Annotated[Path, Option(help="Where the tables and report.html go.")],
     themes: Annotated[
@@ -73,7 +77,7 @@ def analyze(
     options.write_utf8()
     options.load_plugins(plugin)
     analysis = absahub.analyze(
-        *checkpoint_and_file(checkpoint, file),
+        *_checkpoint_and_files(checkpoint, files or []),
         output_dir,
         aspects=options.comma_separated("--aspects", aspects),
         themes=themes,
@@ -101,6 +105,18 @@ def analyze(
     elif options.is_main_process():
         print(*analysis.headlines, sep="\n")
         stderr.print(f"Report: {analysis.report}")
+
+
+def _checkpoint_and_files(first: str, others: list[Path]) -> tuple[str, list[Path]]:
+    """A checkpoint is never a file, nor named as one."""
+    if not others:
+        checkpoint, file = checkpoint_and_file(first, None)
+        return checkpoint, [file]
+    if Path(first).is_file() or (
+        Path(first).suffix == others[0].suffix != "" and not Path(first).is_dir()
+    ):
+        return DEFAULT, [Path(first), *others]
+    return first, others
 
 
 def _columns(items: list[str]) -> dict[str, list[str]]:

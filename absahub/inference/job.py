@@ -3,8 +3,7 @@
 import ctypes
 import logging
 import platform
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +17,7 @@ from absahub.inference.chunks import Work, chunks, outcomes_of
 from absahub.inference.pipelines import Predictor
 from absahub.inference.processes import make_accelerator, on_main_process
 from absahub.inference.progress import RowProgress
-from absahub.store.files import file_sha256, fingerprint, writing
+from absahub.store.files import files_hash, fingerprint, writing
 from absahub.store.jobs import JobFolder, Outcome
 from absahub.store.working_folder import Identity
 from absahub.tables.rows import Row, fold
@@ -34,12 +33,12 @@ class Job:
     def __init__(
         self,
         predictor: Predictor,
-        file: Path,
+        files: Sequence[Path],
         rows: InputRows,
         encoding: str | None = None,
         shard: tuple[int, int] = (1, 1),
     ) -> None:
-        self.predictor, self.file, self.rows = predictor, file, rows
+        self.predictor, self.files, self.rows = predictor, files, rows
         self.encoding, self.shard = encoding, shard
         self.accelerator = make_accelerator(predictor.device)
         self.text_column = rows.roles["text"]
@@ -51,7 +50,7 @@ class Job:
         reading = [dict(self.rows.roles), model.processor.parser, is_int8]
         reading += [self.encoding] if self.encoding else []
         return self.predictor.identity | {
-            "input file": file_sha256(self.file),
+            "input file": files_hash(self.files),
             "options": fingerprint([*reading, options]),
         }
 
@@ -86,9 +85,10 @@ class Job:
             return folder.count_recorded()
 
         def finish() -> T:
-            if file_sha256(self.file) != identity["input file"]:
+            if files_hash(self.files) != identity["input file"]:
                 folder.discard()
-                raise AbsahubError(f"{self.file} changed while it was read. Run the job again.")
+                files = " or ".join(map(str, self.files))
+                raise AbsahubError(f"{files} changed while it was read. Run the job again.")
             with writing(folder.outputs[0] if len(folder.outputs) == 1 else folder.path.parent):
                 written = write(folder.stage())
             folder.publish()
@@ -115,9 +115,3 @@ def log_guessed_columns(rows: InputRows, columns: Mapping[str, str] | None) -> N
     for role, column in rows.roles.items():
         if fold(column) != role and role not in (columns or {}):
             logger.info(f"The column {column!r} is read as the {role}.")
-
-
-def log_statuses(statuses: Mapping[str, int]) -> None:
-    counts = ", ".join(f"{count:,} {status}" for status, count in Counter(statuses).most_common())
-    total = sum(statuses.values())
-    logger.info(f"{total:,} {'row' if total == 1 else 'rows'}{': ' if counts else ''}{counts}.")

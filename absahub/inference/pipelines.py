@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -18,9 +19,8 @@ from absahub.modeling.checkpoint.loading import checkpoint_file
 from absahub.modeling.external.parsing import load_parser
 from absahub.modeling.pipeline import AbsaPipeline
 from absahub.modeling.structured.encoder import LayeredEncoderModel
-from absahub.ready import ADAPTER_FILE, DEFAULT, READY_MODELS, ready_model
-from absahub.store.checkpoints import PROCESSOR_FILES, model_files
-from absahub.store.files import file_sha256, fingerprint
+from absahub.ready import DEFAULT, READY_MODELS, ready_model
+from absahub.store.checkpoints import model_files, model_identity
 from absahub.store.working_folder import Identity
 
 _GPU_BATCH = 128
@@ -90,18 +90,8 @@ class Predictor:
         # Loaded now, since a missing parser is no row's fault.
         parser_version = model.processor.parser and load_parser(model.processor.parser).version
         self.pipeline = pipeline_for(model, self.backend, device, batch_size=options.batch_size)
-        shards = sorted(f.name for f in model_files(checkpoint) if f.name.startswith("model-"))
-        self.identity: Identity = {
-            "checkpoint": fingerprint(
-                self._hashes("config.json", "model.safetensors", ADAPTER_FILE)
-            ),
-            "processor": fingerprint([self._hashes(*PROCESSOR_FILES, *shards), parser_version]),
-            "runtime": runtime_of(model),
-        }
-
-    def _hashes(self, *names: str) -> list[str]:
-        files = (checkpoint_file(self.checkpoint, name) for name in names)
-        return [file_sha256(file) for file in files if file]
+        files = model_identity(checkpoint, partial(checkpoint_file, checkpoint), parser_version)
+        self.identity: Identity = files | {"runtime": runtime_of(model)}
 
 
 _in_use: WeakValueDictionary[Any, Predictor] = WeakValueDictionary()

@@ -13,8 +13,9 @@ from absahub.errors import AbsahubError
 from absahub.inference import row_predictions, writers
 from absahub.inference.chunks import Work
 from absahub.inference.devices import Device
-from absahub.inference.job import Job, log_guessed_columns, log_statuses
+from absahub.inference.job import Job, log_guessed_columns
 from absahub.inference.pipelines import ModelOptions, load_predictor
+from absahub.inference.progress import log_statuses
 from absahub.modeling.base import AbsaModel
 from absahub.records import Sentence
 from absahub.store.checkpoints import model_files
@@ -62,7 +63,7 @@ def predict(
             f"{output} would be a SemEval-2022 submission, which needs a structured checkpoint. "
             "Name the output .jsonl, .csv or .parquet."
         )
-    job, pretokenized = Job(predictor, source, rows, encoding), submission or rows.pretokenized
+    job, pretokenized = Job(predictor, [source], rows, encoding), submission or rows.pretokenized
     work, layout = _work(job, kind, pretokenized), _Layout(job, kind)
     if folder is None:
         statuses = _print(job, work, layout)
@@ -120,7 +121,7 @@ def _work(job: Job, kind: ModelKind, pretokenized: bool) -> Work:
         return partial(row_predictions.classify_categories, pipeline, job.rows.roles["category"])
     if "aspect" not in job.rows.roles and "end" not in job.rows.roles:
         raise AbsahubError(
-            f"{job.file} has no aspect column, which a classifier needs. Its columns are: "
+            f"{job.files[0]} has no aspect column, which a classifier needs. Its columns are: "
             f"{', '.join(job.rows.columns)}. Name one with --column aspect=NAME, use a tagger's "
             "checkpoint, or run `absahub analyze` with --aspects."
         )

@@ -3,7 +3,8 @@
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 
 from rich.progress import Progress
 
@@ -52,3 +53,9 @@ class RowProgress:
 def roughly(seconds: float) -> str:
     hours, minutes = divmod(max(round(seconds / 60), 1), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def log_statuses(statuses: Mapping[str, int]) -> None:
+    counts = ", ".join(f"{count:,} {status}" for status, count in Counter(statuses).most_common())
+    total = sum(statuses.values())
+    logger.info(f"{total:,} {'row' if total == 1 else 'rows'}{': ' if counts else ''}{counts}.")

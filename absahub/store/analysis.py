@@ -1,24 +1,29 @@
-"""The folder of an analysis: which files are ours to replace, and the opinions kept in it."""
+"""The folder of an analysis: which files are ours to replace, and what the next run reuses."""
 
+import csv
 import json
 import logging
-import os
-import shutil
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, repeat
 from pathlib import Path
+from typing import Any
 
-from absahub.store.files import atomic_path, file_sha256, fingerprint
-from absahub.store.formats import ANALYSIS, DamagedFile
+from absahub.store.files import file_sha256, fingerprint
+from absahub.store.formats import ANALYSIS, UNRECORDED, DamagedFile
 from absahub.store.jobs import JobFolder, Outcome, find_shards, joined_lines
 from absahub.store.working_folder import Identity, OtherWork, describe_differences, differences
 
-OPINIONS, VECTORS, MULTILINGUAL_VECTORS, MANIFEST = STORED = (
+# To store one more file, name it here and write it into the staged folder. The manifest is last.
+OPINIONS, REVIEWS, VECTORS, MULTILINGUAL_VECTORS, MANIFEST = STORED = (
     "stored/opinions.jsonl",
+    "stored/reviews.npz",
     "stored/vectors.npz",
     "stored/vectors-multilingual.npz",
     "stored/manifest.json",
 )
-_ONLY_READ_AGAIN = {"processor", "runtime"}  # it stays the same analysis when these change
+_SENTENCES = 200
 
 logger = logging.getLogger(__name__)
 
@@ -29,32 +34,25 @@ def passages_key(passages: Iterable[str], other_model: str = "") -> str:
 
 
 class AnalysisFolder(JobFolder):
-    """The manifest has the hash of each file that a run wrote, so an edited one is known."""
+    """The manifest has the hash of each file that a run wrote, so an edited one is known.
+
+    `last` is the manifest of the last run. Its `identity` is the model's, with the aspects.
+    """
 
     def __init__(
         self, folder: Path, names: Sequence[str], inputs: Sequence[Path], overwrite: bool
     ) -> None:
         outputs = [folder / name for name in names]
         super().__init__(folder / "analysis.unfinished", outputs, inputs, overwrite)
-        self.folder, manifest = folder, {}
+        self.folder, self.last = folder, dict[str, Any]()
         try:
             if (folder / MANIFEST).is_file():
-                manifest = ANALYSIS.read(folder / MANIFEST, "Pass --overwrite to analyze anew.")
+                self.last = ANALYSIS.read(folder / MANIFEST, "Pass --overwrite to analyze anew.")
         except DamagedFile:
             if not overwrite:
                 raise
-        self._stored_identity, self._hashes = manifest.get("identity"), manifest.get("files", {})
-        self.earlier_themes: dict[str, list[str]] = manifest.get("themes", {})
-        self._reusable: dict[str, Outcome] = {}
-        self._expected: list[tuple[str, str]] = []
-
-    def expect(self, keys: Iterable[str], cells: Iterable[str]) -> Mapping[str, Outcome]:
-        """Take each row's `passages_key`, and its cell in the first text column.
-
-        What is returned will hold, by key, the outcomes that `count_recorded` cuts off.
-        """
-        self._expected = list(zip(keys, cells, strict=True))
-        return self._reusable
+        self._hashes = self.last.get("files", {})
+        self.earlier_themes: dict[str, list[str]] = self.last.get("themes", {})
 
     def is_own(self, file: Path) -> bool:
         name = file.relative_to(self.folder).as_posix()
@@ -65,7 +63,11 @@ class AnalysisFolder(JobFolder):
         return name in self._hashes and file.is_file() and file_sha256(file) == self._hashes[name]
 
     def _has_store(self, name: str) -> bool:
-        return name in STORED and self._stored_identity is not None
+        return name in STORED and bool(self.last)
+
+    def stored_file(self, name: str) -> Path | None:
+        """The file, if it is as the last run wrote it."""
+        return self.folder / name if self._is_unchanged(name) else None
 
     @property
     def stored_names(self) -> list[str]:
@@ -84,60 +86,97 @@ class AnalysisFolder(JobFolder):
     def add_if_own(self, names: Iterable[str]) -> None:
         self.add(name for name in names if self._is_unchanged(name) or self._has_store(name))
 
-    def claim(self, identity: Identity) -> None:
-        """The journal starts as the stored opinions, or as the shards, if those are this job's."""
-        stored = self._stored_identity or identity
-        changed, changes = differences(stored, identity), describe_differences(stored, identity)
-        if set(changed) - _ONLY_READ_AGAIN and not self.overwrite:
+    def quoted_sentences(self) -> list[str]:
+        """The longest in mentions.csv, by which its reviews are known without `REVIEWS`."""
+        sentences: set[str] = set()
+        with (
+            suppress(OSError, csv.Error),
+            (self.folder / "mentions.csv").open(encoding="utf-8", errors="replace") as file,
+        ):
+            sentences = {line.get("sentence") or "" for line in csv.DictReader(file)} - {""}
+        return sorted(sentences, key=len, reverse=True)[: min(_SENTENCES, len(sentences) // 2 + 1)]
+
+    def check_model(self, identity: Identity, ready_name: str | None) -> None:
+        """Refuse another checkpoint or other aspects. A ready model may have been retrained."""
+        is_retrained = ready_name and self.last["model"]["name"] in (ready_name, UNRECORDED)
+        names = {"aspects", *["checkpoint"] * (not is_retrained)} & self.last["identity"].keys()
+        stored, wanted = (
+            {n: own[n] for n in sorted(names)} for own in (self.last["identity"], identity)
+        )
+        if (changes := describe_differences(stored, wanted)) and not self.overwrite:
             raise OtherWork(
                 f"{self.folder} holds an analysis that {changes}. "
                 "Choose another --output-dir, or pass --overwrite."
             )
-        is_stored = not changed and self._is_unchanged(OPINIONS)
-        shards = {} if is_stored else find_shards(self.folder, identity, self.overwrite)
-        runtime = next(iter(shards.values()), identity)["runtime"]
-        super().claim(identity | {"runtime": runtime})
-        if shards:
-            logger.info(f"The opinions are those of the shards in {next(iter(shards)).parent}.")
-            with atomic_path(self.progress) as scratch, scratch.open("wb") as journal:
-                journal.writelines(joined_lines(list(shards)))
-        elif is_stored:
-            logger.info(f"The opinions are those stored in {self.folder / OPINIONS}.")
-            with atomic_path(self.progress) as scratch:
-                shutil.copyfile(self.folder / OPINIONS, scratch)
-        elif changed:
-            logger.info(f"The reviews are read again, since the stored analysis {changes}.")
 
-    def count_recorded(self) -> int:
-        """The journal is cut before the first chunk in which other passages were read."""
-        if not super().count_recorded():
-            return 0
-        rows, size, is_current, expected = 0, 0, True, iter(self._expected)
-        with self.progress.open("rb") as journal:
-            for line in journal:
-                outcomes = json.loads(line)
-                # 0.2.0 stored no key, and had the model read the cell as it is.
-                keys = [
-                    (outcome.get("key") or passages_key([cell]), key)
-                    for outcome, (key, cell) in zip(outcomes, expected, strict=False)
-                ]
-                if is_current := is_current and all(read == key for read, key in keys):
-                    rows, size = rows + len(outcomes), size + len(line)
-                else:
-                    pairs = zip(keys, outcomes, strict=False)
-                    self._reusable |= {read: o for (read, _), o in pairs if o["status"] == "ok"}
-        os.truncate(self.progress, size)
-        return rows
+    def claim_outcomes(
+        self, identity: Identity, job: Callable[[], Identity], cells: Sequence[str]
+    ) -> dict[str, Outcome]:
+        """Lock the folder. Return, by key, the outcomes that the last run and a stopped one hold.
 
-    def store(self, themes: Mapping[str, Sequence[str]]) -> None:
-        """Stage the opinions, and the manifest of all that is staged.
-
-        It remembers every theme's examples, by which a renamed theme is known again.
+        0.2.0 stored no key, and had the model read the first text column's `cells` as they are. Its
+        outcomes hold only for the same `job`, which includes the file.
         """
-        shutil.copyfile(self.progress, self.staged / OPINIONS)
+
+        def holds(made: Identity) -> bool:
+            return not differences(made, job() if "options" in made else identity)
+
+        self.lock()
+        stopped = None
+        with suppress(DamagedFile):  # which `claim` reports
+            stopped = self.stopped_identity()
+        self.claim(stopped if stopped and holds(stopped) else identity)
+        known: dict[str, Outcome] = {}
+        if file := self.stored_file(OPINIONS):
+            if holds(self.last["identity"]):
+                known |= _by_key(_outcomes(file.read_bytes().splitlines()), cells)
+            else:
+                logger.info(
+                    "The stored opinions were read otherwise, so all reviews are read again."
+                )
+        if self.count_recorded():
+            logger.info(f"Going on with the work that was stopped in {self.path}.")
+        return known | _by_key(self.recorded(), cells)
+
+    def shard_outcomes(
+        self, job: Callable[[], Identity], cells: Sequence[str]
+    ) -> tuple[dict[str, Outcome], str | None]:
+        """Those of a whole set of this job's shards, and their runtime."""
+        if not any((self.folder / "shards").glob("*.jsonl")):
+            return {}, None
+        # Shards of an earlier export stay in the folder after their merge.
+        shards = find_shards(self.folder, job(), self.overwrite or bool(self.last))
+        if not shards:
+            return {}, None
+        logger.info(f"The opinions are those of the shards in {next(iter(shards)).parent}.")
+        runtime = next(iter(shards.values()))["runtime"]
+        return _by_key(_outcomes(joined_lines(list(shards))), cells), runtime
+
+    def store(self, outcomes: Iterable[Outcome], manifest: Mapping[str, Any]) -> None:
+        """Stage the outcomes, which have their keys, and the manifest of all that is staged."""
+        with (self.staged / OPINIONS).open("w", encoding="ascii", newline="") as file:
+            file.writelines(f"{json.dumps([outcome])}\n" for outcome in outcomes)
         names = [file.relative_to(self.folder).as_posix() for file in self.outputs]
         written = {n: file_sha256(self.staged / n) for n in names if (self.staged / n).exists()}
         kept = {name: digest for name, digest in self._hashes.items() if name not in names}
-        manifest = {"identity": self.identity, "files": kept | written}
-        manifest["themes"] = {**self.earlier_themes, **themes}
-        ANALYSIS.write(self.staged / MANIFEST, manifest, indent=1)
+        ANALYSIS.write(self.staged / MANIFEST, {**manifest, "files": kept | written}, indent=1)
+
+
+def _outcomes(lines: Iterable[bytes]) -> Iterator[Outcome]:
+    return chain.from_iterable(map(json.loads, lines))
+
+
+def _by_key(outcomes: Iterable[Outcome], cells: Sequence[str]) -> dict[str, Outcome]:
+    known = {}
+    for outcome, cell in zip(outcomes, chain(cells, repeat("")), strict=False):
+        if "key" in outcome or outcome["status"] == "ok":
+            key = outcome.get("key") or passages_key([cell])
+            known[key] = keyed(outcome, key)
+    return known
+
+
+def keyed(outcome: Outcome, key: str) -> Outcome:
+    """As it is stored: with no row's number in its problem, since the row may move."""
+    if "problem" in outcome:
+        outcome = outcome | {"problem": re.sub(r"^row \d+: ", "", outcome["problem"])}
+    return outcome | {"key": key}

@@ -1,8 +1,11 @@
 """The files that make up a model, in a folder or in a repository."""
 
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from absahub.ready import ADAPTER_FILE
+from absahub.store.files import file_sha256, fingerprint
 from absahub.store.plugins import PLUGIN_FILE
 
 RESULT_FILE = "result.json"
@@ -48,3 +51,18 @@ def model_files(source: str | Path) -> list[Path]:
     if path.is_file():
         return [path]
     return [f for f in path.glob("*") if any(fnmatchcase(f.name, part) for part in MODEL_PARTS)]
+
+
+def model_identity(
+    checkpoint: str | Path, find: Callable[[str], Path | None], parser_version: str | None = None
+) -> dict[str, str]:
+    """The hashes of what decides a model's answers. `find` gives its file of a name, if any."""
+
+    def hashes(*names: str) -> list[str]:
+        return [file_sha256(file) for file in map(find, names) if file and file.is_file()]
+
+    shards = sorted(f.name for f in model_files(checkpoint) if f.name.startswith("model-"))
+    return {
+        "checkpoint": fingerprint(hashes("config.json", "model.safetensors", ADAPTER_FILE)),
+        "processor": fingerprint([hashes(*PROCESSOR_FILES, *shards), parser_version]),
+    }

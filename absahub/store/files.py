@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -75,6 +75,11 @@ def write_text(path: Path, text: str) -> None:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_hash(files: Sequence[Path]) -> str:
+    hashes = list(map(file_sha256, files))
+    return hashes[0] if len(hashes) == 1 else fingerprint(hashes)
 
 
 def fingerprint(content: object) -> str:

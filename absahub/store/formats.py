@@ -152,6 +152,15 @@ def _analysis_from_1(manifest: Content, folder: Path) -> Content:
     return {"identity": _job_from_1(manifest["plan"], folder), "files": manifest["files"]}
 
 
+def _analysis_from_2(manifest: Content, folder: Path) -> Content:
+    """Only the report said which model had read the reviews."""
+    name = UNRECORDED
+    with suppress(OSError):
+        page = (folder.parent / "report.html").read_text("utf-8", "replace")
+        name = found[1] if (found := re.search(r"<li>A model \(([\w-]+)\) read", page)) else name
+    return manifest | {"model": {"name": name}, "input": manifest["identity"]["input file"]}
+
+
 # Checkpoints
 
 
@@ -225,7 +234,7 @@ SEARCH = Format((_search_from_1,))  # the plan in study.log
 SETTINGS = Format((_best_settings_from_1,), unstated_version=1)  # best.json
 STOPPED_JOB = Format((_job_from_1,))  # NAME.unfinished/plan.json
 SHARD = Format((_job_from_1,))  # the first line of shards/I-of-N.jsonl
-ANALYSIS = Format((_analysis_from_1,))  # stored/manifest.json
+ANALYSIS = Format((_analysis_from_1, _analysis_from_2))  # stored/manifest.json
 CHECKPOINT = Format((_config_from_1, _config_from_2))  # config.json
 PROCESSOR = Format((_processor_from_1,), unstated_version=1)  # processor_config.json
 TRAINING_TEXTS = Format()  # training_texts.json

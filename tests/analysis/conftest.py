@@ -1,4 +1,29 @@
+import copy
+
 import pytest
+from table_model import GERMAN, OPINIONS, REQUESTS, opinions_in
+
+from absahub.inference.pipelines import load_predictor
+
+
+@pytest.fixture(scope="module")
+def read():
+    """The texts that the models were given. They answer from the tables of `table_model`."""
+    texts = []
+
+    def load(checkpoint, options):
+        def pipeline(batch):
+            texts.extend(batch)
+            known = OPINIONS | REQUESTS if checkpoint == "ready-small" else GERMAN
+            return [list(opinions_in(text, known)) for text in batch]
+
+        predictor = copy.copy(load_predictor("ready-small", options))
+        predictor.pipeline = pipeline
+        return predictor
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("absahub.inference.pipelines.load_predictor", load)
+        yield texts
 
 
 @pytest.fixture(autouse=True)

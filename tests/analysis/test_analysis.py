@@ -1,6 +1,5 @@
 """The whole analysis with the real sentence encoder, and a model that answers from a table."""
 
-import copy
 import json
 import shutil
 
@@ -8,69 +7,22 @@ import openpyxl
 import pandas as pd
 import pytest
 from datasets import Dataset
+from table_model import GERMAN, OPINIONS, THEMES, table
 
 import absahub
 from absahub import AbsahubError
 from absahub.analysis import engine
-from absahub.analysis.themes.encoder import SentenceEncoder
+from absahub.analysis.encoder import SentenceEncoder
 from absahub.analysis.themes.finding import find_themes
 from absahub.analysis.themes.phrases import Topic
 from absahub.analysis.themes.space import TopicSpace
+from absahub.analysis.vectors import TextVectors
 from absahub.dataset_scripts.user.locating import locate_all
 from absahub.dataset_scripts.user.reading import read_file
-from absahub.inference.pipelines import load_predictor
 
 MARKUP = "</script><img src=x onerror=window.ran=1>"
 UNKNOWN_TAG = "</script x><svg onload=window.ran=1>"  # which is not stripped as HTML
-THEMES = {"delivery": ["delivery", "shipping"], "food": ["food", "soup"], "price": ["price"]}
-# Each sentence's target, expression and polarity.
-OPINIONS = {
-    "The soup was bad.": ("soup", "bad", "negative"),
-    "Great soup.": ("soup", "Great", "positive"),
-    "It took forever to arrive.": ("", "took forever to arrive", "negative"),
-    "The fish & chips were tasty.": ("fish & chips", "tasty", "positive"),
-    "Far too expensive.": ("", "too expensive", "negative"),
-    "Never again.": ("", "", "negative"),
-    "Rude waiter.": ("waiter", "Rude", "negative"),
-    "Friendly waiter.": ("waiter", "Friendly", "positive"),
-}
-GERMAN = {
-    "Die Lieferung kam zwei Wochen zu spät.": ("Lieferung", "zu spät", "negative"),
-    "Die Suppe war leider völlig versalzen.": ("Suppe", "versalzen", "negative"),
-}
 COLUMNS = {"group_by": ["shop", "channel"], "date": "day", "rating": "stars"}
-
-
-def opinions_in(text, opinions):
-    def spans(start, words):
-        at = text.index(words, start)
-        return [{"start": at, "end": at + len(words), "text": words}] if words else []
-
-    for sentence, (target, expression, polarity) in opinions.items():
-        if (start := text.find(sentence)) >= 0:
-            found = {"target": spans(start, target), "expression": spans(start, expression)}
-            where = {"sentence": spans(start, sentence)[0]}
-            yield found | where | {"holder": [], "polarity": polarity, "score": 0.9}
-
-
-@pytest.fixture(scope="module")
-def read():
-    """The texts that the models were given. They answer from `OPINIONS` and `GERMAN`."""
-    texts = []
-
-    def load(checkpoint, options):
-        def pipeline(batch):
-            texts.extend(batch)
-            known = OPINIONS if checkpoint == "ready-small" else GERMAN
-            return [list(opinions_in(text, known)) for text in batch]
-
-        predictor = copy.copy(load_predictor("ready-small", options))
-        predictor.pipeline = pipeline
-        return predictor
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("absahub.analysis.reviews.load_predictor", load)
-        yield texts
 
 
 @pytest.fixture(scope="module")
@@ -103,10 +55,6 @@ def folder(first, tmp_path):
 def no_more_charts(monkeypatch):
     """They take most of a run's time. `first` is made before this, and has them."""
     monkeypatch.setattr(engine, "write_charts", lambda *_: None)
-
-
-def table(folder, name):
-    return pd.read_csv(folder / f"{name}.csv", keep_default_na=False)
 
 
 def test_the_answers(first, folder):
@@ -161,7 +109,7 @@ def test_edited_themes_are_used_and_kept_without_reading_again(read, reviews, fo
 
 
 def test_what_is_not_ours_or_not_the_same_is_refused(reviews, folder):
-    with pytest.raises(AbsahubError, match="differs in its options"):
+    with pytest.raises(AbsahubError, match="differs in its aspects"):
         absahub.analyze("ready-small", reviews, folder, aspects=["soup"])
     (folder / "report.xlsx").write_text("my notes")
     with pytest.raises(AbsahubError, match=r"report\.xlsx exists"):
@@ -369,7 +317,7 @@ def test_the_page_on_a_phone(first):
         review = page.locator("article", has_text="Visit 1.")
         assert review.locator("p").text_content().startswith(f"{UNKNOWN_TAG} Great soup.")
         marked = review.locator("mark").all_text_contents()
-        assert marked == ["Great", "soup", "fish & chips", "tasty"]
+        assert marked == [f"{UNKNOWN_TAG} Great soup."]
         page.locator("#close").tap()
         page.locator("td.more button").last.tap()
         assert page.locator("article small").first.text_content().startswith("Restaurant · ")
@@ -378,5 +326,5 @@ def test_the_page_on_a_phone(first):
 
 def test_two_spellings_are_one_theme():
     topics = [Topic(word, word) for word in ["ambience"] * 3 + ["ambiance", "soup", "price"]]
-    themes = find_themes(topics, [-1] * 6, TopicSpace(SentenceEncoder()), 4)
+    themes = find_themes(topics, [-1] * 6, TopicSpace(TextVectors(SentenceEncoder())), 4)
     assert themes == {"ambience": ["ambience", "ambiance"], "soup": ["soup"], "price": ["price"]}

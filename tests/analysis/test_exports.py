@@ -16,7 +16,7 @@ SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
 def read(tmp_path):
     def read(lines, **options):
         (tmp_path / "in.csv").write_text("\n".join(lines), "utf-8")
-        return read_export(tmp_path / "in.csv", ColumnOptions(**options))
+        return read_export([tmp_path / "in.csv"], ColumnOptions(**options))
 
     return read
 
@@ -119,7 +119,7 @@ def test_counts_of_likes_are_no_text(read):
 def test_a_frame_of_a_survey_loses_its_headings(tmp_path):
     lines = [("Response ID", "Why?"), ('{"ImportId":"_recordId"}', "{}"), ("R_1", "Late.")]
     file = save_frame(pd.DataFrame(lines, columns=["ResponseId", "text"]), tmp_path)
-    reviews = read_export(file, ColumnOptions()).reviews
+    reviews = read_export([file], ColumnOptions()).reviews
     assert reviews[["row", "text"]].to_numpy().tolist() == [[3, "Late."]]
 
 

@@ -160,7 +160,9 @@ def test_the_report_in_a_browser(classifier, write_csv, read_csv, tmp_path, page
 
 
 def test_a_taggers_main_aspects_are_its_themes(tagger, write_csv, tmp_path, monkeypatch):
-    monkeypatch.delattr("absahub.analysis.themes.encoder.fetch_encoder")  # nothing is downloaded
+    monkeypatch.delattr(
+        "absahub.modeling.checkpoint.loading.fetch_encoder"
+    )  # nothing is downloaded
     analysis = absahub.analyze(tagger, write_csv(*REVIEWS), tmp_path, rating="score")
     shares = analysis.tables["summary-by-theme"][["theme", "complaints", "praise"]]
     assert shares.to_numpy().tolist() == [["soup", 1, 2], ["room", 1, 0], ["other", 0, 0]]

@@ -18,6 +18,11 @@ _DAY = r"\d\d?[-/. ]+\w+[-/., ]+\d+|\w+ \d\d?, \d{4}|^\d{5}$|^20\d{6}$"
 _ENOUGH_TO_TELL = 10  # rows, before a column in which all differ can be called an id
 
 
+def is_long(text: str) -> bool:
+    """So long that two people would not write it alike."""
+    return len(text.split()) >= _LONG_WORDS or len(text.encode(errors="replace")) >= _LONG_BYTES
+
+
 def find_repeats(cells: pd.DataFrame, texts: list[str], shared: Collection[str]) -> pd.Series:
     """For each row, the position of the row that it repeats, or else its own.
 
@@ -29,7 +34,7 @@ def find_repeats(cells: pd.DataFrame, texts: list[str], shared: Collection[str])
     if (first == positions).all():
         return positions
     text = cells[texts].sum(axis=1)
-    is_sure = text.map(lambda t: len(t.split()) >= _LONG_WORDS or len(t.encode()) >= _LONG_BYTES)
+    is_sure = text.map(is_long)
     for name in cells.columns.difference([*texts, *shared]):
         column = cells[name]
         if _identifies(name, column[(first == positions) & (column != "") & (text != "")]):

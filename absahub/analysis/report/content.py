@@ -1,11 +1,12 @@
 """What the page, the workbook and the pictures all show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from absahub.analysis.history import Update
 from absahub.analysis.study import Study
 from absahub.analysis.themes.assigning import ANY, OTHER
 
@@ -22,6 +23,10 @@ class Report:
     notes: list[str]
     has_examples: bool  # else the themes are only the main aspects
     languages: str | None  # a sentence on the reviews that are not in English
+    update: Update | None = None  # since the previous export
+    proposed_themes: list[tuple[str, int]] = field(default_factory=list)  # with their reviews
+    label_sheet: pd.DataFrame | None = None  # as in labels.csv
+    interval_note: str | None = None  # a sentence on what the intervals allow for
 
     @cached_property
     def ranked(self) -> pd.DataFrame:

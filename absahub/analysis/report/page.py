@@ -62,9 +62,10 @@ def _runs(text: str, kinds: list[Any]) -> Iterator[tuple[Any, str]]:
 
 def _quote(study: Study, mention: Any) -> dict[str, Any]:
     kinds = [""] * len(mention.context)
-    for start, end, is_target in mention.marks:
-        span = slice(start - mention.first, end - mention.first)
-        kinds[span] = ["mention" if is_target else "expression"] * (end - start)
+    for marks in study.opinions["marks"][study.opinions["line"] == mention.Index]:
+        for start, end, is_target in marks:
+            for place in range(max(start, mention.first), min(end, mention.last)):
+                kinds[place - mention.first] = "mention" if is_target else "expression"
     text = study.reviews.at[mention.review, "text"]
     is_cut = mention.context[-1:].isalnum() and text[mention.last : mention.last + 1] == " "
     return {
@@ -76,8 +77,7 @@ def _quote(study: Study, mention: Any) -> dict[str, Any]:
 
 def _theme_quotes(study: Study) -> dict[tuple[str, int], list[dict[str, Any]]]:
     """Two complaints and one piece of praise, each about a different thing."""
-    distinct = study.ranked_quotes.drop_duplicates(["theme", "sign", "review"])
-    distinct = distinct.drop_duplicates(["theme", "sign", "subject"])
+    distinct = study.ranked_quotes.drop_duplicates(["theme", "sign", "context"])
     return {
         (theme, sign): [_quote(study, m) for m in own[: 1 + (sign < 0)].itertuples()]
         for (theme, sign), own in distinct.groupby(["theme", "sign"])
@@ -160,8 +160,8 @@ def _reader_data(study: Study) -> dict[str, Any]:
         own = by_review[review.Index]
         kinds: list[tuple[int, ...]] = [()] * len(review.text)
         for number, mention in enumerate(own):
-            for start, end, _ in mention.marks or [(mention.first, mention.last, False)]:
-                kinds[start:end] = [(*kind, number) for kind in kinds[start:end]]
+            start, end = mention.first, mention.last
+            kinds[start:end] = [(*kind, number) for kind in kinds[start:end]]
         day, rating = getattr(review, "date", None), getattr(review, "rating", np.nan)
         reviews.append(
             [
@@ -173,5 +173,5 @@ def _reader_data(study: Study) -> dict[str, Any]:
                 [(text, *kind) for kind, text in _runs(review.text, kinds)],
             ]
         )
-    is_whole = len(held) == study.mentions["review"].nunique()
+    is_whole = len(held) == study.review_themes["review"].nunique()
     return {"themes": study.themes, "reviews": reviews, "whole": is_whole}

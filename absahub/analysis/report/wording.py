@@ -142,7 +142,7 @@ def describe_no_finding(report: Report, column: str | None = None) -> str:
 
 
 def headlines(report: Report) -> list[str]:
-    if not len(report.study.mentions):
+    if report.study.is_empty:
         return [
             "No opinion was found. Check that the text column is the right one, and that the "
             "model knows this language and subject."

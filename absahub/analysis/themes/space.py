@@ -1,17 +1,13 @@
-"""Phrases as vectors of their topic. Each is encoded once, and kept for the next run."""
+"""Phrases as vectors of their topic."""
 
-import json
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import Protocol
-from zipfile import BadZipFile
 
 import numpy as np
 from sklearn.preprocessing import normalize
 
 from absahub.analysis.themes.phrases import Topic
+from absahub.analysis.vectors import TextVectors
 
 CONTEXT_WEIGHT = 3  # against 1 for the subject
 _OPPOSITES = [
@@ -24,44 +20,9 @@ _OPPOSITES = [
 ]
 
 
-class Encoder(Protocol):
-    name: str
-
-    def __call__(self, phrases: Sequence[str]) -> np.ndarray: ...
-
-
 class TopicSpace:
-    def __init__(self, encoder: Encoder, stored: Path | None = None) -> None:
-        self._encoder = encoder
-        self._rows: dict[str, int] = {}
-        self._vectors = np.empty((0, 0), np.float16)
-        if stored:
-            with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):  # only a cache
-                self._load(stored)
-
-    def _load(self, file: Path) -> None:
-        with np.load(file) as stored:
-            name, phrases = json.loads(stored["phrases"].tobytes())
-            if name == self._encoder.name:
-                self._vectors = stored["vectors"]
-                self._rows = {phrase: row for row, phrase in enumerate(phrases)}
-
-    def save(self, file: Path) -> None:
-        header = json.dumps([self._encoder.name, list(self._rows)]).encode()
-        np.savez(file, phrases=np.frombuffer(header, np.uint8), vectors=self._vectors)
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def encode(self, phrases: Iterable[str]) -> None:
-        if new := sorted(set(phrases) - self._rows.keys()):
-            vectors = self._encoder(new).astype(np.float16)
-            self._vectors = np.vstack([self._vectors, vectors]) if self._rows else vectors
-            self._rows |= {phrase: row for row, phrase in enumerate(new, len(self._rows))}
-
-    def _raw(self, phrases: Sequence[str]) -> np.ndarray:
-        self.encode(phrases)
-        return self._vectors[[self._rows[phrase] for phrase in phrases]].astype(np.float32)
+    def __init__(self, vectors: TextVectors) -> None:
+        self._raw, self.encode = vectors, vectors.encode
 
     @cached_property
     def _sentiment_axis(self) -> np.ndarray:

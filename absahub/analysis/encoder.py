@@ -1,15 +1,12 @@
-"""The sentence encoder. It is the only part of the themes that needs torch."""
+"""The sentence encoder. torch is imported only once it has something to read."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import torch
 
 from absahub.console import progress_bar
-from absahub.modeling.checkpoint.loading import fetch_encoder
-from absahub.modeling.external.pretrained import load_encoder, load_tokenizer
 from absahub.ready import MULTILINGUAL, READY_MODELS
 
 _BATCH = 64
@@ -17,25 +14,28 @@ _MAX_TOKENS = 64
 
 
 class SentenceEncoder:
-    """It is fetched and loaded when it first has something to read."""
-
-    def __init__(self, *, multilingual: bool = False, device: torch.device | str = "cpu") -> None:
+    def __init__(self, *, multilingual: bool = False, device: Any = "cpu") -> None:
         self._ready = READY_MODELS[MULTILINGUAL if multilingual else "ready-small"]
         self._device = device
         self.name = f"{self._ready.encoder}@{self._ready.revision}"
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
-        folder = str(fetch_encoder(self._ready))
-        return load_tokenizer(folder), load_encoder(folder).to(self._device).eval()
+        from absahub.inference.devices import choose_device
+        from absahub.modeling.checkpoint.loading import fetch_encoder
+        from absahub.modeling.external.pretrained import load_encoder, load_tokenizer
 
-    @torch.inference_mode()
+        folder = str(fetch_encoder(self._ready))
+        return load_tokenizer(folder), load_encoder(folder).to(choose_device(self._device)).eval()
+
     def __call__(self, phrases: Sequence[str]) -> np.ndarray:
+        import torch
+
         tokenizer, network = self._parts
         vectors = np.empty((len(phrases), network.config.hidden_size), np.float16)
         order = np.argsort([len(phrase) for phrase in phrases], kind="stable")
-        with progress_bar() as bar:
-            for first in bar.track(range(0, len(order), _BATCH), description="Themes"):
+        with progress_bar() as bar, torch.inference_mode():
+            for first in bar.track(range(0, len(order), _BATCH), description="Clauses"):
                 chosen = order[first : first + _BATCH]
                 batch = tokenizer(
                     [phrases[index] for index in chosen],
@@ -43,7 +43,7 @@ class SentenceEncoder:
                     truncation=True,
                     max_length=_MAX_TOKENS,
                     return_tensors="pt",
-                ).to(self._device)
+                ).to(network.device)
                 states = network(**batch).last_hidden_state * batch["attention_mask"][..., None]
                 vectors[chosen] = torch.nn.functional.normalize(states.sum(1)).cpu().numpy()
         return vectors
