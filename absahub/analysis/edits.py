@@ -1,4 +1,4 @@
-"""themes.csv and check.csv. Once the user has edited one, it is read and never replaced."""
+"""themes.csv and labels.csv. Once the user has edited one, it is read and never replaced."""
 
 import logging
 from contextlib import suppress
@@ -8,15 +8,16 @@ from pathlib import Path
 import pandas as pd
 
 from absahub.analysis.engine import write_table
-from absahub.analysis.themes.assigning import Themes
-from absahub.analysis.themes.files import choose_themes, read_themes
-from absahub.dataset_scripts.readers.check_sheet import COLUMNS, Verdict, read_verdicts
+from absahub.analysis.themes.files import OWN_COLUMNS, Themes, choose_themes, read_themes
+from absahub.analysis.themes.labels import Sheet, read_sheet
+from absahub.dataset_scripts.readers.check_sheet import Verdict, is_check_sheet, read_verdicts
 from absahub.errors import AbsahubError
 from absahub.store.analysis import AnalysisFolder
 from absahub.tables import open_table
 from absahub.tables.text_files import unless_utf8
 
-THEMES, THEMES_USED, CHECK = EDITABLE = "themes.csv", "themes-used.csv", "check.csv"
+EDITABLE = "themes.csv", "themes-used.csv", "labels.csv", "check.csv"  # 0.2.0 wrote the last
+THEMES, THEMES_USED, LABELS, CHECK = EDITABLE
 
 logger = logging.getLogger(__name__)
 
@@ -33,18 +34,28 @@ class Edits:
     def _users(self, name: str) -> Path | None:
         return self.folder.folder / name if self.folder.is_users(name) else None
 
-    def read(self) -> tuple[Themes | int | None, list[Verdict]]:
+    def read(self) -> tuple[Themes | int | None, Sheet, list[Verdict]]:
         """The themes or how many to find, and the answers of whoever checked the model."""
         given = self._users(THEMES) if self.themes is None else self.themes
         themes, file = choose_themes(given, self.encoding)
-        sheet = Path(self.checked).expanduser() if self.checked else self._users(CHECK)
-        self.folder.inputs = [*self.folder.inputs, *filter(None, (file, sheet))]
+        named = Path(self.checked).expanduser() if self.checked else None
+        files = list(filter(None, (self._users(CHECK), self._users(LABELS), named)))
+        self.folder.inputs = [*self.folder.inputs, *filter(None, [file]), *files]
         if self._themes_name() == THEMES_USED:
             self.folder.add([THEMES_USED])
-        if sheet is None:
-            return themes, []
-        table = open_table(sheet, expect=COLUMNS, encoding=unless_utf8(sheet, self.encoding))
-        return themes, list(read_verdicts(table))
+        sheet, verdicts = Sheet(), []
+        for own in files:  # the last of each kind counts
+            table = open_table(own, expect=OWN_COLUMNS, encoding=unless_utf8(own, self.encoding))
+            if is_check_sheet(table) or own == self.folder.folder / CHECK:
+                verdicts = list(read_verdicts(table))
+            else:
+                sheet = read_sheet(table)
+        return themes, sheet, verdicts
+
+    def check(self) -> None:
+        _, sheet, _ = self.read()
+        if sheet.path and not sheet.reviews:
+            logger.warning(f"No row of {sheet.path} counts yet. Write yes under checked.")
 
     def last_themes(self) -> Themes | None:
         """Those that the last run wrote down. They stay, so earlier months keep their figures."""
@@ -71,6 +82,8 @@ class Edits:
             logger.info(f"{self._users(THEMES)} is yours, so the themes of this run go to {name}.")
         elif self.themes is None and self._was_read(THEMES):
             logger.info(f"The themes are yours, from {self._users(THEMES)}.")
-        if not (self._users(CHECK) or self._was_read(CHECK)):
-            self.folder.add([CHECK])
-            write_table(sheet, staged / CHECK)
+        if not (self._users(LABELS) or self._was_read(LABELS)):
+            self.folder.add([LABELS])
+            write_table(sheet, staged / LABELS)
+        if not self._was_read(CHECK):
+            self.folder.add_if_own([CHECK])  # which removes one that nobody filled in

@@ -3,13 +3,12 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from absahub.analysis.aspects import aspect_summary, aspects_by_group
-from absahub.analysis.checking import apply_verdicts, check_sheet, theme_successors
 from absahub.analysis.history import Update
 from absahub.analysis.inputs.export import Export
 from absahub.analysis.mentions import mention_table
@@ -18,27 +17,24 @@ from absahub.analysis.report.charts import chart_names, write_charts
 from absahub.analysis.report.content import Report
 from absahub.analysis.report.page import to_html
 from absahub.analysis.report.rows import write_rows
-from absahub.analysis.report.wording import counted, describe_languages, headlines
+from absahub.analysis.report.wording import (
+    counted,
+    describe_intervals,
+    describe_languages,
+    headlines,
+)
 from absahub.analysis.report.workbook import write_workbook
-from absahub.analysis.study import REVIEW_THEMES, Study
-from absahub.analysis.themes.assigning import ANY, OTHER, Themes, assign
-from absahub.analysis.themes.files import theme_table
-from absahub.analysis.themes.finding import find_themes
-from absahub.analysis.themes.phrases import opinion_topic
-from absahub.analysis.themes.space import TopicSpace
-from absahub.analysis.vectors import TextVectors
-from absahub.dataset_scripts.readers.check_sheet import Verdict
+from absahub.analysis.study import Study
+from absahub.analysis.themes.files import Themes, theme_table
+from absahub.analysis.themes.procedure import Sorting, ThemeOptions
 from absahub.inference.writers import csv_table
 from absahub.store.jobs import Outcome
-from absahub.text.languages import ENGLISH
 
 REPORT, WORKBOOK = "report.html", "report.xlsx"
 _TABLES = [
     *("summary-by-theme", "findings", "themes-by-group", "trends", "rating-impact", "accuracy"),
     *("review-themes", "mentions", "skipped", "summary", "summary-by-group"),
 ]
-_MAIN_ASPECTS = 15
-_MOSTLY_ENGLISH = 0.8  # of the opinions, for the English encoder to find the themes
 
 logger = logging.getLogger(__name__)
 
@@ -56,23 +52,12 @@ class ModelOutput:
 
 
 @dataclass(frozen=True)
-class ThemeOptions:
-    """Without multilingual vectors, the main aspects stand for themes."""
-
-    english: TextVectors | None
-    multilingual: TextVectors | None
-    themes: Themes | int | None = None
-    verdicts: Sequence[Verdict] = ()
-    earlier_themes: Themes = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Results:
     statuses: dict[str, int]
     headlines: list[str]
     tables: dict[str, pd.DataFrame]
     themes: Themes
-    check_sheet: pd.DataFrame
+    label_sheet: pd.DataFrame
 
 
 def file_names(group_columns: int) -> list[str]:
@@ -91,19 +76,22 @@ def write_analysis(
     is_counted = (statuses["status"] == "ok") & (reviews["repeat_of"] == 0)
     found = (outcome.get("mentions") for outcome in output.outcomes)
     mentions = mention_table(export, found, output.signs, output.aspects)
-    mentions["is_english"] = mentions["review"].map(reviews["language"]) == ENGLISH
-    mentions["is_counted"] = mentions["review"].map(is_counted).astype(bool)
-    mentions, themes = _with_themes(mentions, options)
-    sheet = check_sheet(mentions[mentions["is_counted"]], reviews["row"])
-    successors = theme_successors(themes, options.earlier_themes)
-    mentions, accuracy = apply_verdicts(
-        options.verdicts, mentions, reviews["row"], output.signs, successors
-    )
-    review_themes = _review_themes(mentions[mentions["is_counted"]])
+    read, kept = reviews.index[statuses["status"] == "ok"], reviews.index[is_counted]
+    sorting = Sorting(export, read, kept, mentions, output.signs, options)
+    themed = sorting.run()
+    themes, review_themes, accuracy = themed.themes, themed.review_themes, themed.accuracy
+    mentions = themed.mentions.assign(is_counted=themed.mentions["review"].isin(kept))
     write_rows(export, mentions, review_themes, statuses, output.has_expressions, folder)
 
     mentions = mentions[mentions["is_counted"]]
-    study = Study(reviews[is_counted], groups[is_counted], mentions, review_themes, list(themes))
+    study = Study(
+        reviews[is_counted],
+        groups[is_counted],
+        mentions,
+        review_themes,
+        list(themes),
+        themed.corrections,
+    )
     report = Report(
         study,
         source=", ".join(file.name for file in export.files),
@@ -111,7 +99,9 @@ def write_analysis(
         accuracy=accuracy,
         notes=_notes(output, study, statuses["status"], export.overlap),
         update=update,
-        has_examples=options.multilingual is not None,
+        has_examples=options.reader is not None,
+        label_sheet=themed.sheet,
+        interval_note=describe_intervals(study, accuracy),
         languages=describe_languages(study.reviews["language"], output.multilingual_model),
     )
     for note in filter(None, [report.languages, *report.notes]):
@@ -128,45 +118,9 @@ def write_analysis(
     for name, table in tables.items():
         write_table(table, folder / f"{name}.csv")
     tables |= {"themes": theme_table(themes), "mentions": report.mention_lines}
-    return Results(dict(Counter(statuses["status"])), headlines(report), tables, themes, sheet)
-
-
-def _with_themes(mentions: pd.DataFrame, options: ThemeOptions) -> tuple[pd.DataFrame, Themes]:
-    topics = list(map(opinion_topic, *(mentions[c] for c in ("target", "expression", "context"))))
-    mentions = mentions.assign(topic=topics)
-    counted, themes = mentions[mentions["is_counted"]], options.themes
-    if options.multilingual is None:
-        named = counted["aspect"][~counted["aspect"].isin(["", ANY, OTHER])]
-        main = named.value_counts().index[:_MAIN_ASPECTS]
-        theme = mentions["aspect"].where(mentions["aspect"].isin(main), OTHER)
-        return mentions.assign(theme=theme, similarity=0.0), {name: [name] for name in main}
-    # A few reviews in other languages do not move the English ones to a weaker encoder.
-    parts = [(options.multilingual, mentions)]
-    if options.english is not None and counted["is_english"].mean() >= _MOSTLY_ENGLISH:
-        is_english = mentions["is_english"]
-        parts = [(options.english, mentions[is_english]), (parts[0][0], mentions[~is_english])]
-    if themes is None or isinstance(themes, int):
-        space, main = TopicSpace(parts[0][0]), parts[0][1].query("is_counted")
-        themes = find_themes(list(main["topic"]), list(main["sign"]), space, themes)
-    assigned = pd.concat(
-        pd.DataFrame(
-            assign(list(own["topic"]), themes, TopicSpace(vectors)),
-            own.index,
-            ["theme", "similarity"],
-        )
-        for vectors, own in parts
+    return Results(
+        dict(Counter(statuses["status"])), headlines(report), tables, themes, themed.sheet
     )
-    return mentions.join(assigned.astype({"theme": object, "similarity": float})), themes
-
-
-def _review_themes(mentions: pd.DataFrame) -> pd.DataFrame:
-    """For each review, theme and sign, the opinion that shows it best."""
-    signed = mentions[mentions["sign"] != 0]
-    best_first = (signed["score"].fillna(0.5) + signed["similarity"]).sort_values(
-        ascending=False, kind="stable"
-    )
-    best = signed.loc[best_first.index].drop_duplicates(["review", "theme", "sign"]).sort_index()
-    return best[REVIEW_THEMES].reset_index(drop=True)
 
 
 def _notes(output: ModelOutput, study: Study, statuses: pd.Series, overlap: int) -> list[str]:

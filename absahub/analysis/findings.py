@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.multitest import multipletests
 
-from absahub.analysis.themes.assigning import ANY
+from absahub.analysis.themes.files import ANY
 from absahub.stats.subsets import heterogeneity_p, subset_p
 
 LEVEL = 0.01

@@ -15,18 +15,20 @@ import pandas as pd
 from absahub.analysis import engine
 from absahub.analysis.edits import EDITABLE, Edits
 from absahub.analysis.encoder import SentenceEncoder
-from absahub.analysis.engine import REPORT, ModelOutput, Results, ThemeOptions
+from absahub.analysis.engine import REPORT, ModelOutput, Results
 from absahub.analysis.history import History, compare_with_stored, store_reviews
 from absahub.analysis.inputs.export import ColumnOptions, read_export, save_frame
 from absahub.analysis.mentions import label_signs
 from absahub.analysis.names import AspectFilter
 from absahub.analysis.reading import Reading
-from absahub.analysis.themes.assigning import Themes
+from absahub.analysis.themes.clauses import ReaderCache, ReadyReader
+from absahub.analysis.themes.files import Themes
+from absahub.analysis.themes.procedure import ThemeOptions
 from absahub.analysis.vectors import TextVectors
 from absahub.errors import AbsahubError
 from absahub.inference.progress import log_statuses
 from absahub.ready import MULTILINGUAL
-from absahub.store.analysis import MULTILINGUAL_VECTORS, STORED, VECTORS, AnalysisFolder
+from absahub.store.analysis import CLAUSES, MULTILINGUAL_VECTORS, STORED, VECTORS, AnalysisFolder
 from absahub.store.checkpoints import model_files
 from absahub.store.files import writing
 from absahub.store.jobs import ShardFolder
@@ -82,8 +84,8 @@ def analyze(
     `file` may be a list of exports, the newest last. An `output_dir` keeps the model's opinions
     and the themes, so a later call reads only the reviews that are new or edited.
 
-    `themes` is a file, a number to find, or each theme's examples. `checked` is a filled-in
-    check.csv. A classifier needs `aspects`; other models find their own, which `aspects` then
+    `themes` is a file, a number to find, or each theme's examples. `checked` is a corrected
+    labels.csv. A classifier needs `aspects`; other models find their own, which `aspects` then
     narrows. `positive` and `negative` name the labels that count so, if their names do not say.
     `columns` names the `text` column, or several, and those of what was `liked` and `disliked`.
     `on_progress` is told how many reviews the model has read, and of how many.
@@ -114,8 +116,7 @@ def analyze(
         folder = AnalysisFolder(path, [*engine.file_names(len(groups)), *STORED], inputs, overwrite)
         folder.add_if_own(name for name in folder.stored_names if name not in EDITABLE)
         edits = Edits(folder, themes, checked, encoding)
-        if not edits.read()[1] and checked:  # read now, so that a mistake in them shows early
-            logger.warning(f"{checked} has no answer yet. Write yes or no under correct.")
+        edits.check()  # now, so that a mistake in them shows early
         reading = read()
         history = compare_with_stored(reading.export, folder)
         reading.recall(folder)
@@ -162,11 +163,14 @@ def _write(
         has_expressions=model_kind(facts.task).field == "opinions",
         multilingual_model=MULTILINGUAL if has_second else None,
     )
-    themes, verdicts = edits.read()  # again, since they may have been edited meanwhile
+    themes, sheet, verdicts = edits.read()  # again, since they may have been edited meanwhile
+    reader = None
     count = themes if isinstance(themes, int) else None
     if themes is not None or facts.reads_sentences:
         if history.continues and themes in (None, folder.last.get("theme_count")):
             themes = edits.last_themes() or themes
+        ready = ReadyReader(reading.options["device"], reading.options["runtime"])
+        reader = ReaderCache(ready, folder.stored_file(CLAUSES))
         # A multilingual model's own encoder serves for English too, which saves a download.
         names = [MULTILINGUAL_VECTORS, *[VECTORS] * ("multilingual" not in facts.languages)]
         for name in names:
@@ -174,14 +178,17 @@ def _write(
                 multilingual=name != VECTORS, device=reading.options["device"]
             )
             vectors[name] = TextVectors(encoder, folder.stored_file(name))
-    english, multilingual = vectors.get(VECTORS), vectors.get(MULTILINGUAL_VECTORS)
-    options = ThemeOptions(english, multilingual, themes, verdicts, folder.earlier_themes)
+    # Who names aspects, or brings a model of their own, wants that model's polarities.
+    follows = bool(reading.aspects) or not facts.reads_sentences
+    options = ThemeOptions(reader, themes, sheet, verdicts, folder.earlier_themes, follows)
     results = engine.write_analysis(reading.export, output, options, history.update, staged)
     (staged / VECTORS).parent.mkdir()
     for name, own in vectors.items():
         own.save(staged / name)
+    if reader:
+        reader.save(staged / CLAUSES)
     store_reviews(reading.export, staged)
-    edits.write(results.tables["themes"], results.check_sheet, staged)
+    edits.write(results.tables["themes"], results.label_sheet, staged)
     manifest = reading.manifest | {
         "input": history.input,
         "update": history.update and asdict(history.update),

@@ -4,7 +4,7 @@ The unit is always a review, since its opinions are not independent. `complaints
 a row for each review and a column for each theme, of booleans.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +12,10 @@ import pandas as pd
 
 from absahub.analysis.findings import FEWEST_REVIEWS, findings
 from absahub.analysis.inputs.dates import periods_of
-from absahub.analysis.themes.assigning import ANY, OTHER
+from absahub.analysis.themes.files import ANY, OTHER
 from absahub.analysis.themes.phrases import strip_judgement
+from absahub.analysis.themes.shares import Corrections
+from absahub.stats.prediction_powered import Corrected
 from absahub.stats.proportions import wilson_interval
 from absahub.stats.regression import linear_effects
 
@@ -36,6 +38,7 @@ class Study:
     mentions: pd.DataFrame
     review_themes: pd.DataFrame
     given_themes: list[str]
+    corrections: Corrections = field(default_factory=dict)  # without one, a count is taken as true
 
     @property
     def is_empty(self) -> bool:
@@ -59,19 +62,43 @@ class Study:
     @cached_property
     def themes(self) -> list[str]:
         """By their complaints, with "other" last."""
-        counts = self.complaints.sum().drop(OTHER).sort_values(ascending=False, kind="stable")
-        return [*counts.index, OTHER]
+        names = [name for name in self.complaints if name != OTHER]
+        return [*sorted(names, key=lambda name: -self.weights(name, -1).sum()), OTHER]
+
+    def _counted(self, theme: str, sign: int) -> pd.Series:
+        flags = self.complaints if sign < 0 else self.praise
+        return flags.any(axis=1) if theme == ANY else flags[theme]
+
+    def _corrected(self, theme: str, sign: int) -> Corrected:
+        return self.corrections.get((theme, sign)) or Corrected(self._counted(theme, sign), 0)
+
+    def weights(self, theme: str, sign: int) -> pd.Series:
+        """Their mean over any reviews is the share there, corrected for the model's mistakes."""
+        return pd.Series(self._corrected(theme, sign).weights, self.reviews.index, float)
 
     def shares(self, key: pd.Series | None = None, *, any_theme: bool = False) -> pd.DataFrame:
         """For each value of `key`, or for all the reviews."""
-        sides = [flags[self.themes] for flags in (self.complaints, self.praise)]
-        if any_theme:
-            sides = [flags.any(axis=1).to_frame(ANY) for flags in sides]
-        if key is None:
-            return shares_by(pd.Series(0, self.reviews.index, name="all"), *sides).drop(
-                columns="all"
+        whole = pd.Series(0, self.reviews.index, name="all")
+        by, themes = whole if key is None else key, [ANY] if any_theme else self.themes
+        sizes = by.groupby(by).size()
+        table = pd.DataFrame(
+            {
+                by.name: np.repeat(sizes.index, len(themes)),
+                "theme": np.tile(themes, len(sizes)),
+                "reviews": np.repeat(sizes.to_numpy(), len(themes)),
+            }
+        )
+        for count, name, sign in (("complaints", "complaint", -1), ("praise", "praise", 1)):
+            flags, weights = (
+                pd.concat([of(theme, sign) for theme in themes], axis=1).groupby(by)
+                for of in (self._counted, self.weights)
             )
-        return shares_by(key, *sides)
+            table[count] = flags.sum().to_numpy(int).ravel()
+            table[f"{name}_share"] = share = weights.mean().to_numpy(float).ravel()
+            errors = np.tile([self._corrected(theme, sign).error for theme in themes], len(sizes))
+            size = 1 / (1 / table["reviews"] + errors)
+            table[f"{name}_low"], table[f"{name}_high"] = wilson_interval(share * size, size)
+        return table.drop(columns="all") if key is None else table
 
     @cached_property
     def opinions(self) -> pd.DataFrame:
@@ -141,7 +168,15 @@ class Study:
         complaints = self.complaints.drop(columns=OTHER)
         complaints[ANY] = self.complaints.any(axis=1)
         periods = self.periods[0] if self.periods else pd.Series(np.nan, self.reviews.index)
-        return findings(complaints, self._ratings, self.groups, periods, self.reviews["language"])
+        table = findings(complaints, self._ratings, self.groups, periods, self.reviews["language"])
+        # The tests are of the counts, but the figures must be those of the other tables.
+        for line in table[table["complaint_share"].notna()].itertuples():
+            key = (periods if line.kind == "trend" else self.groups[line.column]).dropna()
+            is_lasting = line.kind == "trend" and pd.isna(line.until)
+            is_there = key >= line.where if is_lasting else key == line.where
+            shares = self.weights(line.theme, -1).groupby(is_there).mean()
+            table.loc[line.Index, ["other_share", "complaint_share"]] = shares.to_numpy()
+        return table
 
     @property
     def _ratings(self) -> pd.Series:
@@ -149,7 +184,13 @@ class Study:
 
     @cached_property
     def impact(self) -> pd.DataFrame:
-        return rating_impact(self._ratings, self.complaints[self.themes])
+        """`cost` is the effect times the share that complain: what it takes from the average."""
+        table = rating_impact(self._ratings, self.complaints[self.themes])
+        shares = {
+            name: self.weights(name, -1)[self._ratings.notna()].mean() for name in self.themes
+        }
+        table["cost"] = table["effect"] * table["theme"].map(shares)
+        return table.sort_values("cost", kind="stable", ignore_index=True)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -164,31 +205,10 @@ class Study:
         return {name: table for name, table in asked.items() if table is not None}
 
 
-def shares_by(key: pd.Series, complaints: pd.DataFrame, praise: pd.DataFrame) -> pd.DataFrame:
-    """A row for each value of `key` and each theme. A review with no value is left out."""
-    sizes, themes = key.groupby(key).size(), len(complaints.columns)
-    table = pd.DataFrame(
-        {
-            key.name: np.repeat(sizes.index, themes),
-            "theme": np.tile(complaints.columns, len(sizes)),
-            "reviews": np.repeat(sizes.to_numpy(), themes),
-        }
-    )
-    sides = ("complaints", "complaint", complaints), ("praise", "praise", praise)
-    for count, name, flags in sides:
-        table[count] = flags.groupby(key).sum().to_numpy(int).ravel()
-        table[f"{name}_share"] = table[count] / table["reviews"]
-        table[f"{name}_low"], table[f"{name}_high"] = wilson_interval(
-            table[count], table["reviews"]
-        )
-    return table
-
-
 def rating_impact(ratings: pd.Series, complaints: pd.DataFrame) -> pd.DataFrame:
     """The stars that go with a complaint about each theme, from one regression on them all.
 
-    A theme has no figures if few complain of it, or if it cannot be told from others. `cost` is
-    the effect times the share that complain: what it takes from the average rating.
+    A theme has no figures if few complain of it, or if it cannot be told from others.
     """
     rated = complaints[ratings.notna()]
     counts = rated.sum()
@@ -196,5 +216,4 @@ def rating_impact(ratings: pd.Series, complaints: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(np.nan, counts.index.rename("theme"), ["effect", "low", "high"])
     if 0 < len(used) < len(rated) - FEWEST_REVIEWS:
         table.loc[used] = linear_effects(ratings.dropna().to_numpy(), rated[used].to_numpy())
-    table = table.assign(complaints=counts, cost=table["effect"] * counts / max(len(rated), 1))
-    return table.sort_values("cost", kind="stable").reset_index()
+    return table.assign(complaints=counts).reset_index()

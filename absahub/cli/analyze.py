@@ -38,7 +38,7 @@ def analyze(
         str | None, Option(help="The column of stars, for each theme's cost.")
     ] = None,
     checked: Annotated[
-        Path | None, Option(help="A filled-in check.csv. One in the output folder is read anyway.")
+        Path | None, Option(help="A corrected labels.csv. One in the output folder is read anyway.")
     ] = None,
     aspects: Annotated[
         str | None,

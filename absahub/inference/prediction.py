@@ -114,6 +114,8 @@ def _work(job: Job, kind: ModelKind, pretokenized: bool) -> Work:
     pipeline = job.predictor.pipeline
     if kind.field == "opinions":
         return partial(row_predictions.parse, pipeline, pretokenized)
+    if kind.field == "themes":
+        return partial(row_predictions.read_themes, pipeline)
     if not kind.given_aspects:
         return partial(row_predictions.tag, pipeline)
     if row_predictions.by_category(job.predictor.model):

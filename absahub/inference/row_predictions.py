@@ -58,6 +58,10 @@ def parse(pipeline: Pipeline, pretokenized: bool, texts: Sequence[Text]) -> list
     return [{"opinions": opinions, "status": "ok"} for opinions in found]
 
 
+def read_themes(pipeline: Pipeline, texts: Sequence[Text]) -> list[Outcome]:
+    return [{"themes": found, "status": "ok"} for found in pipeline([item.text for item in texts])]
+
+
 def classify(pipeline: Pipeline, roles: Mapping[str, str], texts: Sequence[Text]) -> list[Outcome]:
     """Adjacent rows with the same text are one sentence to the model, as in training."""
     outcomes = [_locate(item, roles) for item in texts]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 DEFAULT = "ready"
 MULTILINGUAL = "ready-multilingual"
+THEMES = "ready-themes"
 ADAPTER_FILE = "adapter.safetensors"
 
 
@@ -20,6 +21,10 @@ class ReadyModel:
         return Path(__file__).parent / "data" / self.name
 
 
+_MULTILINGUAL_ENCODER = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+)
 READY_MODELS = {
     model.name: model
     for model in (
@@ -29,12 +34,8 @@ READY_MODELS = {
             "sentence-transformers/all-MiniLM-L6-v2",
             "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         ),
-        ReadyModel(
-            MULTILINGUAL,
-            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-            "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-            english_only=False,
-        ),
+        ReadyModel(MULTILINGUAL, *_MULTILINGUAL_ENCODER, english_only=False),
+        ReadyModel(THEMES, *_MULTILINGUAL_ENCODER, english_only=False),
     )
 }
 

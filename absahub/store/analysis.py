@@ -16,9 +16,10 @@ from absahub.store.jobs import JobFolder, Outcome, find_shards, joined_lines
 from absahub.store.working_folder import Identity, OtherWork, describe_differences, differences
 
 # To store one more file, name it here and write it into the staged folder. The manifest is last.
-OPINIONS, REVIEWS, VECTORS, MULTILINGUAL_VECTORS, MANIFEST = STORED = (
+OPINIONS, REVIEWS, CLAUSES, VECTORS, MULTILINGUAL_VECTORS, MANIFEST = STORED = (
     "stored/opinions.jsonl",
     "stored/reviews.npz",
+    "stored/clauses.npz",
     "stored/vectors.npz",
     "stored/vectors-multilingual.npz",
     "stored/manifest.json",

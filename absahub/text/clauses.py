@@ -32,9 +32,8 @@ def _clauses(words: list[Word]) -> Iterator[list[Word]]:
     for index, word in enumerate(words):
         if is_word[index] and min(before, after) >= _FEWEST_WORDS:
             last = words[index - 1]
-            is_pause = _PAUSE.match(last.form) and (
-                word.start > last.end or last.form[0] not in "-"
-            )
+            is_hyphen = last.form == "-" and word.start == last.end
+            is_pause = _PAUSE.match(last.form) and not is_hyphen
             if is_pause or (_CONJUNCTION.fullmatch(word.form) and after > _FEWEST_WORDS):
                 yield words[first:index]
                 first, before = index, 0

@@ -66,8 +66,8 @@ class ThemeProcessor(AbsaProcessor):
         wordings = {name: theme_wording(name, examples.get(name, ())) for name in asked}
         given = sentence.get("themes")
         labels = None if given is None else {(one["theme"], one["polarity"]) for one in given}
-        length = max((len(ids) for ids, _ in windows), default=0)
-        return ThemeExample(max(len(windows), 1), length, clauses, windows, wordings, labels)
+        length = sum(len(ids) for ids, _ in windows)
+        return ThemeExample(1, length, clauses, windows, wordings, labels)
 
     def _tokens(self, texts: Sequence[str], limit: int) -> list[list[int]]:
         # Users' text stays text, even where it spells a special token. Reviews in capitals are
@@ -106,11 +106,13 @@ class ThemeProcessor(AbsaProcessor):
         columns = _columns(examples)
         tensors = self.review_tensors(examples) | {"theme_ids": self.theme_ids([*columns] or [""])}
         if all(example.labels is not None for example in examples):
-            labels = torch.full((len(examples), len(tensors["theme_ids"]), 2), -1.0)  # not asked
+            labels = torch.full((len(examples), len(tensors["theme_ids"]), 3), -1.0)  # not asked
             for row, example in enumerate(examples):
+                given = example.labels or set()
+                spoken_of = {name for name, _ in given}
                 for name, wording in example.asked.items():
-                    has = [(name, side) in (example.labels or ()) for side in THEME_POLARITIES]
-                    labels[row, columns[wording]] = torch.tensor(has)
+                    has = [(name, polarity) in given for polarity in THEME_POLARITIES]
+                    labels[row, columns[wording]] = torch.tensor([name in spoken_of, *has])
             tensors["labels"] = labels
         return BatchFeature(tensors)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,12 +13,13 @@ from transformers.utils import ModelOutput
 
 from absahub.modeling.aspect.base import EncoderClassifier
 from absahub.modeling.base import AbsaModel, Count, Probability
+from absahub.modeling.batching import prediction_batches
 from absahub.modeling.encoder import EncoderConfig, PretrainedEncoder, build_encoder, encoder_states
 from absahub.modeling.external.pretrained import BERT_BASE, MINILM
 from absahub.modeling.registry import register
 from absahub.modeling.themes.pipeline import ThemePipeline
 from absahub.modeling.themes.processor import ThemeProcessor
-from absahub.records import Sentence
+from absahub.records import Sentence, Span
 
 _MAX_WINDOWS = 256  # encoded at once, since one review may be very long
 # Before any training, a clause speaks of a theme where their cosine is over a half.
@@ -74,15 +76,16 @@ class ThemeReader(AbsaModel):
         with torch.autocast(clauses.device.type, enabled=False):
             logits = torch.einsum("rch,tkh->rctk", clauses, weights[..., :-1]) + weights[..., -1]
             logs = functional.logsigmoid(logits)
-            logs = logs[..., :1] + logs[..., 1:]  # (reviews, clauses, themes, 2)
+            # (reviews, clauses, themes, 3): it is spoken of, complained of, and praised
+            logs = torch.cat([logs[..., :1], logs[..., :1] + logs[..., 1:]], -1)
             is_padding = (clauses == 0).all(-1)[..., None, None]
             logs, best_clause = logs.masked_fill(is_padding, -30.0).max(1)
             loss = None
             if labels is not None:
                 absent = torch.log(-torch.expm1(logs.clamp(max=-1e-6)))
                 likelihood = torch.where(labels > 0, logs, absent) * (labels >= 0)
-                loss = -likelihood.sum() / len(labels)
-        return ThemeOutput(loss, logs.exp(), best_clause)
+                loss = -(likelihood * labels.new_tensor([0.5, 1, 1])).sum() / len(labels)
+        return ThemeOutput(loss, logs[..., 1:].exp(), best_clause[..., 1:])
 
     def clause_vectors(self, input_ids: Tensor, clause: Tensor) -> Tensor:
         """(reviews, clauses, width): unit vectors, and zeros on padding."""
@@ -103,6 +106,25 @@ class ThemeReader(AbsaModel):
         nearness = functional.pad(_COSINE_SCALE * themes, (0, 1), value=_COSINE_OFFSET)
         return learnt.view(len(themes), 3, -1) + functional.pad(nearness[:, None], (0, 0, 0, 2))
 
+    @torch.no_grad()
+    def encode_clauses(self, texts: Sequence[str]) -> list[tuple[list[Span], np.ndarray]]:
+        """Each text's clauses and their vectors, which serve for any themes."""
+        examples = self.processor.encode([{"text": text, "asked": []} for text in texts])
+        found: list[Any] = [None] * len(texts)
+        size = 16 if self.device.type == "cpu" else 128
+        for batch in prediction_batches(examples, size, self.fits_in_batch):
+            tensors = self.processor.review_tensors([examples[index] for index in batch])
+            vectors = self.clause_vectors(*(tensor.to(self.device) for tensor in tensors.values()))
+            for index, own in zip(batch, vectors.cpu().numpy(), strict=True):
+                found[index] = examples[index].clauses, own[: len(examples[index].clauses)]
+        return found
+
+    @torch.no_grad()
+    def encode_themes(self, wordings: Sequence[str]) -> np.ndarray:
+        """Each on its own, so that rounding does not depend on what the other themes are."""
+        ids = (self.processor.theme_ids([wording]).to(self.device) for wording in wordings)
+        return torch.cat(list(map(self.theme_weights, ids))).cpu().numpy()
+
     def _encode(self, ids: Tensor) -> Tensor:
         padded = ids.masked_fill(ids < 0, self.encoder.config.pad_token_id or 0)
         return encoder_states(self, padded, ids >= 0)[-1].float()
@@ -112,7 +134,7 @@ class ThemeReader(AbsaModel):
         return 0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2
 
     def fits_in_batch(self, size: int, length: int) -> bool:
-        return size <= _MAX_WINDOWS  # else each review in the batch is padded to the longest
+        return size * length <= _MAX_WINDOWS * self.config.max_tokens
 
     @classmethod
     def create(cls, config: ThemeReaderConfig, sentences: Sequence[Sentence]) -> Self:

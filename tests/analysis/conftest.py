@@ -1,7 +1,7 @@
 import copy
 
 import pytest
-from table_model import GERMAN, OPINIONS, REQUESTS, opinions_in
+from table_model import GERMAN, OPINIONS, REQUESTS, TableReader, opinions_in
 
 from absahub.inference.pipelines import load_predictor
 
@@ -23,6 +23,7 @@ def read():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("absahub.inference.pipelines.load_predictor", load)
+        patch.setattr("absahub.analysis.reviews.ReadyReader", TableReader)
         yield texts
 
 

@@ -6,19 +6,11 @@ import shutil
 import openpyxl
 import pandas as pd
 import pytest
-from datasets import Dataset
 from table_model import GERMAN, OPINIONS, THEMES, table
 
 import absahub
 from absahub import AbsahubError
 from absahub.analysis import engine
-from absahub.analysis.encoder import SentenceEncoder
-from absahub.analysis.themes.finding import find_themes
-from absahub.analysis.themes.phrases import Topic
-from absahub.analysis.themes.space import TopicSpace
-from absahub.analysis.vectors import TextVectors
-from absahub.dataset_scripts.user.locating import locate_all
-from absahub.dataset_scripts.user.reading import read_file
 
 MARKUP = "</script><img src=x onerror=window.ran=1>"
 UNKNOWN_TAG = "</script x><svg onload=window.ran=1>"  # which is not stripped as HTML
@@ -119,19 +111,6 @@ def test_what_is_not_ours_or_not_the_same_is_refused(reviews, folder):
         absahub.analyze("ready-small", reviews, folder)
 
 
-def test_found_themes_go_by_topic_and_reproduce_themselves(read, tmp_path):
-    frame = pd.DataFrame({"text": list(OPINIONS)})
-    found = absahub.analyze("ready-small", frame, tmp_path, themes=4).tables["mentions"]
-    theme = dict(zip(found["sentence"], found["theme"], strict=True))
-    assert theme["The soup was bad."] == theme["Great soup."] != theme["Rude waiter."]
-    assert theme["Rude waiter."] == theme["Friendly waiter."] == "waiter"
-    assert theme["Never again."] == "other"
-    again = absahub.analyze(
-        "ready-small", Dataset.from_pandas(frame), themes=tmp_path / "themes.csv"
-    )
-    assert again.tables["mentions"].equals(found)
-
-
 def test_reviews_with_no_opinion(read):
     frame = pd.DataFrame({"text": ["We went on Monday.", None], "shop": "a", "stars": [3, None]})
     frame["day"] = pd.Timestamp("2024-03-04")
@@ -140,74 +119,14 @@ def test_reviews_with_no_opinion(read):
     assert analysis.headlines[0].startswith("No opinion was found.")
 
 
-def test_a_checked_sheet_scores_corrects_and_trains(reviews, folder):
-    sheet = table(folder, "check")
-    assert len(sheet) == 50
-    bad, late = (sheet.index[sheet["opinion"].str.match(word)] for word in ("bad", "took"))
-    sheet["correct"] = "Yes"
-    sheet.loc[bad[0], ["correct", "label"]] = "no", "Positive"
-    sheet.loc[late[0], ["correct", "theme"]] = "", "price"
-    sheet.loc[bad[1], "correct"] = "no"
-    sheet.loc[bad[2], "correct"] = ""
-    sheet.to_csv(folder / "check.csv", index=False, sep=";", encoding="utf-8-sig")
-    filled = (folder / "check.csv").read_bytes()
-
-    analysis = absahub.analyze("ready-small", reviews, folder, themes=THEMES, overwrite=True)
-    assert (folder / "check.csv").read_bytes() == filled
-    assert analysis.tables["accuracy"].loc[0, ["checked", "right"]].tolist() == [49, 46]
-    counts = analysis.tables["summary-by-theme"][["complaints", "praise"]].to_numpy().tolist()
-    assert counts[:3] == [[59, 0], [38, 81], [1, 0]]
-    assert (table(folder, "mentions")["theme"] == "price").sum() == 1
-
-    entries, _, _ = read_file(folder / "check.csv", {})
-    taught = {
-        (e.text[m.start :], m.label) for e in locate_all(entries) for m in e.mentions if m.term
-    }
-    assert taught == {
-        ("soup was bad.", "negative"),
-        ("soup was bad.", "positive"),
-        ("soup.", "positive"),
-        ("fish & chips were tasty.", "positive"),
-    }
-
-
-def fill_in(folder, **corrections):
-    """Confirm every finding, but give the first about the soup these corrections."""
-    sheet = table(folder, "check").assign(correct="yes")
-    for column, value in corrections.items():
-        sheet.loc[sheet.index[sheet["opinion"] == "bad"][0], ["correct", column]] = "no", value
-    sheet.to_csv(folder / "check.csv", index=False)
-
-
-def test_a_check_vouches_only_for_the_themes_that_it_saw(reviews, folder, caplog):
-    fill_in(folder, theme="price")
-    analysis = absahub.analyze("ready-small", reviews, folder, themes={"parking": ["car park"]})
-    assert analysis.tables["accuracy"][["of", "right"]].to_numpy().tolist() == [["label", 50]]
-    assert "The theme alone" not in analysis.report.read_text("utf-8")
-    assert "the theme 'price' is gone" in caplog.text
-
-
-def test_a_correction_follows_a_renamed_theme(reviews, folder):
-    fill_in(folder, theme="price")
-    renamed = table(folder, "themes").replace({"theme": {"price": "Cost", "food": "Kitchen"}})
-    renamed.to_csv(folder / "themes.csv", index=False)
-    for _ in range(2):
-        tables = absahub.analyze("ready-small", reviews, folder).tables
-        assert list(tables["mentions"]["theme"]).count("Cost") == 1
-        assert tables["accuracy"].iloc[2][["of", "checked", "right"]].tolist() == ["theme", 50, 49]
-    fill_in(folder, theme="prise")
-    with pytest.raises(AbsahubError, match=r"Unknown theme 'prise'.*write its new name"):
-        absahub.analyze("ready-small", reviews, folder)
-
-
 @pytest.mark.parametrize("moment", ["reading", "reporting"])
 def test_edits_saved_during_a_run_are_kept(reviews, folder, monkeypatch, moment):
     saved = {}
 
     def save(*_):
-        fill_in(folder)
+        table(folder, "labels").assign(checked="yes").to_csv(folder / "labels.csv", index=False)
         (folder / "themes.csv").write_text("theme,examples\nKitchen,food; soup\n")
-        saved.update({name: (folder / name).read_bytes() for name in ("themes.csv", "check.csv")})
+        saved.update({name: (folder / name).read_bytes() for name in ("themes.csv", "labels.csv")})
 
     if moment == "reporting":
         monkeypatch.setattr(engine, "write_charts", save)
@@ -322,9 +241,3 @@ def test_the_page_on_a_phone(first):
         page.locator("td.more button").last.tap()
         assert page.locator("article small").first.text_content().startswith("Restaurant · ")
         assert (page.locator("img, article svg").count(), page.evaluate("window.ran")) == (0, None)
-
-
-def test_two_spellings_are_one_theme():
-    topics = [Topic(word, word) for word in ["ambience"] * 3 + ["ambiance", "soup", "price"]]
-    themes = find_themes(topics, [-1] * 6, TopicSpace(TextVectors(SentenceEncoder())), 4)
-    assert themes == {"ambience": ["ambience", "ambiance"], "soup": ["soup"], "price": ["price"]}

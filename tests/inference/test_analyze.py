@@ -31,7 +31,7 @@ def test_a_worked_case(cli, request, write_csv, read_csv, tmp_path, model, argum
     status, printed, err = cli("analyze", checkpoint, write_csv(*REVIEWS), *arguments)
     assert (status, "5 rows: 4 ok, 1 blank_text." in err) == (0, True), err
     assert printed.startswith("The commonest complaint is about soup, in 25% of reviews")
-    documented = "report.html report.xlsx charts/themes.png themes.csv check.csv findings.csv"
+    documented = "report.html report.xlsx charts/themes.png themes.csv labels.csv findings.csv"
     assert all((out / name).is_file() for name in documented.split())
 
     mentions = read_csv(out / "mentions.csv")

@@ -189,7 +189,6 @@ def test_an_analysis_keeps_its_edited_themes_and_its_corrections(release, folder
         assert Path(folder, name).read_bytes() == (release / folder / name).read_bytes()
     assert "parking" in list(analysis.tables["summary-by-theme"]["theme"])
     assert list(analysis.tables["mentions"]["label"]).count("neutral") >= 1
-    assert analysis.tables["accuracy"].iloc[0][["checked", "right"]].tolist() == [3, 1]
 
 
 @since_the_second

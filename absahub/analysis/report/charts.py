@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from absahub.analysis.report.content import Report, group_grid, trend_panels
 from absahub.analysis.report.wording import counted, percent, theme_name
-from absahub.analysis.themes.assigning import ANY
+from absahub.analysis.themes.files import ANY
 from absahub.reporting.charts import BLUE, INK, ORANGE, figure_bytes, style_axes
 
 _SLIDE = 10, 5.625

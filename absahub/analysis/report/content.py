@@ -8,7 +8,7 @@ import pandas as pd
 
 from absahub.analysis.history import Update
 from absahub.analysis.study import Study
-from absahub.analysis.themes.assigning import ANY, OTHER
+from absahub.analysis.themes.files import ANY, OTHER
 
 _FEW_REVIEWS = 20
 _DIRECTIONS = ("more", "lower", "varies", "fewer", "higher")

@@ -5,12 +5,17 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from babel import Locale
 
 from absahub.analysis.findings import smallest_gaps
 from absahub.analysis.report.content import Report
-from absahub.analysis.themes.assigning import ANY
+from absahub.analysis.study import Study
+from absahub.analysis.themes.files import ANY, GENERAL
+from absahub.analysis.themes.labels import SAMPLE
+from absahub.analysis.themes.shares import expected_error
+from absahub.stats.proportions import wilson_interval
 from absahub.text.languages import ENGLISH
 
 HEADLINES = 5
@@ -71,7 +76,7 @@ def describe_gap(report: Report, finding: Any) -> str:
 def _describe_variation(report: Report, finding: Any) -> str:
     """The range is among the larger half of the groups, whose figures are the surer."""
     study, is_rating = report.study, finding.measure == "rating"
-    values = study.reviews["rating"] if is_rating else study.complaints.any(axis=1)
+    values = study.reviews["rating"] if is_rating else study.weights(ANY, -1)
     table = values.groupby(study.groups[finding.column]).agg(["mean", "count"])
     means = table["mean"][table["count"] >= table["count"].median()]
     spell = "{:.1f}".format if is_rating else percent
@@ -97,8 +102,7 @@ def describe_change(report: Report, finding: Any) -> str:
     if finding.measure == "rating":
         change = f"from {finding.other_rating:.1f} to {finding.rating:.1f}"
         return f"The average rating {verb} {change}, {when}"
-    praise, is_any = report.study.praise, finding.theme == ANY
-    praised = praise.any(axis=1) if is_any else praise[finding.theme]
+    praised, is_any = report.study.weights(finding.theme, 1), finding.theme == ANY
     is_after = (
         periods.dropna() >= finding.where if is_lasting else periods.dropna() == finding.where
     )
@@ -153,25 +157,27 @@ def headlines(report: Report) -> list[str]:
 def _sentences(report: Report) -> Iterator[str | None]:
     """The answers to what was asked, then others to fill the places that are left."""
     study, ranked = report.study, report.ranked
-    yield _commonest(report, "complaint", "The commonest complaint is about")
+    yield _commonest(
+        report,
+        "complaint",
+        "The commonest complaint is about",
+        "The commonest complaints are about",
+    )
     yield _cost(report) if "rating" in study.reviews else None
     yield _where(report) if len(study.groups.columns) else None
     yield _when(report) if study.periods else None
-    yield _commonest(report, "praise", "The most praise goes to")
+    yield _commonest(report, "praise", "The most praise goes to", "The most praise goes to")
     whole = next(study.shares(any_theme=True).itertuples())
     yield (
         f"Of {counted(whole.reviews, 'review')}, {percent(whole.complaint_share)} complain about "
         f"something and {percent(whole.praise_share)} praise something."
     )
-    disliked = list(ranked["theme"][ranked["complaints"] > ranked["praise"]][:_NAMED])
+    disliked = list(ranked["theme"][ranked["complaint_share"] > ranked["praise_share"]][:_NAMED])
     yield f"Complaints outnumber praise for {_join(disliked) if disliked else 'no theme'}."
-    for line in islice(report.accuracy.itertuples(), 1):
-        yield (
-            f"A check found {line.right} of {counted(line.checked, line.of)} right, so the "
-            f"model's accuracy here is likely {percent(line.low)} to {percent(line.high)}."
-        )
     if report.accuracy.empty:
-        yield "These are a model's readings, which nobody has checked yet: check.csv has a sample."
+        yield "These are a model's readings, which nobody has checked yet: labels.csv has a sample."
+    else:
+        yield report.interval_note
 
 
 def _join(items: Sequence[str]) -> str:
@@ -179,28 +185,70 @@ def _join(items: Sequence[str]) -> str:
     return ", and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-def _commonest(report: Report, side: str, opening: str) -> str:
+def describe_intervals(study: Study, accuracy: pd.DataFrame) -> str:
+    """One line on what the intervals allow for, and on what checking would gain."""
+    if len(accuracy):
+        checked = counted(accuracy["checked"].max(), "review")
+        return f"Shares and their intervals are corrected by the {checked} that a person checked."
+    opening = "The intervals allow for the mistakes that the model makes on other people's reviews."
+    if not (size := len(study.reviews)):
+        return opening
+    top = next(study.shares().itertuples())
+    sure = 1 / (1 / size + expected_error(size))
+    low, high = wilson_interval(top.complaint_share * sure, sure)
+    return (
+        f"{opening} Checking {counted(min(SAMPLE, size), 'review')} in labels.csv would narrow "
+        f"the first from {percent(top.complaint_low)}–{percent(top.complaint_high)} to about "
+        f"{percent(low)}–{percent(high)}."
+    )
+
+
+def _is_ahead(values: pd.DataFrame) -> list[bool]:
+    """Whether each of these descending values, given with its bounds, is surely above the next.
+
+    The two margins that face each other are combined as in Newcombe's interval for a difference.
+    """
+    value, low, high = values.to_numpy(float).T
+    return list(value[:-1] - value[1:] > np.hypot((value - low)[:-1], (high - value)[1:]))
+
+
+def _commonest(report: Report, side: str, one: str, several: str) -> str:
+    """General remarks say nothing of what to mend, so they lead only if there is no other."""
     share, table, ranked = f"{side}_share", report.study.by_theme, report.ranked
-    top = ranked[ranked[share] > 0].nlargest(_NAMED, share)
-    if top.empty:
+    found = ranked[ranked[share] > 0].sort_values(share, ascending=False, kind="stable")
+    if found.empty:
         return f"No {side} was found{' that fits a theme' * bool(table[share].any())}."
-    (theme, most), *rest = zip(top["theme"], map(percent, top[share]), strict=True)
-    after = f", followed by {_join([f'{t} ({s})' for t, s in rest])}" if rest else ""
-    return f"{opening} {theme}, in {most} of reviews{after}."
+    found = found[found["theme"] != GENERAL] if len(found) > 1 else found
+    is_ahead = [*_is_ahead(found[[share, f"{side}_low", f"{side}_high"]]), True]
+    top, leaders = found[:_NAMED], is_ahead.index(True) + 1
+    named = [f"{t} ({percent(s)})" for t, s in zip(top["theme"], top[share], strict=True)]
+    if leaders == 1:
+        opening = f"{one} {top['theme'].iloc[0]}, in {percent(top[share].iloc[0])} of reviews"
+    else:
+        named[0] = f"{named[0][:-1]} of reviews)"
+        opening = f"{several} {_join(named[:leaders])}, which are too close to rank"
+    rest = named[leaders:]
+    order = ", in no sure order" * (len(rest) > 1 and not is_ahead[1])
+    return f"{opening}{f', followed by {_join(rest)}{order}' if rest else ''}."
 
 
 def _cost(report: Report) -> str:
     if report.effects.empty:
         return "There are too few rated reviews with a complaint to tell what each theme costs."
-    clear = report.effects[report.effects["high"] < 0]
+    clear = report.effects[report.effects["high"] < 0].sort_values("cost", kind="stable")
     if clear.empty:
         return "No theme's complaints clearly go with lower ratings."
-    costliest, worst = next(clear.nsmallest(1, "cost").itertuples()), next(clear.itertuples())
+    clear = clear[clear["theme"] != GENERAL] if len(clear) > 1 else clear
+    costs = clear[["effect", "high", "low"]].mul(-clear["cost"] / clear["effect"], axis=0)
+    leaders = clear[: min([*_is_ahead(costs), True].index(True) + 1, _NAMED)]
+    stars = _join([f"{-effect:.1f}" for effect in leaders["effect"]])
+    each = "each goes" if len(leaders) == 1 else "they go"
     sentence = (
-        f"Complaints about {costliest.theme} weigh most on the average rating: each goes with "
-        f"{-costliest.effect:.1f} fewer {report.unit}"
+        f"Complaints about {_join(list(leaders['theme']))} weigh most on the average rating: "
+        f"{each} with {stars} fewer {report.unit}"
     )
-    if round(worst.effect, 1) != round(costliest.effect, 1):
+    worst = next(clear.nsmallest(1, "effect").itertuples())
+    if round(worst.effect, 1) < round(leaders["effect"].min(), 1):
         sentence += f", though one about {worst.theme} goes with {-worst.effect:.1f} fewer"
     return f"{sentence}."
 

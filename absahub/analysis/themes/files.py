@@ -1,19 +1,32 @@
 """themes.csv, as it is written and as a user gives it back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from absahub.analysis.themes.assigning import ANY, OTHER, Themes
 from absahub.dataset_scripts.entries import fold_text
 from absahub.errors import AbsahubError
 from absahub.tables import open_table
 from absahub.tables.columns import typed_text
 from absahub.tables.text_files import unless_utf8
 
+Themes = Mapping[str, Sequence[str]]  # each one's examples
+
 MAX_THEMES = 60
+OTHER = "other"
+ANY = "any"  # in tables, the theme of a review's complaints taken together
+GENERAL = "General remarks"  # in the catalogue
+OWN_COLUMNS = ROW, TEXT, CHECKED = "row", "text", "checked"  # of labels.csv, beside the themes
+
+
+@cache
+def catalogue() -> dict[str, list[str]]:
+    """The common themes, from which an analysis picks those that a file speaks of."""
+    table = pd.read_csv(Path(__file__).parent / "data/catalogue.csv", index_col="theme")
+    return table["examples"].str.split("; ").to_dict()
 
 
 def theme_table(themes: Themes) -> pd.DataFrame:

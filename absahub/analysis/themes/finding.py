@@ -1,152 +1,100 @@
-"""Themes that nobody named: clusters of what was said, each told by its commonest phrases."""
-
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from difflib import get_close_matches
+"""Themes that nobody named: those of the catalogue that a file speaks of, and what is left."""
 
 import numpy as np
-from sklearn.cluster import AgglomerativeClustering, KMeans
-from sklearn.preprocessing import normalize
+import pandas as pd
+from scipy.cluster.hierarchy import fcluster, linkage
 
-from absahub.analysis.names import group_spellings
-from absahub.analysis.themes.assigning import OTHER
-from absahub.analysis.themes.phrases import Topic, content_words
-from absahub.analysis.themes.space import TopicSpace
+from absahub.analysis.themes.clauses import ReaderCache
+from absahub.analysis.themes.files import ANY, GENERAL, OTHER, Themes, catalogue
+from absahub.analysis.themes.phrases import strip_judgement
+from absahub.analysis.themes.scoring import ClauseTable, clauses_of_mentions, with_opinions
+from absahub.dataset_scripts.entries import fold_text
 
-_MAX_CLUSTERED = 8000  # of the different things said, the commonest
-_SMALL_CLUSTERS = 5  # for each theme
-_MIN_COHESION = 0.6  # the length of the mean of a cluster's unit vectors
-_SAME_SPELLING = 0.85
-_EXAMPLES = 15
-_CONTEXT_DISCOUNT = 5  # "service slow" is an example only if it is said often
-_EXAMPLE_WORDS = 3
-_SECOND_WORD_WEIGHT = 0.3  # of the first word's weight, to stand in the name beside it
-
-
-def usual_count(opinions: int) -> int:
-    """8 up to a few hundred opinions, and 15 from some tens of thousands."""
-    return int(np.clip(round(3.3 * np.log10(max(opinions, 1))), 8, 15))
+_MOST_THEMES = 15
+_LEAST_SHARE, _FEWEST_REVIEWS = 0.01, 3
+_MOST_SHARED = 0.5  # of a theme's clauses, with the themes that were picked before it
+_SURE = 0.5  # the probability from which a clause counts in picking
+_MOST_TARGETS, _MOST_EXAMPLES = 60, 6
+_SAME_THEME = 0.3  # a cosine distance
 
 
 def find_themes(
-    topics: Sequence[Topic], signs: Sequence[int], space: TopicSpace, count: int | None = None
+    clauses: ClauseTable,
+    mentions: pd.DataFrame,
+    reader: ReaderCache,
+    count: int | None = None,
+    given: Themes | None = None,
 ) -> dict[str, list[str]]:
-    """There are fewer than `count` only if too few different things were said."""
-    weights = dict(_weights(topics, signs).most_common(_MAX_CLUSTERED))
-    if not (items := list(weights)):
+    """Those beside the `given`, and fewer than `count` only if too few things were said."""
+    picking = _Picking(clauses, reader, count, given or {})
+    general = {} if given else {GENERAL: catalogue()[GENERAL]}
+    common = {name: own for name, own in catalogue().items() if name != GENERAL}
+    room = (count or _MOST_THEMES) - len(general)
+    first = picking.pick(common, room)
+    # What the catalogue lacks may matter more than the least of its own, so all compete again.
+    left = _left_over(clauses, mentions, picking.covered | picking.general, reader)
+    picking = _Picking(clauses, reader, count, given or {})
+    found = picking.pick(first | {n: own for n, own in left.items() if n not in first}, room)
+    return found | (general if picking.general.any() else {})
+
+
+class _Picking:
+    """Takes, each time, the theme that adds most to what those before it cover."""
+
+    def __init__(
+        self, clauses: ClauseTable, reader: ReaderCache, count: int | None, given: Themes
+    ) -> None:
+        self.clauses, self.reader = clauses, reader
+        reviews = len(clauses.starts)
+        usual = max(_LEAST_SHARE * reviews, min(_FEWEST_REVIEWS, np.ceil(reviews / 10)))
+        self.fewest = 1 if count else usual
+        self.taken = {fold_text(name) for name in (*given, ANY, OTHER)}
+        self.picked = list(self._found_in(given).any(-1).T) if given else []
+        self.covered = np.any([np.zeros(len(clauses.places), bool), *self.picked], 0)
+        self.general = self._found_in({GENERAL: catalogue()[GENERAL]}).any((1, 2))
+
+    def _found_in(self, themes: Themes) -> np.ndarray:
+        """(clauses, themes, 2)"""
+        return self.clauses.probabilities(with_opinions(self.reader.weights(themes))) >= _SURE
+
+    def pick(self, candidates: Themes, room: int) -> dict[str, list[str]]:
+        if not candidates:
+            return {}
+        names, found = list(candidates), self._found_in(candidates)
+        # Complaints weigh as much as all the praise, since they are what the themes are for.
+        complaints, praise = np.maximum(found.any(1).sum(0), 1)
+        worth, has = found @ [np.clip(praise / complaints, 1, 5), 1], found.any(-1)
+        is_open = np.array([fold_text(name) not in self.taken for name in names])
+        is_open &= has[self.general].sum(0) <= _MOST_SHARED * has.sum(0)
+        chosen: dict[str, list[str]] = {}
+        while len(chosen) < room:
+            fresh = has & ~self.covered[:, None]
+            is_open &= np.maximum.reduceat(fresh, self.clauses.starts).sum(0) >= self.fewest
+            is_open &= fresh.sum(0) > (1 - _MOST_SHARED) * has.sum(0)
+            for earlier in self.picked:  # nor may it swallow one
+                is_open &= has[earlier].sum(0) <= _MOST_SHARED * earlier.sum()
+            if not is_open.any():
+                break
+            best = int(np.where(is_open, worth[~self.covered].sum(0), -1).argmax())
+            chosen[names[best]] = list(candidates[names[best]])
+            self.picked.append(has[:, best])
+            self.covered = self.covered | has[:, best]
+        return chosen
+
+
+def _left_over(
+    clauses: ClauseTable, mentions: pd.DataFrame, covered: np.ndarray, reader: ReaderCache
+) -> dict[str, list[str]]:
+    """Clusters of the targets of opinions under no theme, each named by its commonest."""
+    pairs = clauses_of_mentions(clauses.places, mentions[mentions["sign"] != 0])
+    own = mentions.loc[pairs["mention"][~covered[pairs["clause"]]]]
+    counts = own.drop_duplicates(["review", "aspect"])["aspect"].value_counts()
+    targets = [name for name, n in counts.items() if n > 1 and strip_judgement(name)]
+    if not (targets := targets[:_MOST_TARGETS]):
         return {}
-    vectors = space.of_opinions(items)
-    count = min(count or usual_count(len(topics)), len({item.subject for item in items}))
-    # The root keeps "food", said a thousand times, from taking several clusters for itself.
-    clusters = _clusters(vectors, np.sqrt(list(weights.values())), count)
-    clusters = _joining_spellings(clusters, weights)[:count]
-    centroids = normalize([vectors[members].sum(0) for members in clusters])
-
-    everywhere, named = _word_weights(weights.items()), dict[str, dict[Topic, int]]()
-    for members in clusters:
-        own = {items[index]: weights[items[index]] for index in members}
-        named[_name(_word_weights(own.items()), everywhere, named)] = own
-    leads = {name.split()[0] for name in named}
-    return {
-        name: _examples(own, centroids, cluster, leads - set(name.split()), space)
-        for cluster, (name, own) in enumerate(named.items())
-    }
-
-
-def _clusters(vectors: np.ndarray, weights: np.ndarray, count: int) -> list[np.ndarray]:
-    """The members of each, heaviest first, with a few more than `count`.
-
-    k-means alone fills a cluster with whatever fits nowhere. So it makes many small ones, the
-    loose ones are dropped, and the rest are merged.
-    """
-    distinct = len(np.unique(vectors.round(4), axis=0))
-    means = KMeans(min(_SMALL_CLUSTERS * count, distinct), n_init=3, random_state=0)
-    labels = means.fit_predict(vectors, sample_weight=weights)
-    cohesion = np.linalg.norm(means.cluster_centers_, axis=1)
-    by_cohesion = np.argsort(-cohesion, kind="stable")
-    kept = by_cohesion[: max(2 * count, (cohesion >= _MIN_COHESION).sum())]
-    merged = np.arange(len(kept))
-    if len(kept) > count:
-        wanted = min(len(kept), count + count // 3)  # some to spare, since a few will be tiny
-        merging = AgglomerativeClustering(wanted, metric="cosine", linkage="average")
-        merged = merging.fit_predict(means.cluster_centers_[kept])
-    clusters = [np.flatnonzero(np.isin(labels, kept[merged == c])) for c in np.unique(merged)]
-    return sorted(filter(len, clusters), key=lambda members: -weights[members].sum())
-
-
-def _joining_spellings(
-    clusters: list[np.ndarray], weights: Mapping[Topic, int]
-) -> list[np.ndarray]:
-    """The encoder sets "ambiance" apart from "ambience", so their clusters are joined by letter."""
-    pairs, leads, joined = list(weights.items()), list[str](), list[np.ndarray]()
-    for members in clusters:
-        ((lead, _),) = _word_weights(pairs[index] for index in members).most_common(1)
-        if alike := get_close_matches(lead, set(leads) - {lead}, cutoff=_SAME_SPELLING):
-            place = leads.index(alike[0])
-            joined[place] = np.concatenate([joined[place], members])
-        else:
-            leads.append(lead)
-            joined.append(members)
-    return joined
-
-
-def _weights(topics: Sequence[Topic], signs: Sequence[int]) -> Counter[Topic]:
-    """Complaints weigh as much as all the rest, since they are what the themes are for."""
-    complaints = sum(sign < 0 for sign in signs)
-    boost = int(np.clip(round((len(signs) - complaints) / max(complaints, 1)), 1, 5))
-    weights: Counter[Topic] = Counter()
-    for item, sign in zip(topics, signs, strict=True):
-        if item.subject:
-            weights[item] += boost if sign < 0 else 1
-    return weights
-
-
-def _word_weights(weights: Iterable[tuple[Topic, int]]) -> Counter[str]:
-    words: Counter[str] = Counter()
-    for item, weight in weights:
-        words.update(dict.fromkeys(content_words(item.subject), weight))
-    return words
-
-
-def _name(own: Counter[str], everywhere: Counter[str], taken: Collection[str]) -> str:
-    """One or two words that are common in the cluster, and rare outside it."""
-    spelt = group_spellings(own)
-    score: Counter[str] = Counter()
-    for word, weight in own.items():
-        score[spelt[word]] += weight * weight // everywhere[word]
-    ranked = [word for word, _ in score.most_common()]
-    first, least = ranked[0], _SECOND_WORD_WEIGHT * score[ranked[0]]
-    respelt = get_close_matches(first, ranked[1:], cutoff=_SAME_SPELLING)
-    ranked = [word for word in ranked if word not in respelt]
-    words = [first, *(w for w in ranked[1:2] if score[w] >= least and 2 * own[w] > everywhere[w])]
-    choices = (" and ".join(words), *(f"{first} and {word}" for word in ranked[1:]))
-    free = (name for name in choices if name not in taken and name != OTHER)
-    return next(free, f"{first} {len(taken) + 1}")
-
-
-def _examples(
-    own: Mapping[Topic, int],
-    centroids: np.ndarray,
-    cluster: int,
-    others: set[str],
-    space: TopicSpace,
-) -> list[str]:
-    """Short phrases that are common, central, and each bring a new word, but none of `others`."""
-    weights: Counter[str] = Counter()
-    for item, weight in own.items():
-        weights.update({item.context: weight // _CONTEXT_DISCOUNT, item.subject: weight})
-    phrases = [p for p in +weights if p.count(" ") < _EXAMPLE_WORDS] or list(+weights)
-    vectors = space.of_phrases(phrases)
-    similarity = vectors @ centroids.T
-    score = np.sqrt([weights[p] for p in phrases]) * similarity[:, cluster]
-    belongs = (similarity.argmax(1) == cluster) & [others.isdisjoint(p.split()) for p in phrases]
-    spellings = get_close_matches(phrases[score.argmax()], phrases, cutoff=_SAME_SPELLING)
-    belongs |= np.isin(phrases, spellings)
-    examples: list[str] = []
-    seen: set[str] = set()
-    for index in np.argsort(-score, kind="stable"):
-        words = {word.removesuffix("s") for word in content_words(phrases[index])}
-        if (belongs[index] or not belongs.any()) and not words <= seen:
-            examples.append(phrases[index])
-            seen |= words
-    return examples[:_EXAMPLES]
+    clusters = np.ones(1)
+    if len(targets) > 1:
+        vectors = reader.weights({name: [] for name in targets})[:, 0, :-1]
+        clusters = fcluster(linkage(vectors, "average", "cosine"), _SAME_THEME, "distance")
+    members = pd.Series(targets).groupby(clusters, sort=False).agg(list)
+    return {own[0][0].upper() + own[0][1:]: own[:_MOST_EXAMPLES] for own in members}

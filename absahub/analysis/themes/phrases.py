@@ -4,7 +4,6 @@ The word lists are English. In other languages a phrase keeps its judgement.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import regex
 
@@ -28,11 +27,6 @@ _FILLER = regex.compile(
 )
 
 
-class Topic(NamedTuple):
-    subject: str  # the target or, for want of one, the expression
-    context: str  # both together, or the sentence where either says too little
-
-
 @lru_cache(maxsize=1 << 16)
 def strip_judgement(text: str) -> str:
     """The text without its words of judgement, or nothing if only filler would be left."""
@@ -47,12 +41,3 @@ def strip_judgement(text: str) -> str:
 
 def content_words(phrase: str) -> list[str]:
     return [word for word in phrase.split() if not _FILLER.fullmatch(word)]
-
-
-def opinion_topic(target: str, expression: str, sentence: str) -> Topic:
-    """Both parts are empty for an opinion with no topic, such as "Very good!"."""
-    about, how = strip_judgement(target), strip_judgement(expression)
-    if about and expression:
-        return Topic(about, how if about in how else f"{about} {how}".strip())
-    whole = strip_judgement(sentence)
-    return Topic(about or how or whole, whole or about or how)

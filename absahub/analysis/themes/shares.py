@@ -1,0 +1,70 @@
+"""What the checked reviews say of the model's accuracy, and so of every share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from absahub.analysis.themes.files import ANY
+from absahub.analysis.themes.labels import SAMPLE
+from absahub.analysis.themes.scoring import SIGNS
+from absahub.analysis.themes.sorting import Answers
+from absahub.stats.prediction_powered import Corrected, correct
+
+# Both are a `Corrected.error`, and `python -m benchmarks.theme_reader errors` measures them on
+# validation data: with no review checked, and with `SAMPLE`.
+USUAL_ERROR = 1 / 60
+SAMPLE_ERROR = 1 / 330
+Corrections = dict[tuple[str, int], Corrected]  # by theme and sign
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The arrays are (checked reviews, themes, 2). A label is NaN where it was not checked."""
+
+    reviews: np.ndarray
+    labels: np.ndarray
+    scores: np.ndarray  # with `flags`, the answers of a fit that did not see the review
+    flags: np.ndarray
+
+    def overrule(self, answers: Answers) -> None:
+        is_known, own = ~np.isnan(self.labels), self.reviews
+        answers.flags[own] = np.where(is_known, self.labels == 1, answers.flags[own])
+        answers.scores[own] = np.where(is_known, self.labels, answers.scores[own])
+
+    def accuracy(self, names: list[str]) -> pd.DataFrame:
+        """Of a theme's complaints and praise together."""
+        is_known = ~np.isnan(self.labels)
+        given, true = self.flags & is_known, self.labels == 1
+        right, given, true = (pd.Series(a.sum((0, 2))) for a in (given & true, given, true))
+        table = pd.DataFrame({"theme": names, "precision": right / given, "recall": right / true})
+        table = table.assign(checked=is_known[..., 0].sum(0), found=given, labelled=true)
+        return table[table["checked"] > 0].reset_index(drop=True)
+
+    def corrections(self, answers: Answers, counted: pd.Index) -> Corrections:
+        """For each theme, and for any."""
+
+        def with_any(array: np.ndarray) -> np.ndarray:
+            return np.concatenate([array, array.max(1, keepdims=True)], 1)
+
+        flags, scores = with_any(answers.flags[counted]), with_any(answers.scores[counted])
+        labels = with_any(np.where(np.isnan(self.labels), self.flags, self.labels))
+        errors, is_known = labels - with_any(self.scores), ~np.isnan(self.labels[..., 0])
+        # A review says whether it complains at all only if it was checked for nearly every theme.
+        is_known = np.column_stack([is_known, (~is_known).sum(1) <= 1])
+        return {
+            (name, sign): correct(
+                flags[:, theme, side],
+                scores[:, theme, side],
+                counted.isin(self.reviews[is_known[:, theme]]),
+                errors[is_known[:, theme], theme, side],
+                USUAL_ERROR,
+            )
+            for theme, name in enumerate([*answers.names, ANY])
+            for side, sign in enumerate(SIGNS)
+        }
+
+
+def expected_error(reviews: int) -> float:
+    """What checking the whole sheet would leave of the model's error."""
+    return SAMPLE_ERROR * max(1 - SAMPLE / max(reviews, 1), 0)
