@@ -28,6 +28,7 @@ class Opinion(TypedDict):
     expression: list[Span]
     polarity: str | None  # "positive", "negative" or "neutral"
     category: NotRequired[str | None]
+    request: NotRequired[bool]  # the expression is a wish, and the polarity is neutral
 
 
 class QuotedOpinion(TypedDict):

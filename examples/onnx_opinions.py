@@ -3,7 +3,8 @@
     pip install numpy onnxruntime regex tokenizers
     python onnx_opinions.py FOLDER "The soup was cold." "Lovely staff!"
 
-Each text is one sentence. Place 0 stands for what is implicit, and place n for the n-th word.
+Each text is one sentence, with no HTML.
+Place 0 stands for what is implicit, and place n for the n-th word.
 """
 
 import json
@@ -28,8 +29,8 @@ STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 class OpinionReader:
     def __init__(self, folder: Path) -> None:
         self.settings = json.loads((folder / "onnx_config.json").read_bytes())
-        if self.settings["format_version"] != 1:
-            raise ValueError(f"{folder} is from a newer absahub. Use that release's example.")
+        if self.settings["format_version"] != 2:
+            raise ValueError(f"{folder} is from another release. Use that release's example.")
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.session = onnxruntime.InferenceSession(folder / "model.onnx")
         self.word = regex.compile(self.settings["word_pattern"], regex.VERBOSE | regex.V1)
@@ -49,6 +50,11 @@ class OpinionReader:
     def spell(self, words: list[Any]) -> list[str]:
         """What the encoder reads for each word, and perhaps a full stop that is no word's."""
         forms = [unicodedata.normalize("NFC", word[0]).translate(STRAIGHT_QUOTES) for word in words]
+        if not self.settings["normalizes"]:
+            return self.spaced(forms, words)
+        return [named_emoji(form) for form in self.spaced([f.lower() for f in forms], words)]
+
+    def spaced(self, forms: list[str], words: list[Any]) -> list[str]:
         spelt = [f" {form}" for form in forms]
         if not (rules := self.settings["prose"]):
             return spelt
@@ -89,7 +95,10 @@ class OpinionReader:
             if (chance := min(chance, 0.9999)) > settings["threshold"]:
                 if guess["expression"] and guess["filled"] < min(settings["threshold"], 0.5):
                     opinion["target"] = set()
-                opinion["polarity"] = settings["polarities"][shares.argmax()]
+                if settings["requests"] and shares.argmax() == len(shares) - 1:
+                    opinion |= {"polarity": "neutral", "request": True}
+                else:
+                    opinion["polarity"] = settings["polarities"][shares.argmax()]
                 odds = (chance / (1 - chance)) ** slope * np.exp(shift)
                 opinions.append(opinion | {"score": float(odds / (1 + odds))})
         return opinions
@@ -119,6 +128,12 @@ class OpinionReader:
             else:
                 kept.append(guess)
         return kept
+
+
+def named_emoji(form: str) -> str:
+    emoji = regex.fullmatch(r" ?(\p{Extended_Pictographic})\p{M}*", form)
+    name = emoji and unicodedata.name(emoji[1], "")
+    return f" ({name.lower()})" if name else form
 
 
 def repeats(guess: dict[str, Any], surer: dict[str, Any]) -> bool:

@@ -53,6 +53,7 @@ class AbsaConfig(NeverCopied, PreTrainedConfig):
         "format_version",
         "labels_aspects",
         "finds_holders",
+        "finds_requests",
         "categories",
         "languages",
         "reads_sentences",
@@ -66,6 +67,7 @@ class AbsaConfig(NeverCopied, PreTrainedConfig):
 
     labels_aspects: bool = False  # it gives the polarity of aspects that the caller names
     finds_holders: bool = False
+    finds_requests: bool = False  # it tells a wish from praise and complaints
     categories: Sequence[str] = ()  # those that it was trained on
     languages: Sequence[str] = ()  # ISO codes, or "multilingual"; empty if that is not known
     reads_sentences: bool = False  # it learnt from single sentences, so longer texts are split

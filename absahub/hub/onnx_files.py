@@ -91,6 +91,8 @@ def write_onnx(model: Any, folder: Path) -> dict[str, bytes | Path]:
         **{name: getattr(processor, name) for name in ("polarities", "threshold", "calibration")},
         "categories": config.categories,
         "holders": config.finds_holders,
+        "requests": config.finds_requests,
+        "normalizes": processor.normalizes,
         "prose": processor.as_prose and PROSE_RULES,
     }
     tokenizer = Tokenizer.from_str(processor.tokenizer.backend_tokenizer.to_str())

@@ -31,6 +31,8 @@ def added_fields(kind: ModelKind, model: "AbsaModel") -> dict[str, pa.DataType]:
     shape: dict[str, Any] = kind.adds(config.label_names) | {"status": str, "problem": str}
     if config.labels_aspects and "opinions" in shape:  # such a model's spans may be implicit
         shape["opinions"][0] |= {"category": str, "sentence": {"start": int, "end": int}}
+    if config.finds_requests and "opinions" in shape:
+        shape["opinions"][0] |= {"request": bool}
     if by_category(model):
         verdict = {name: shape[name] for name in shape if name not in ("aspect", "start", "end")}
         shape = {"category": str, **verdict}
@@ -42,7 +44,7 @@ def _arrow_type(shape: Any) -> pa.DataType:
         return pa.struct({name: _arrow_type(field) for name, field in shape.items()})
     if isinstance(shape, list):
         return pa.list_(_arrow_type(shape[0]))
-    return {str: pa.string(), int: pa.int64(), float: pa.float64()}[shape]
+    return {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}[shape]
 
 
 def tag(pipeline: Pipeline, texts: Sequence[Text]) -> list[Outcome]:

@@ -206,6 +206,14 @@ def _processor_from_1(saved: Content, folder: Path) -> Content:
     return saved | {"config": config}
 
 
+def _processor_from_2(saved: Content, folder: Path) -> Content:
+    return saved | {"normalizes": False} if saved.get("layout") == "paired" else saved
+
+
+def _onnx_from_1(settings: Content, folder: Path) -> Content:
+    return settings | {"normalizes": False, "requests": False}
+
+
 def _renamed(content: Content, **new_names: str) -> Content:
     return {new_names.get(name, name): value for name, value in content.items()}
 
@@ -236,10 +244,12 @@ STOPPED_JOB = Format((_job_from_1,))  # NAME.unfinished/plan.json
 SHARD = Format((_job_from_1,))  # the first line of shards/I-of-N.jsonl
 ANALYSIS = Format((_analysis_from_1, _analysis_from_2))  # stored/manifest.json
 CHECKPOINT = Format((_config_from_1, _config_from_2))  # config.json
-PROCESSOR = Format((_processor_from_1,), unstated_version=1)  # processor_config.json
+PROCESSOR = Format(
+    (_processor_from_1, _processor_from_2), unstated_version=1
+)  # processor_config.json
 TRAINING_TEXTS = Format()  # training_texts.json
 MODEL_CARD = Format()  # the `absahub` entry in the header of README.md
-ONNX = Format()  # onnx_config.json
+ONNX = Format((_onnx_from_1,))  # onnx_config.json
 SPACE_SETTINGS = Format()
 RANKING = Format()  # the JSON of `rank` and `compare`
 DIAGNOSIS = Format()  # the JSON of `errors`

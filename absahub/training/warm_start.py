@@ -43,14 +43,15 @@ def check_labels(checkpoint: str | Path, model: AbsaModel, labels: list[str]) ->
 def with_new_head(old: AbsaModel, labels: list[str]) -> AbsaModel:
     """A copy in which every weight whose shape follows the number of labels starts afresh."""
 
-    def build(names: list[str]) -> AbsaModel:
+    def build(names: list[str], finds_requests: bool = False) -> AbsaModel:
         config = copy.deepcopy(old.config)
+        config.finds_requests = finds_requests
         config.id2label = dict(enumerate(names))
         config.label2id = {name: index for index, name in enumerate(names)}
         return type(old)(config)
 
     with torch.device("meta"):
-        wider = build([*old.config.label_names, ""]).state_dict()
+        wider = build([*old.config.label_names, ""], old.config.finds_requests).state_dict()
     model = build(labels)
     body = {name: w for name, w in old.state_dict().items() if w.shape == wider[name].shape}
     model.load_state_dict(body, strict=False)

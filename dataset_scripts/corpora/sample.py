@@ -12,12 +12,13 @@ from absahub.records import Opinion, Sentence, Span
 DOMAINS = ("cafes", "cameras", "hotels")
 
 _FOLDER = Path(__file__).parent / "data" / "sample"
-_POLARITIES = {"+": "positive", "-": "negative", "=": "neutral"}
+_POLARITIES = {"+": "positive", "-": "negative", "=": "neutral", "?": "neutral"}
+_REQUEST = "?"
 _PLAIN = r"[^<>\[\]{}]+"
 _PART = re.compile(
     rf"""(?: <(?P<holder>{_PLAIN})>
            | \[(?P<target>{_PLAIN})\]
-           | \{{(?P<sign>[-+=])(?P<expression>{_PLAIN})\}}
+           | \{{(?P<sign>[-+=?])(?P<expression>{_PLAIN})\}}
          )(?P<numbers>[1-9]*)
          | (?P<plain>{_PLAIN})""",
     re.VERBOSE,
@@ -32,13 +33,13 @@ def read_sample(domain: str) -> list[Sentence]:
 
 
 def read_marked(file: Path) -> list[Sentence]:
-    """Any file in the sample's notation."""
+    """Any file in the sample's notation, in which `{?...}` also marks the wish of a request."""
     lines = file.read_text(encoding="utf-8").splitlines()
     marked = (line for line in lines if line and not line.startswith("#"))
-    return [_parse(line, f"{file.stem}-{number:03}") for number, line in enumerate(marked, 1)]
+    return [parse_marked(line, f"{file.stem}-{number:03}") for number, line in enumerate(marked, 1)]
 
 
-def _parse(line: str, sentence_id: str) -> Sentence:
+def parse_marked(line: str, sentence_id: str) -> Sentence:
     if _PART.sub("", line):
         raise ValueError(f"{sentence_id} has a malformed mark: {line}")
     text = ""
@@ -63,4 +64,6 @@ def _parse(line: str, sentence_id: str) -> Sentence:
                     raise ValueError(f"{sentence_id} gives opinion {number} two polarities: {line}")
                 opinion["expression"].append(span)
                 opinion["polarity"] = polarity
+                if part["sign"] == _REQUEST:
+                    opinion["request"] = True
     return {"id": sentence_id, "text": text, "opinions": [opinions[n] for n in sorted(opinions)]}

@@ -54,6 +54,7 @@ class StructuredModel(LayeredEncoderModel):
     def processor(self, processor: StructuredProcessor) -> None:
         # A model with a new head inherits a processor that was made for other polarities.
         processor.polarities = self.config.label_names
+        processor.finds_requests = self.config.finds_requests
         self._processor = processor
 
     @classmethod

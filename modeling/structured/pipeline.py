@@ -2,7 +2,7 @@
 
 import logging
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import chain, islice
 from statistics import mode
 from typing import Any
@@ -76,10 +76,15 @@ class StructuredPipeline(AbsaPipeline):
     def postprocess(self, outputs: list[list[Finding]]) -> list[list[Finding]]:
         return outputs
 
+    def _parts(self, text: str, split: Callable[[str], list[Span]]) -> list[Span]:
+        plain = self.processor.plain_text(text)
+        bounds = (plain.original_span(part["start"], part["end"]) for part in split(plain.text))
+        return [{"start": start, "end": end} for start, end in bounds]
+
     def _find(
         self, texts: list[str], batch_size: int | None, pretokenized: bool
     ) -> list[list[Finding]]:
-        parts = [(_whole if pretokenized else split_sentences)(text) for text in texts]
+        parts = [self._parts(text, _whole if pretokenized else split_sentences) for text in texts]
         sentences = [
             text[part["start"] : part["end"]]
             for text, spans in zip(texts, parts, strict=True)
@@ -100,7 +105,8 @@ class StructuredPipeline(AbsaPipeline):
         """Each aspect is read in its own sentence, which is read once for all that it holds."""
         sentences, waiting = [], []
         for text, findings in requests:
-            for (start, end), held in _by_sentence(text, findings).items():
+            parts = self._parts(text, split_sentences) or [{"start": 0, "end": len(text)}]
+            for (start, end), held in _by_sentence(parts, findings).items():
                 spans = [{"start": f["start"] - start, "end": f["end"] - start} for f in held]
                 sentences.append({"text": text[start:end], "aspects": spans})
                 waiting += held
@@ -110,13 +116,15 @@ class StructuredPipeline(AbsaPipeline):
         return [findings for _, findings in requests]
 
 
-def _by_sentence(text: str, findings: list[Finding]) -> dict[tuple[int, int], list[Finding]]:
+def _by_sentence(
+    parts: list[Span], findings: list[Finding]
+) -> dict[tuple[int, int], list[Finding]]:
     """An aspect that runs over a sentence's end is read with the sentence in which it starts."""
-    parts = split_sentences(text)
+    ends = [part["end"] for part in parts[:-1]]  # an aspect may lie in markup after the last
     held: dict[tuple[int, int], list[Finding]] = {}
     for finding in findings:
         if finding["status"] == "ok":
-            part = parts[bisect_right(parts, finding["start"], key=lambda part: part["end"])]
+            part = parts[bisect_right(ends, finding["start"])]
             held.setdefault((part["start"], part["end"]), []).append(finding)
     return held
 

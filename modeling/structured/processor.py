@@ -16,6 +16,7 @@ from absahub.modeling.batching import Example, pad
 from absahub.modeling.external.vectors import tokenize_words
 from absahub.modeling.processor import AbsaProcessor
 from absahub.records import Sentence, Span
+from absahub.text.markup import EditedText
 from absahub.text.opinion_graphs import TokenOpinion, by_overlap
 from absahub.text.words import Word, split_words
 
@@ -38,6 +39,8 @@ class StructuredProcessor(AbsaProcessor):
     That lets a model that was trained on a tokenised corpus read prose.
     """
 
+    finds_requests = False
+
     def __init__(self, tokenizer: Any, polarities: Sequence[str] = ()) -> None:
         super().__init__(tokenizer)
         self.polarities = list(polarities)
@@ -52,6 +55,10 @@ class StructuredProcessor(AbsaProcessor):
         """The opinions, with their probabilities, in one sentence's row of the model's output."""
         raise NotImplementedError
 
+    def plain_text(self, text: str) -> EditedText:
+        """What is cut into sentences and words."""
+        return EditedText.of(text)
+
     def spell(self, words: Sequence[Word]) -> list[str]:
         """What the encoder reads for each word, and then anything that belongs to no word."""
         return [f" {word.form}" for word in words]
@@ -60,8 +67,12 @@ class StructuredProcessor(AbsaProcessor):
         """Add to the arrays whatever else the model reads."""
 
     def encode(self, sentences: Sequence[Sentence]) -> list[StructuredExample]:
-        texts = [words_of(sentence) for sentence in sentences]
-        spelt = [self.spell(words) for words in texts]
+        texts, spelt = [], []
+        for sentence in sentences:
+            plain = self.plain_text(_text_of(sentence))
+            words = words_of({**sentence, "text": plain.text})
+            texts.append([Word(w.form, *plain.original_span(w.start, w.end)) for w in words])
+            spelt.append(self.spell(words))
         tokens = tokenize_words(self.tokenizer, chain.from_iterable(spelt), gap="")
         examples = [
             _example(words, [tokens[form][:MAX_WORD_TOKENS] for form in forms])
@@ -105,13 +116,17 @@ def reading_order(opinion: TokenOpinion) -> tuple:
     return first, *map(sorted, reversed(opinion.roles)), opinion.polarity
 
 
-def words_of(sentence: Sentence) -> list[Word]:
+def _text_of(sentence: Sentence) -> str:
     if not (isinstance(sentence, Mapping) and isinstance(sentence.get("text"), str)):
         raise AbsahubError(
             'Each sentence must be a dict with "text". '
             "Under transformers.Trainer, set remove_unused_columns=False."
         )
-    words = split_words(sentence["text"])
+    return sentence["text"]
+
+
+def words_of(sentence: Sentence) -> list[Word]:
+    words = split_words(_text_of(sentence))
     if len(words) > MAX_WORDS:
         raise AbsahubError(
             f"The sentence {sentence.get('id', sentence['text'][:60])!r} has {len(words):,} words, "

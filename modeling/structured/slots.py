@@ -1,5 +1,6 @@
 """`opinion-slots`: what its two models, the ranked and the paired, have in common."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
@@ -13,6 +14,7 @@ from absahub.modeling.structured.base import StackedLstm, StructuredConfig, Stru
 from absahub.modeling.structured.processor import StructuredProcessor
 from absahub.records import Sentence
 from absahub.store.formats import SLOT_KEY_MAPPING
+from absahub.text.markup import EditedText, strip_html
 from absahub.text.words import Word
 
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
@@ -22,6 +24,7 @@ STOP = "."
 _CLOSES = regex.compile(r"(?i)[.,;:!?%)\]]|\.+|n't|'(?:s|m|d|re|ve|ll)")
 _OPENS = frozenset("([$")
 _AFTER_APOSTROPHE = frozenset(("t", "s", "m", "d", "re", "ve", "ll"))
+_EMOJI = regex.compile(r" ?(\p{Extended_Pictographic})\p{M}*")
 PROSE_RULES = {  # for an exported model
     "closes": _CLOSES.pattern,
     "opens": sorted(_OPENS),
@@ -53,8 +56,11 @@ def _subclass_for(base: Any, layout: str) -> Any:
 
 
 class SlotProcessor(StructuredProcessor):
+    """One that `normalizes` reads no HTML, all letters in lower case, and an emoji by its name."""
+
     layout: ClassVar[str]
     as_prose = False
+    normalizes = False
 
     @classmethod
     def class_for(cls, saved: Mapping[str, Any]) -> type[Self]:
@@ -63,7 +69,16 @@ class SlotProcessor(StructuredProcessor):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"layout": self.layout}
 
+    def plain_text(self, text: str) -> EditedText:
+        return strip_html(text) if self.normalizes else super().plain_text(text)
+
     def spell(self, words: Sequence[Word]) -> list[str]:
+        if not self.normalizes:
+            return self._spaced(words)
+        lower = [Word(word.form.lower(), word.start, word.end) for word in words]
+        return [form if form.isascii() else _named_emoji(form) for form in self._spaced(lower)]
+
+    def _spaced(self, words: Sequence[Word]) -> list[str]:
         if not self.as_prose:
             return super().spell(words)
         is_open = words and words[-1].form != STOP
@@ -153,6 +168,13 @@ class OpinionSlots(StructuredModel):
         words = (self.read_words(input_ids, token_counts) - self.feature_mean) / self.feature_std
         words = self.dropout(words)
         return words, self.lstm(words, token_counts > 0)
+
+
+def _named_emoji(form: str) -> str:
+    """An encoder knows the words "thumbs down sign", and has at best the emoji's bytes."""
+    emoji = _EMOJI.fullmatch(form)
+    name = emoji and unicodedata.name(emoji[1], "")
+    return f" ({name.lower()})" if name else form
 
 
 def spellings(words: Sequence[Word]) -> list[str]:

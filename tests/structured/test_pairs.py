@@ -8,6 +8,7 @@ from absahub.contract.subject import Subject
 from absahub.modeling import get_method, load_model
 from absahub.modeling.structured.pairs.decoding import find_pairs
 from absahub.modeling.structured.pairs.head import PairScores
+from absahub.training.warm_start import with_new_head
 
 LABELS = ["negative", "positive"]
 
@@ -136,3 +137,19 @@ def test_doubt_about_the_category_lowers_the_probability():
     [(_, category, probability)] = find_pairs(scores, LABELS, 0.5, holders=False)
     assert (category, probability) == (1, pytest.approx(0.6))
     assert not list(find_pairs(scores, LABELS, 0.7, holders=False))
+
+
+def test_requests_are_added_to_what_a_model_knows_and_a_new_head_drops_them(subject, tmp_path):
+    wish = sentence("Add a night mode", ("", "", "Add a night mode", "neutral", "VIEW"))
+    wish["opinions"][0]["request"] = True
+    model = trained(subject, QUADS).extended_for([wish])
+    next(step for step in subject.steps(model, [*QUADS, wish]) if step == 100)
+    model.save_pretrained(tmp_path)
+    model = load_model(tmp_path)
+    assert model.config.finds_requests
+    assert [found(model, s["text"]) for s in (wish, *QUADS)] == [
+        s["opinions"] for s in (wish, *QUADS)
+    ]
+    other = with_new_head(model, ["bad", "good"])
+    assert not other.config.finds_requests
+    assert other.processor.kinds == ["bad", "good"]

@@ -35,3 +35,24 @@ def test_the_tokens_are_the_tokenizers_own_for_the_prose(roberta, typed, prose):
 def test_an_empty_text_gets_no_stop(roberta):
     [example] = PairedProcessor(roberta, as_prose=True).encode([{"text": " "}])
     assert not example.arrays["input_ids"].size
+
+
+@pytest.mark.parametrize(
+    ("typed", "prose"),
+    [
+        ("IT DIDN'T FIT", "it didn't fit."),
+        ("<p>It <i>wasn&#39;t</i>&nbsp;well-<b>made</b></p>", "it wasn't well-made."),
+        ("Delivery👎 box ❤️ yes", "delivery (thumbs down sign) box (heavy black heart) yes."),
+    ],
+)
+def test_normalizing_drops_case_and_markup_and_names_emoji(roberta, typed, prose):
+    processor = PairedProcessor(roberta, as_prose=True, normalizes=True)
+    [example] = processor.encode([{"text": typed}])
+    expected = roberta(f" {prose}", add_special_tokens=False)["input_ids"]
+    assert example.arrays["input_ids"].tolist() == expected
+
+
+def test_words_keep_their_offsets_in_the_markup(roberta):
+    text = "<b>Fish</b>&nbsp;&amp; chips"
+    [example] = PairedProcessor(roberta, normalizes=True).encode([{"text": text}])
+    assert [text[word.start : word.end] for word in example.words] == ["Fish", "&amp;", "chips"]

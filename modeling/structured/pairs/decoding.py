@@ -36,7 +36,7 @@ class Guess:
 
 
 def find_pairs(
-    scores: PairScores, polarities: Sequence[str], threshold: float, holders: bool
+    scores: PairScores, kinds: Sequence[str], threshold: float, holders: bool
 ) -> Iterator[tuple[TokenOpinion, int | None, float]]:
     """Each opinion with its category and probability.
 
@@ -55,7 +55,7 @@ def find_pairs(
         if category is not None:
             probability *= 1 / float(np.exp(guess.categories - guess.categories.max()).sum())
         if probability > threshold:
-            name = polarities[int(guess.polarity.argmax())]
+            name = kinds[int(guess.polarity.argmax())]
             # Guesses that leave the target implicit vouch for the opinion, but not for a target.
             doubtful = guess.expression and guess.filled < min(threshold, 0.5)
             target: frozenset[int] = frozenset() if doubtful else guess.target

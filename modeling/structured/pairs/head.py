@@ -24,7 +24,7 @@ class PairScores(NamedTuple):
     """Logits, for a batch or for one sentence. A table's row is where an expression starts."""
 
     filled: Tensor  # (B, N, N), the column being where the target starts
-    polarity: Tensor  # (B, N, N, polarities)
+    polarity: Tensor  # (B, N, N, kinds): the polarities, and perhaps a request
     holder: Tensor  # (B, N, N), over where the holder starts
     ends: Tensor  # (B, N, N, roles), over where a span that starts at the row's place ends
     aspect: Tensor  # (B, N, polarities): a named aspect's are the mean of its words'
@@ -38,8 +38,8 @@ class PairScores(NamedTuple):
 
     @classmethod
     def of_sentence(cls, logits: Tensor, span_logits: Tensor, words: int, polarities: int) -> Self:
-        tables = to_table(span_logits, words + 1).split([1, polarities, 1, len(ROLES)], -1)
-        filled, polarity, holder, ends = tables
+        table = to_table(span_logits, words + 1)
+        filled, polarity, holder, ends = table.tensor_split([1, -len(ROLES) - 1, -len(ROLES)], -1)
         aspect, category = logits[: words + 1].tensor_split([polarities], -1)
         category = category.reshape(words + 1, 2, category.shape[1] // 2)
         return cls(filled[..., 0], polarity, holder[..., 0], ends, aspect, category)
@@ -58,6 +58,7 @@ class PairHead(nn.Module):
         size: int,
         key_size: int,
         polarities: int,
+        requests: bool,
         categories: Sequence[str],
         pairings: Sequence[Sequence[bool]],
     ) -> None:
@@ -74,7 +75,7 @@ class PairHead(nn.Module):
         self.offsets = nn.Parameter(torch.zeros(2 * _FARTHEST + 4, size))
         self.boundary = nn.Linear(width, _BOUNDARIES)  # how much a word separates its sides
         self.separation = nn.Linear(_BOUNDARIES, size, bias=False)
-        self.classifier = nn.Linear(size, 1 + polarities)
+        self.classifier = nn.Linear(size, 1 + polarities + requests)
         self.aspect = nn.Sequential(
             nn.Linear(width + size, size), nn.GELU(), nn.Linear(size, polarities)
         )
@@ -85,11 +86,11 @@ class PairHead(nn.Module):
 
     @torch.no_grad()
     def load_from(self, old: "PairHead") -> None:
-        """Take all the weights of a head whose categories are among this one's."""
+        """Take all the weights of a head whose categories and kinds are among this one's."""
         rows, own = [self.parts.index(part) for part in old.parts], self.state_dict()
         for name, weight in old.state_dict().items():
             is_by_part = name.startswith(("of_expression.", "of_target."))
-            own[name][rows if is_by_part else ...] = weight
+            own[name][rows if is_by_part else slice(len(weight))] = weight
 
     def forward(self, words: Tensor, encoded: Tensor, is_word: Tensor) -> tuple[PairScores, Tensor]:
         """Also, whether each place begins, is in and ends a span of each role: (B, N, roles, 3).
@@ -108,7 +109,7 @@ class PairHead(nn.Module):
         # Each place's state, beside the mean state of the span that would start there.
         expression, target = (torch.cat([states, _mean(s, states)], -1) for s in shares)
         pairs = self._pairs(states, expression, target, offset)  # (B, N, N, size)
-        filled, polarity = self.classifier(pairs).float().tensor_split([1], -1)
+        filled, polarity = self.classifier(pairs).transpose(1, 2).float().tensor_split([1], -1)
         starts = (tags[..., FIRST] - 2) * (place > 0)[:, None]
         filled = filled[..., 0] + (starts[:, :, None, EXPRESSION] + starts[:, None, :, TARGET]) / 2
         explicit = (place > 0).long()
@@ -117,7 +118,7 @@ class PairHead(nn.Module):
 
         # What is said of a word: the pairs in which it is the target, by how likely each is.
         weights = filled.masked_fill(~real[..., None], -torch.inf).softmax(1)
-        said = torch.einsum("bij,bijd->bjd", weights.to(pairs), pairs)
+        said = (weights.mT[:, :, None].to(pairs) @ pairs)[:, :, 0]
         aspect = self.aspect(torch.cat([states, said.to(states)], -1)).float()
         category = self._categories(expression, target, shares, encoded, is_word)
         return PairScores(filled, polarity, holder, ends, aspect, category), tags
@@ -139,14 +140,16 @@ class PairHead(nn.Module):
         return ends, scores[..., -1]
 
     def _pairs(self, states: Tensor, expression: Tensor, target: Tensor, offset: Tensor) -> Tensor:
-        row, row_factor = self.expression(expression)[:, :, None].chunk(2, -1)
-        column, column_factor = self.target(target)[:, None].chunk(2, -1)
+        """By column and then by row, and summed in place: copies of it would take most time."""
+        row, row_factor = self.expression(expression)[:, None].chunk(2, -1)
+        column, column_factor = self.target(target)[:, :, None].chunk(2, -1)
         kind = offset.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST + 3
         kind[0], kind[:, 0], kind[0, 0] = 1, 2, 0
         passed = softplus(self.boundary(states).float() - 2).cumsum(1)
         apart = (passed[:, None] - passed[:, :, None]).abs().log1p() * (kind > 2)[..., None]
-        between = self.separation(apart.to(row)) + 5 * embedding(kind, self.offsets).to(row)
-        return gelu((row + column).addcmul(row_factor, column_factor) + between)
+        pairs = self.separation(apart.to(row))  # the same from either side
+        pairs += embedding(kind.T, 5 * self.offsets.to(row))
+        return gelu(pairs.add_(row).add_(column).addcmul_(row_factor, column_factor))
 
     def _categories(
         self,

@@ -12,6 +12,7 @@ from absahub.text.words import Word, covering_words
 
 IMPLICIT = 0
 NO_CATEGORY = -1
+REQUEST = "request"  # a kind of opinion after the polarities, in a model that finds requests
 HOLDER, TARGET, EXPRESSION = range(len(ROLES))
 FIELDS = ("opinions", *get_args(Unlabelled))  # the columns of `known`
 
@@ -34,9 +35,9 @@ def places(words: Sequence[Word], spans: Sequence[Span]) -> tuple[int, int]:
 
 
 def label_arrays(
-    sentence: Sentence, words: Sequence[Word], polarities: Sequence[str], categories: Sequence[str]
+    sentence: Sentence, words: Sequence[Word], kinds: Sequence[str], categories: Sequence[str]
 ) -> dict[str, NDArray]:
-    """`labels` has each role's first and last place, the polarity and the category, by opinion.
+    """`labels` has each role's first and last place, the kind and the category, by opinion.
 
     `aspects` has the places and polarity of each named aspect; an opinion's target is one too.
     """
@@ -44,12 +45,13 @@ def label_arrays(
     for opinion in sentence.get("opinions") or ():
         spans = [places(words, opinion[role]) for role in ROLES]
         misses = any(opinion[role] and not span[0] for role, span in zip(ROLES, spans, strict=True))
-        if opinion["polarity"] in polarities and not misses:
+        kind = REQUEST if opinion.get("request") and REQUEST in kinds else opinion["polarity"]
+        if kind in kinds and not misses:
             name: Any = opinion.get("category")
             category = categories.index(name) if name in categories else NO_CATEGORY
-            polarity = polarities.index(opinion["polarity"])
-            rows.add((*(place for span in spans for place in span), polarity, category))
-    aspects = {(*row[2 * TARGET : 2 * TARGET + 2], row[-2]) for row in rows}
+            rows.add((*(place for span in spans for place in span), kinds.index(kind), category))
+    judged = (row for row in rows if kinds[row[-2]] != REQUEST)
+    aspects = {(*row[2 * TARGET : 2 * TARGET + 2], row[-2]) for row in judged}
     aspects |= {(*places(words, [a]), a["label"]) for a in sentence.get("aspects") or ()}
     unknown = FIELDS if sentence.get("opinions") is None else sentence.get("unlabelled") or ()
     return {

@@ -95,6 +95,7 @@ def _named_target_loss(scores: PairScores, aspects: Tensor, chosen: Tensor) -> T
     real = (aspects[..., 0] > 0) & chosen[:, None]
     sentence, (column, _, label) = real.nonzero()[:, 0], aspects[real].T
     filled = scores.filled[sentence, :, column].detach().sigmoid()  # (aspects, N)
-    logits = scores.polarity[sentence, :, column].mT  # (aspects, polarities, N)
+    polarities = scores.aspect.shape[-1]  # it does not say whether the opinion is a request
+    logits = scores.polarity[sentence, :, column, :polarities].mT  # (aspects, polarities, N)
     losses = class_loss(logits, label[:, None].expand_as(filled))
     return (losses * filled / filled.sum(1, keepdim=True).clamp(min=1)).sum()

@@ -12,13 +12,14 @@ from absahub.errors import AbsahubError
 from absahub.modeling.structured.base import StructuredOutput
 from absahub.modeling.structured.pairs.decoding import find_pairs
 from absahub.modeling.structured.pairs.head import PairHead, PairScores
-from absahub.modeling.structured.pairs.labels import label_arrays, pairings_of, places
+from absahub.modeling.structured.pairs.labels import REQUEST, label_arrays, pairings_of, places
 from absahub.modeling.structured.pairs.loss import pair_loss
 from absahub.modeling.structured.processor import StructuredExample, reading_order
 from absahub.modeling.structured.slots import OpinionSlots, SlotConfig, SlotProcessor
 from absahub.records import Sentence, Span
 
 MAX_PROBABILITY = 0.9999
+_AS_REQUEST = {"polarity": "neutral", "request": True}
 
 
 class PairedProcessor(SlotProcessor):
@@ -35,17 +36,22 @@ class PairedProcessor(SlotProcessor):
         categories: Sequence[str] = (),
         finds_holders: bool = False,
         calibration: Sequence[float] = (1, 0, 1),
+        normalizes: bool = False,
     ) -> None:
         super().__init__(tokenizer, polarities)
         self.threshold, self.as_prose, self.calibration = threshold, as_prose, list(calibration)
         self.categories, self.finds_holders = list(categories), finds_holders
+        self.normalizes = normalizes
+
+    @property
+    def kinds(self) -> list[str]:
+        """Of opinion, in the order of the model's scores."""
+        return [*self.polarities, *[REQUEST] * self.finds_requests]
 
     def add_labels(self, sentence: Sentence, example: StructuredExample) -> None:
         aspects = sentence.get("aspects")
         if sentence.get("opinions") is not None or (aspects and "label" in aspects[0]):
-            example.arrays |= label_arrays(
-                sentence, example.words, self.polarities, self.categories
-            )
+            example.arrays |= label_arrays(sentence, example.words, self.kinds, self.categories)
         if sentence.get("opinions") is None:
             example.asked = aspects
 
@@ -58,10 +64,11 @@ class PairedProcessor(SlotProcessor):
             return [self._label(table, example, aspect) for aspect in example.asked]
         if not words:
             return []
-        found = find_pairs(table, self.polarities, self.threshold, self.finds_holders)
+        found = find_pairs(table, self.kinds, self.threshold, self.finds_holders)
         return [
             {
                 **opinion.in_characters(words),
+                **(_AS_REQUEST if self.finds_requests and opinion.polarity == REQUEST else {}),
                 **({} if category is None else {"category": self.categories[category]}),
                 "score": self._calibrated(probability),
             }
@@ -88,7 +95,8 @@ class PairedSlots(OpinionSlots):
     def __init__(self, config: SlotConfig) -> None:
         super().__init__(config)
         sizes = self.lstm.output_size, self.width, config.slot_size, config.key_size
-        self.pairs = PairHead(*sizes, config.num_labels, config.categories, config.pairings)
+        kinds = config.num_labels, config.finds_requests
+        self.pairs = PairHead(*sizes, *kinds, config.categories, config.pairings)
         self.post_init()
 
     @classmethod
@@ -98,7 +106,7 @@ class PairedSlots(OpinionSlots):
 
     @classmethod
     def build(cls, config: SlotConfig, sentences: Sequence[Sentence], tokenizer: Any) -> Self:
-        config.labels_aspects = True
+        config.labels_aspects, config.finds_requests = True, _has_requests(sentences)
         config.categories, config.pairings = _categories(sentences), pairings_of(sentences)
         model = cls(config)
         abilities = config.categories, config.finds_holders
@@ -112,7 +120,8 @@ class PairedSlots(OpinionSlots):
         self.processor.finds_holders, config = self.config.finds_holders, copy.deepcopy(self.config)
         config.categories = sorted({*config.categories, *_categories(sentences)})
         config.pairings = np.logical_or(config.pairings, pairings_of(sentences)).tolist()
-        if (config.categories, config.pairings) == (self.config.categories, self.config.pairings):
+        config.finds_requests |= _has_requests(sentences)
+        if config == self.config:
             return self
         model = type(self)(config)
         model.pairs.load_from(self.pairs)
@@ -137,6 +146,10 @@ class PairedSlots(OpinionSlots):
         loss = None if labels is None else pair_loss(scores, tags, mask, labels, aspects, known)
         logits, span_logits = scores.packed()
         return StructuredOutput(loss=loss, logits=logits, span_logits=span_logits)
+
+
+def _has_requests(sentences: Sequence[Sentence]) -> bool:
+    return any(o.get("request") for s in sentences for o in s.get("opinions") or ())
 
 
 def _categories(sentences: Sequence[Sentence]) -> list[str]:
