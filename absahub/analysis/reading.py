@@ -242,6 +242,11 @@ def _extractor(predictor: "Predictor", aspects: AspectFilter | None) -> extracti
             f"{checkpoint} was trained on categories, and cannot tell which of them a review "
             "mentions. Run `absahub predict` on a file with a category column."
         )
+    if kind.field == "themes":
+        raise AbsahubError(
+            f"{checkpoint} reads only themes, and a report needs opinions too. Leave it out, since "
+            "the ready theme reader is used anyway, or run `absahub predict` with it."
+        )
     if not kind.given_aspects:
         return partial(extraction.extract, predictor.pipeline, kind, aspects)
     if aspects is None:

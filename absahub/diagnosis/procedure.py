@@ -44,6 +44,11 @@ def diagnose(
             raise AbsahubError(side.several_runs())
     check_same_test_set(sides[0], sides[-1])
     results = [side.result for side in sides if side.result]
+    if get_task(results[0].task).model.field == "themes":
+        raise AbsahubError(
+            "`errors` reads runs that label aspects or opinions, and this one labels themes. "
+            "Its result.json has each test review's predicted themes."
+        )
     data = _data(results[0], dataset)
     sentences = data.splits["test"] if data else None
     if any(len(result.predictions) != len(sentences or result.predictions) for result in results):

@@ -24,6 +24,12 @@ from absahub.tasks import task_names
 
 _OWN_FOLDER = "data"  # of the corpus's own task; each other task has a folder of its name
 
+_LISTS = {
+    "aspects": "`aspects`: start, end, label",
+    "opinions": "`opinions`: holder, target, expression, polarity",
+    "themes": "`themes`: theme, polarity; and `asked`, the themes that it was labelled for",
+}
+
 
 def corpus_upload(
     source: str | Path,
@@ -59,7 +65,7 @@ def corpus_upload(
                 "name": task or "default",
                 "sizes": data.num_rows,
                 "labels": label_names(data),
-                "structured": "opinions" in data["test"].features,
+                "list": next(_LISTS[name] for name in _LISTS if name in data["test"].features),
                 "dropped": dropped_counts(data),
             }
         )

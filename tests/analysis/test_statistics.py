@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binomtest, fisher_exact, permutation_test
 
 from absahub.analysis.findings import findings, smallest_gaps
-from absahub.analysis.study import rating_impact, shares_by
+from absahub.analysis.study import REVIEW_THEMES, Study, rating_impact
 from absahub.stats.subsets import heterogeneity_p, subset_p
 
 
@@ -32,8 +32,11 @@ def lines(table, *more):
 
 
 def test_shares_and_their_intervals():
-    flags = pd.DataFrame({"food": [True, True, False, False, True], "price": [False] * 5})
-    table = shares_by(pd.Series(["a", "a", "a", "b", None], name="group"), flags, ~flags)
+    lines = [(n, "food", -1 if n in (0, 1, 4) else 1) for n in range(5)]
+    themes = pd.DataFrame([*lines, *((n, "price", 1) for n in range(5))], columns=REVIEW_THEMES[:3])
+    reviews = pd.DataFrame(index=range(5))
+    study = Study(reviews, reviews, pd.DataFrame(), themes, ["food", "price"])
+    table = study.shares(pd.Series(["a", "a", "a", "b", None], name="group")).drop(2)
     counts = table[["group", "theme", "reviews", "complaints", "praise"]].to_numpy().tolist()
     assert counts[:3] == [["a", "food", 3, 2, 1], ["a", "price", 3, 0, 3], ["b", "food", 1, 0, 1]]
     wilson = binomtest(2, 3).proportion_ci(method="wilson")
