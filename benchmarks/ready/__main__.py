@@ -8,12 +8,12 @@ import json
 import logging
 from pathlib import Path
 
-from absahub.ready import READY_MODELS
+from absahub.ready import ADAPTER_FILE, READY_MODELS
 from absahub.store.files import write_text
 from benchmarks.ready.card import write_card
 from benchmarks.ready.packing import pack
 from benchmarks.ready.scores import measure
-from benchmarks.ready.training import TRAINED, train
+from benchmarks.ready.training import train
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.ready", description=__doc__)
 parser.add_argument("name", choices=READY_MODELS)
@@ -24,7 +24,7 @@ logging.basicConfig(format="%(asctime)s %(message)s")
 logging.getLogger("absahub").setLevel(logging.INFO)
 
 ready, work = READY_MODELS[arguments.name], arguments.work_dir / arguments.name
-if not (work / TRAINED).exists():
+if not (work / ADAPTER_FILE).exists():
     train(ready, work)
 if not (scores_file := work / "scores.json").exists():
     pack(ready, work)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.torch import load_file, save_file
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_expit, log_softmax, logit
 
@@ -17,10 +16,8 @@ from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.modeling.structured.pairs.model import MAX_PROBABILITY
 from absahub.ready import ADAPTER_FILE, ReadyModel
 from absahub.store.files import write_text
-from absahub.training.optimization import LORA_SCALE
 from benchmarks.ready.data import VALIDATION_MESSAGES, messages, split
 from benchmarks.ready.scores import Found, complaint_rates, judged, target_f1
-from benchmarks.ready.training import TRAINED
 
 _SETTINGS_FILES = "config.json", "processor_config.json"
 # Gentle, so that a ready model learns a user's few labels and keeps what it knows.
@@ -30,16 +27,11 @@ _THRESHOLDS = [step / 20 for step in range(4, 17)]
 
 
 def pack(ready: ReadyModel, work: Path) -> None:
-    """Half precision halves the size. It is calibrated and scored as it will be loaded."""
-    folder, weights = ready.folder, {}
+    """It is calibrated and scored as it will be loaded."""
+    folder = ready.folder
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    for name, weight in load_file(work / TRAINED).items():
-        if name.endswith(".lora_B.default.weight"):
-            name, weight = name.replace("lora_B.default.weight", "up"), LORA_SCALE * weight
-        weights[name.replace("lora_A.default.weight", "down")] = weight.half()
-    save_file(weights, folder / ADAPTER_FILE)
-    (folder / ADAPTER_FILE).chmod(0o644)
+    shutil.copyfile(work / ADAPTER_FILE, folder / ADAPTER_FILE)
     TrainingTexts.of(json.loads((work / "run.json").read_bytes())["texts"]).save(folder)
 
     config, processor = (json.loads((work / name).read_bytes()) for name in _SETTINGS_FILES)

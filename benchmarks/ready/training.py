@@ -9,23 +9,23 @@ from pathlib import Path
 from statistics import fmean
 
 from safetensors.torch import save_file
+from torch import Tensor
 
 from absahub.inference.devices import choose_precision
 from absahub.inference.processes import join_processes, make_accelerator
 from absahub.modeling import get_method
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.loading import fetch_encoder
-from absahub.ready import ReadyModel
+from absahub.ready import ADAPTER_FILE, ReadyModel
 from absahub.records import Sentence
 from absahub.store.files import write_text
-from absahub.training.optimization import low_rank
+from absahub.training.optimization import LORA_SCALE, low_rank
 from absahub.training.settings import Recipe, resolve_settings
 from absahub.training.trainer import Trainer
 from benchmarks.ready.data import LABELS, split, training_sentences
 from benchmarks.ready.recipes import RECIPES
 
 SEED = 1
-TRAINED = "trained.safetensors"
 
 
 def train(ready: ReadyModel, work: Path) -> None:
@@ -52,8 +52,7 @@ def train(ready: ReadyModel, work: Path) -> None:
             model.config.as_prose = model.processor.as_prose = later.model["as_prose"]
             pools.append(training_sentences(recipe.then.shares, again=True))
             fit(later.recipe, "second-state.pt")
-        weights = model.state_dict().items()
-        own = {n: w for n, w in weights if "lora_" in n or not n.startswith("encoder.")}
+        weights = adapter(model)
     model.config.save_pretrained(work)
     model.processor.save_pretrained(work)
     texts: dict[str, set[str]] = defaultdict(set)
@@ -67,7 +66,18 @@ def train(ready: ReadyModel, work: Path) -> None:
         "texts": sorted(chain.from_iterable(texts.values())),
     }
     write_text(work / "run.json", json.dumps(run))
-    save_file(own, work / TRAINED)  # last, since it marks the training as done
+    save_file(weights, work / ADAPTER_FILE)  # last, since it marks the training as done
+
+
+def adapter(model: AbsaModel) -> dict[str, Tensor]:
+    """What LoRA learnt, and the heads. Half precision halves the size."""
+    weights = {}
+    for name, weight in model.state_dict().items():
+        if name.endswith(".lora_B.default.weight"):
+            weights[name.replace("lora_B.default.weight", "up")] = LORA_SCALE * weight
+        elif "lora_" in name or not name.startswith("encoder."):
+            weights[name.replace("lora_A.default.weight", "down")] = weight
+    return {name: weight.half() for name, weight in weights.items()}
 
 
 def _joined(pool: Mapping[str, list[Sentence]]) -> list[Sentence]:

@@ -10,16 +10,25 @@ import pandas as pd
 from defusedxml import ElementTree
 
 import absahub
-from absahub.analysis.themes.files import OTHER
+from absahub.analysis.themes.files import OTHER, Themes
 from absahub.analysis.themes.labels import SAMPLE
 from absahub.dataset_scripts import CORPORA
 from absahub.dataset_scripts.corpora.reading import fetch
 from absahub.metrics.themes import summary
 from absahub.records import THEME_POLARITIES
 from absahub.stats.proportions import wilson_interval
-from benchmarks.theme_reader.data import Row, reworded, second_wording, splits
+from benchmarks.theme_reader.data import (
+    HELD_OUT_INDUSTRIES,
+    UNSEEN_CORPUS,
+    Row,
+    reworded,
+    second_wording,
+    splits,
+)
 
 Wording = dict[str, tuple[str, list[str]]]
+DRAWS = 3
+_OTHER_LANGUAGES = "rest16_es", "rest16_fr", "rest16_nl", "rest16_ru", "rest16_tr"
 _SIDES = {"negative": "complaint", "positive": "praise"}
 
 
@@ -119,7 +128,17 @@ def measure(
     return [figures([own[0] for own in runs]), *([figures(checked)] if draws else [])]
 
 
-def other_languages(work: Path) -> Iterator[tuple[str, dict[str, float]]]:
-    for corpus in ("rest16_es", "rest16_fr", "rest16_nl", "rest16_ru", "rest16_tr"):
-        sets = {corpus: semeval_reviews(corpus)}
-        yield corpus, measure(sets, second_wording("rest16"), work, draws=0)[0]
+def measure_all(work: Path, given: Themes | None) -> Iterator[tuple[str, list[dict[str, float]]]]:
+    """`given` words FABSA's themes under its own names for them."""
+    held_out = {name: industry(name) for name in HELD_OUT_INDUSTRIES}
+    title = "FABSA's banking and travel booking"
+    if given:
+        wording = {name: (name, list(examples)) for name, examples in given.items()}
+        yield title, measure(held_out, wording, work, DRAWS)
+    yield f"{title}, second wording", measure(held_out, second_wording("fabsa"), work, DRAWS)
+    books = {UNSEEN_CORPUS: splits(UNSEEN_CORPUS)["test"]}
+    wording = second_wording(UNSEEN_CORPUS)
+    yield f"`{UNSEEN_CORPUS}`, whose themes are unseen", measure(books, wording, work, DRAWS)
+    for corpus in _OTHER_LANGUAGES:
+        reviews = {corpus: semeval_reviews(corpus)}
+        yield f"`{corpus}`, English themes", measure(reviews, second_wording("rest16"), work, 0)

@@ -7,23 +7,25 @@ from pathlib import Path
 from accelerate import Accelerator
 from safetensors.torch import save_file
 
+from absahub.analysis.themes.files import catalogue
 from absahub.evaluation.checkpoints import choose_threshold
 from absahub.inference.devices import choose_precision
 from absahub.inference.processes import join_processes, make_accelerator
 from absahub.modeling import get_method
 from absahub.modeling.base import AbsaModel
 from absahub.modeling.checkpoint.loading import fetch_encoder
-from absahub.ready import ReadyModel
+from absahub.modeling.checkpoint.training_texts import TrainingTexts
+from absahub.ready import ADAPTER_FILE, ReadyModel
 from absahub.records import THEME_POLARITIES
 from absahub.store.files import write_text
 from absahub.tasks import get_task
 from absahub.training.optimization import low_rank
 from absahub.training.settings import resolve_settings
 from absahub.training.trainer import Trainer
-from benchmarks.ready.training import SEED, TRAINED
+from benchmarks.ready.training import SEED, adapter
 from benchmarks.theme_reader.data import BATCH, training_reviews, validation_reviews
 
-PASSES = 4
+PASSES = 3
 _FROZEN_LAYERS = 3
 SETTINGS = {
     "lora_rank": 32,
@@ -35,6 +37,8 @@ SETTINGS = {
     "warmup": 0.04,
     "dropout": 0.0,
 }
+# Gentle, so that it learns a user's few labels and keeps what it knows.
+_FINE_TUNING = {"lora_rank": 16, "learning_rate": 3e-4, "head_learning_rate": 3e-4, "epochs": 4}
 
 
 def train(ready: ReadyModel, work: Path) -> None:
@@ -52,8 +56,9 @@ def train(ready: ReadyModel, work: Path) -> None:
     with low_rank(model, settings.recipe.lora_rank, SEED):
         trainer = Trainer(accelerator, model, settings.recipe, SEED, "theme_f1")
         trainer.fit(examples, lambda: _validate(accelerator, model), work / "state.pt")
-        weights = model.state_dict().items()
-        own = {n: w for n, w in weights if "lora_" in n or not n.startswith("encoder.")}
+        weights = adapter(model)
+    model.config.languages, model.config.fine_tuning = ["multilingual"], _FINE_TUNING
+    model.config.categories, model.processor.themes = list(catalogue()), catalogue()
     model.config.save_pretrained(work)
     model.processor.save_pretrained(work)
     texts = {source: {review["text"] for review in own} for source, own in sources.items()}
@@ -62,10 +67,10 @@ def train(ready: ReadyModel, work: Path) -> None:
         "reviews": {source: len(distinct) for source, distinct in texts.items()},
         "validation": trainer.history[-1].validation,
         "precision": precision,
-        "texts": sorted(chain.from_iterable(texts.values())),
     }
+    TrainingTexts.of(sorted(chain.from_iterable(texts.values()))).save(work)
     write_text(work / "run.json", json.dumps(run))
-    save_file(own, work / TRAINED)  # last, since it marks the training as done
+    save_file(weights, work / ADAPTER_FILE)  # last, since it marks the training as done
 
 
 def _validate(accelerator: Accelerator, model: AbsaModel) -> dict[str, float]:
