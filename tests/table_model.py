@@ -51,10 +51,11 @@ def table(folder, name):
 
 # The words of each topic, in a clause or in a theme's wording.
 TOPICS = {
-    "delivery": "delivery|arrive|lieferung",
+    "delivery": "delivery|arrive|parcel|lieferung",
     "food": "food|soup|suppe|chips",
     "price": "price|expensive",
     "staff": "waiter",
+    "payment": "card|pay",
 }
 _WORD_PLACES = 64
 

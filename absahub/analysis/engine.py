@@ -9,12 +9,15 @@ from pathlib import Path
 import pandas as pd
 
 from absahub.analysis.aspects import aspect_summary, aspects_by_group
-from absahub.analysis.history import Update
+from absahub.analysis.causes import Encoders, find_causes
+from absahub.analysis.history import History
 from absahub.analysis.inputs.export import Export
 from absahub.analysis.mentions import mention_table
 from absahub.analysis.names import AspectFilter
 from absahub.analysis.report.charts import chart_names, write_charts
 from absahub.analysis.report.content import Report
+from absahub.analysis.report.links import plain
+from absahub.analysis.report.news import describe_changes
 from absahub.analysis.report.page import to_html
 from absahub.analysis.report.rows import write_rows
 from absahub.analysis.report.wording import (
@@ -33,6 +36,7 @@ from absahub.store.jobs import Outcome
 REPORT, WORKBOOK = "report.html", "report.xlsx"
 _TABLES = [
     *("summary-by-theme", "findings", "themes-by-group", "trends", "rating-impact", "accuracy"),
+    *("causes", "requests", "changes"),
     *("review-themes", "mentions", "skipped", "summary", "summary-by-group"),
 ]
 
@@ -58,6 +62,7 @@ class Results:
     tables: dict[str, pd.DataFrame]
     themes: Themes
     label_sheet: pd.DataFrame
+    changes: list[str]
 
 
 def file_names(group_columns: int) -> list[str]:
@@ -66,9 +71,15 @@ def file_names(group_columns: int) -> list[str]:
 
 
 def write_analysis(
-    export: Export, output: ModelOutput, options: ThemeOptions, update: Update | None, folder: Path
+    export: Export,
+    output: ModelOutput,
+    options: ThemeOptions,
+    encoders: Encoders,
+    history: History,
+    folder: Path,
 ) -> Results:
-    reviews, groups = export.reviews, export.groups
+    reviews = export.reviews.assign(is_added=export.reviews.index.isin(history.added))
+    groups = export.groups
     statuses = pd.DataFrame(
         [(outcome["status"], outcome.get("problem")) for outcome in output.outcomes],
         columns=["status", "problem"],
@@ -98,7 +109,9 @@ def write_analysis(
         model=output.model,
         accuracy=accuracy,
         notes=_notes(output, study, statuses["status"], export.overlap),
-        update=update,
+        update=history.update,
+        causes=find_causes(study, encoders, history.causes),
+        proposed_themes=sorting.proposals(study.reviews.query("is_added").index),
         has_examples=options.reader is not None,
         label_sheet=themed.sheet,
         interval_note=describe_intervals(study, accuracy),
@@ -106,7 +119,7 @@ def write_analysis(
     )
     for note in filter(None, [report.languages, *report.notes]):
         logger.info(note)
-    tables = study.tables | ({"accuracy": accuracy} if len(accuracy) else {})
+    tables = study.tables | report.tables | ({"accuracy": accuracy} if len(accuracy) else {})
     (folder / REPORT).write_text(to_html(report), encoding="utf-8", newline="")
     write_workbook(report, tables, folder / WORKBOOK)
     write_charts(report, folder)
@@ -118,9 +131,9 @@ def write_analysis(
     for name, table in tables.items():
         write_table(table, folder / f"{name}.csv")
     tables |= {"themes": theme_table(themes), "mentions": report.mention_lines}
-    return Results(
-        dict(Counter(statuses["status"])), headlines(report), tables, themes, themed.sheet
-    )
+    findings, changes = (list(map(plain, of(report))) for of in (headlines, describe_changes))
+    counts = dict(Counter(statuses["status"]))
+    return Results(counts, findings, tables, themes, themed.sheet, changes)
 
 
 def _notes(output: ModelOutput, study: Study, statuses: pd.Series, overlap: int) -> list[str]:

@@ -1,6 +1,8 @@
 """How an export differs from the one that its folder was last run on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +32,8 @@ class History:
     input: str  # the hash of the files
     continues: bool = False  # whether the folder holds an analysis of these reviews
     update: Update | None = None
+    added: Sequence[int] = ()  # the positions of the reviews that the update added
+    causes: Sequence[str] = ()  # their names in the last run
 
 
 def compare_with_stored(export: Export, folder: AnalysisFolder) -> History:
@@ -37,22 +41,24 @@ def compare_with_stored(export: Export, folder: AnalysisFolder) -> History:
     digest, last = files_hash(export.files), folder.last
     if not last:
         return History(digest)
-    earlier = Update(**last["update"]) if last.get("update") else None
-    if digest == last["input"]:
-        return History(digest, True, earlier)
+    continued = partial(History, digest, True, causes=last.get("causes", ()))
     if file := folder.stored_file(REVIEWS):
         with np.load(file) as stored:
             old = pd.DataFrame(stored["hashes"], columns=stored["columns"])
-        same, *edits = map(len, match_reviews(old, export.hashes, list(export.groups)))
-        kept = same + (edited := sum(edits))
-        update = Update(len(old), len(export.hashes) - kept, edited, len(old) - kept)
-        if same or old.empty:
-            is_unchanged = same == len(old) == len(export.hashes)
-            return History(digest, True, earlier if is_unchanged else update)
+            was_added = stored["is_added"]
+        same, *edits = match_reviews(old, export.hashes, list(export.groups))
+        if digest == last["input"] or len(same) == len(old) == len(export.hashes):
+            added = same["new"][was_added[same["old"]]]
+            return continued(last["update"] and Update(**last["update"]), list(added))
+        if len(same) or old.empty:
+            kept = pd.concat([same, *edits])["new"]
+            added = export.hashes.index.difference(kept)
+            update = Update(len(old), len(added), len(kept) - len(same), len(old) - len(kept))
+            return continued(update, list(added))
     else:
         cells = "\n".join(passage.cell for passages in export.passages for passage in passages)
-        if any(sentence in cells for sentence in folder.quoted_sentences()):
-            return History(digest, True)
+        if digest == last["input"] or any(own in cells for own in folder.quoted_sentences()):
+            return continued()
     if not folder.overwrite:
         raise OtherWork(
             f"{' and '.join(file.name for file in export.files)} shares no review with the "
@@ -62,6 +68,7 @@ def compare_with_stored(export: Export, folder: AnalysisFolder) -> History:
     return History(digest)
 
 
-def store_reviews(export: Export, staged: Path) -> None:
-    hashes = export.hashes
-    np.savez(staged / REVIEWS, hashes=hashes.to_numpy(), columns=np.array(list(hashes)))
+def store_reviews(export: Export, history: History, staged: Path) -> None:
+    table = export.hashes
+    columns, is_added = np.array(list(table)), table.index.isin(history.added)
+    np.savez(staged / REVIEWS, hashes=table.to_numpy(), columns=columns, is_added=is_added)

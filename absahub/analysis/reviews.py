@@ -1,5 +1,6 @@
 """`absahub analyze`: from raw reviews to tables and a report."""
 
+import json
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from absahub.analysis import engine
+from absahub.analysis.causes import Encoders
 from absahub.analysis.edits import EDITABLE, Edits
 from absahub.analysis.encoder import SentenceEncoder
 from absahub.analysis.engine import REPORT, ModelOutput, Results
@@ -39,6 +41,11 @@ if TYPE_CHECKING:
 
     from absahub.inference.devices import Device
 
+_JSON_TABLES = {
+    "themes": "summary-by-theme",
+    "rating_impact": "rating-impact",
+    **{name: name for name in ("changes", "findings", "causes", "requests", "accuracy")},
+}
 _READY_SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
 
 logger = logging.getLogger(__name__)
@@ -51,6 +58,20 @@ class Analysis:
     statuses: dict[str, int]  # the number of reviews of each status
     headlines: list[str] = field(default_factory=list)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict, compare=False, repr=False)
+    changes: list[str] = field(default_factory=list)  # the sentences on what changed
+
+    def to_json(self) -> str:
+        """The sentences, and the tables that do not grow with the reviews."""
+        tables = {
+            key: json.loads(
+                self.tables[name].drop(columns="rows", errors="ignore").to_json(orient="records")
+            )
+            for key, name in _JSON_TABLES.items()
+            if name in self.tables
+        }
+        sentences = {"headlines": self.headlines, "what_changed": self.changes}
+        content = {"report": str(self.report), "statuses": self.statuses, **sentences, **tables}
+        return json.dumps(content, ensure_ascii=False, indent=1)
 
 
 def analyze(
@@ -127,7 +148,9 @@ def analyze(
     if absent := list(table["aspect"][table["count"] == 0]):
         logger.warning(f"No mention was found of: {', '.join(absent)}.")
     summary = table.astype(object).where(table.notna(), None).to_dict("records")
-    return Analysis(path / REPORT, summary, results.statuses, results.headlines, results.tables)
+    return Analysis(
+        path / REPORT, summary, results.statuses, results.headlines, results.tables, results.changes
+    )
 
 
 @contextmanager
@@ -181,18 +204,20 @@ def _write(
     # Who names aspects, or brings a model of their own, wants that model's polarities.
     follows = bool(reading.aspects) or not facts.reads_sentences
     options = ThemeOptions(reader, themes, sheet, verdicts, folder.earlier_themes, follows)
-    results = engine.write_analysis(reading.export, output, options, history.update, staged)
+    encoders = Encoders(vectors.get(VECTORS), vectors.get(MULTILINGUAL_VECTORS))
+    results = engine.write_analysis(reading.export, output, options, encoders, history, staged)
     (staged / VECTORS).parent.mkdir()
     for name, own in vectors.items():
         own.save(staged / name)
     if reader:
         reader.save(staged / CLAUSES)
-    store_reviews(reading.export, staged)
+    store_reviews(reading.export, history, staged)
     edits.write(results.tables["themes"], results.label_sheet, staged)
     manifest = reading.manifest | {
         "input": history.input,
         "update": history.update and asdict(history.update),
         "theme_count": count,
+        "causes": [*results.tables["causes"]["cause"], *results.tables["requests"]["request"]],
         # Every theme that there has been, since a renamed one is known again by its examples.
         "themes": {**folder.earlier_themes, **results.themes},
     }

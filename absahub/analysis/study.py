@@ -44,6 +44,10 @@ class Study:
     def is_empty(self) -> bool:
         return self.mentions.empty and self.review_themes.empty
 
+    @cached_property
+    def requests(self) -> pd.DataFrame:
+        return self.mentions[self.mentions["request"]]
+
     def _flags(self, sign: int) -> pd.DataFrame:
         own = self.review_themes[self.review_themes["sign"] == sign]
         having = own.groupby("theme")["review"].unique()

@@ -72,6 +72,9 @@ def analyze(
     plugin: options.Plugin = None,
     trust_remote_code: options.TrustRemoteCode = False,
     overwrite: options.Overwrite = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Print the findings as JSON, for a scheduled job.")
+    ] = False,
 ) -> None:
     """Report what reviews complain about, where, since when, and at what cost in stars."""
     options.write_utf8()
@@ -103,7 +106,8 @@ def analyze(
         stderr.print(f"Saved in {analysis.report}")
         stderr.print("Once every shard is in that folder, run this command without --shard.")
     elif options.is_main_process():
-        print(*analysis.headlines, sep="\n")
+        lines = [analysis.to_json()] if as_json else [*analysis.headlines, *analysis.changes]
+        print(*lines, sep="\n")
         stderr.print(f"Report: {analysis.report}")
 
 

@@ -231,13 +231,14 @@ def test_the_page_on_a_phone(first):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.locator("#themes .bar.good").nth(1).tap()
         assert page.locator("#count").text_content() == "80 reviews"
-        page.locator("#reader select").nth(2).select_option("=1+1")
+        page.locator("[name=group0]").select_option("=1+1")
         assert page.locator("#count").text_content() == "40 reviews"
+        page.locator("#more").tap()
         review = page.locator("article", has_text="Visit 1.")
         assert review.locator("p").text_content().startswith(f"{UNKNOWN_TAG} Great soup.")
         marked = review.locator("mark").all_text_contents()
         assert marked == [f"{UNKNOWN_TAG} Great soup."]
-        page.locator("#close").tap()
+        page.locator("#reader .close").tap()
         page.locator("td.more button").last.tap()
         assert page.locator("article small").first.text_content().startswith("Restaurant · ")
         assert (page.locator("img, article svg").count(), page.evaluate("window.ran")) == (0, None)

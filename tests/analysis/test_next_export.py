@@ -1,10 +1,8 @@
 """The same command on a newer export, and on several."""
 
-import subprocess
-import sys
-
 import pandas as pd
 import pytest
+from processes import ROOT, python
 from table_model import OPINIONS, THEMES, table
 
 import absahub
@@ -89,13 +87,12 @@ def test_a_retrained_ready_model_reads_again(run, read, save):
 def test_a_rerun_does_not_import_torch(run, save):
     folder = run(file := save(export(range(20))), themes=THEMES).report.parent
     program = (
-        "import sys, absahub\n"
+        "import sys, table_model, absahub.analysis.reviews\n"
+        "absahub.analysis.reviews.ReadyReader = table_model.TableReader\n"
         "analysis = absahub.analyze('ready-small', *sys.argv[1:], group_by='day')\n"
         "print(analysis.statuses, 'torch' in sys.modules)"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", program, file, folder], capture_output=True, text=True
-    )
+    done = python("-c", program, file, folder, cwd=ROOT / "tests")
     assert done.stdout == "{'ok': 20} False\n", done.stderr
 
 

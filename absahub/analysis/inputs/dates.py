@@ -24,6 +24,7 @@ _LANGUAGES = (
 )
 _YEARS = range(1970, 2100)
 _UNREAD_SHARE = 0.2  # of the different cells with a digit
+_FEW_REVIEWS = 20
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 _TIME = re.compile(
@@ -47,8 +48,8 @@ _WITH_MONTH = [
         r"^(?P<m>\d\d?)[-/.](?P<y>\d{4})$",
     )
 ]
-# The unit, its name, and the longest time in days that it is used for.
-_UNITS = [("D", "day", 27), ("W", "week", 110), ("M", "month", 1830), ("Q", "quarter", 5480)]
+# With the longest time in days that it is used for. pandas knows a unit by its first letter.
+_UNITS = [("day", 27), ("week", 110), ("month", 1830), ("quarter", 5480)]
 
 
 def read_dates(cells: Sequence[str], column: str, order: str | None = None) -> list[date | None]:
@@ -215,8 +216,22 @@ def periods_of(dates: pd.Series) -> tuple[pd.Series, str]:
     """Each date's period, in a form that sorts, and the unit. A week goes by its Monday."""
     first, last = dates.quantile([0.01, 0.99])  # a stray date does not choose the unit
     units = _UNITS[2:] if (dates.dropna().dt.day == 1).all() else _UNITS  # only months are given
-    fitting = (unit for unit in units if (last - first).days <= unit[2])
-    code, name, _ = next(fitting, ("Y", "year", 0))
-    periods = dates.dropna().dt.to_period(code)
-    labels = periods.dt.start_time.dt.strftime("%Y-%m-%d") if code == "W" else periods.astype(str)
-    return labels.reindex(dates.index).rename("period"), name
+    fitting = (name for name, longest in units if (last - first).days <= longest)
+    name = next(fitting, "year")
+    return period_labels(dates.dropna(), name).reindex(dates.index).rename("period"), name
+
+
+def period_labels(dates: pd.Series, unit: str) -> pd.Series:
+    periods = dates.dt.to_period(unit[0].upper())
+    return periods.dt.start_time.dt.strftime("%Y-%m-%d") if unit == "week" else periods.astype(str)
+
+
+def period_days(period: str, unit: str) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """The first and the last day of one of `periods_of`."""
+    whole = pd.Period(period, unit[0].upper())
+    return whole.start_time, whole.end_time.normalize()
+
+
+def full_periods(sizes: pd.Series) -> pd.Index:
+    """Those of the periods in its index that have enough reviews for a share to mean something."""
+    return sizes.index[sizes >= min(_FEW_REVIEWS, sizes.max() / 4)]

@@ -128,7 +128,7 @@ def read_export(files: Sequence[Path], options: ColumnOptions) -> Export:
         [joined[n][1] for n in kept],
         reviews[is_kept].reset_index(drop=True),
         groups[is_kept].reset_index(drop=True),
-        counted,
+        counted.set_axis(kept.get_indexer(counted.index)),
         overlap=len(rows) - len(kept),
     )
 
@@ -198,7 +198,7 @@ def _text_columns(table: Table, named: Mapping[str, list[str]]) -> dict[str, int
         pairs = ((name, _SIGNS[role]) for role, names in named.items() for name in names)
         found = {find_roles(table, {"text": name, **unused})["text"]: sign for name, sign in pairs}
         return {name: sign or usual.get(name, 0) for name, sign in found.items()}
-    signs = {name: sign for name, sign in usual.items() if _holds_text(table, name)}
+    signs = {name: sign for name, sign in usual.items() if holds_text(table, name)}
     if not signs or table.find_column("text", *SYNONYMS["text"]):
         # Beside a text, only a pair counts: a lone "positive" is more likely a label.
         pair = signs if len(set(signs.values())) == 2 else {}
@@ -206,7 +206,7 @@ def _text_columns(table: Table, named: Mapping[str, list[str]]) -> dict[str, int
     return signs
 
 
-def _holds_text(table: Table, column: str) -> bool:
+def holds_text(table: Table, column: str) -> bool:
     """A column named "likes" may hold counts."""
     cells = filter(None, (as_text(row.values[column]) for row in table))
     return not all(map(_NO_TEXT.fullmatch, islice(cells, HEAD_ROWS)))

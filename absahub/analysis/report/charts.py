@@ -120,8 +120,13 @@ def _trends(report: Report) -> Figure:
 def _groups(report: Report, column: str) -> Figure:
     whole, shares = group_grid(report, column)
     shares.insert(0, ANY, whole["complaint_share"])
-    shares = shares.iloc[:_MAX_ROWS, :16]
-    part = f": the {len(shares)} of {len(whole):,} with most" if len(whole) > len(shares) else ""
+    # Chosen by the interval's lower end, so that groups of one angry review do not fill the slide.
+    shares = shares[whole.index.isin(whole["complaint_low"].nlargest(_MAX_ROWS).index)].iloc[:, :16]
+    part = (
+        f": the {len(shares)} of {len(whole):,} that surely have most"
+        if len(whole) > len(shares)
+        else ""
+    )
     figure = _slide(f"Complaints by {_short(column)}{part}")
     axes, most = figure.subplots(), max(shares.max(axis=None), 0.01)
     axes.imshow(shares, cmap="Oranges", aspect="auto", vmin=0, vmax=1.6 * most)

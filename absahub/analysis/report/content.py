@@ -6,11 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from absahub.analysis.causes import Cause, cause_table
+from absahub.analysis.changes import Comparison, change_table, compare_latest
 from absahub.analysis.history import Update
+from absahub.analysis.inputs.dates import full_periods, period_days, period_labels
 from absahub.analysis.study import Study
 from absahub.analysis.themes.files import ANY, OTHER
 
-_FEW_REVIEWS = 20
 _DIRECTIONS = ("more", "lower", "varies", "fewer", "higher")
 
 
@@ -24,6 +26,7 @@ class Report:
     has_examples: bool  # else the themes are only the main aspects
     languages: str | None  # a sentence on the reviews that are not in English
     update: Update | None = None  # since the previous export
+    causes: list[Cause] = field(default_factory=list)  # with the requests
     proposed_themes: list[tuple[str, int]] = field(default_factory=list)  # with their reviews
     label_sheet: pd.DataFrame | None = None  # as in labels.csv
     interval_note: str | None = None  # a sentence on what the intervals allow for
@@ -32,6 +35,27 @@ class Report:
     def ranked(self) -> pd.DataFrame:
         """The themes by their complaints, without "other"."""
         return self.study.by_theme[self.study.by_theme["theme"] != OTHER]
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return compare_latest(self.study, self.causes)
+
+    @cached_property
+    def cause_trends(self) -> list[str]:
+        return self.comparison.cause_trends if self.comparison else [""] * len(self.causes)
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Beside the study's, by the names of their files."""
+        table = cause_table(self.study, self.causes, self.cause_trends)
+        is_request = table.pop("is_request").astype(bool)
+        return {
+            "changes": change_table(self.comparison, self.update, self.proposed_themes),
+            "causes": table[~is_request],
+            "requests": table[is_request]
+            .rename(columns={"cause": "request"})
+            .reset_index(drop=True),
+        }
 
     @cached_property
     def effects(self) -> pd.DataFrame:
@@ -68,7 +92,7 @@ class Report:
         lines = study.mentions[["review", "theme", "label", "score"]].assign(
             **{name: study.mentions[column] for name, column in words.items()}
         )
-        about = study.reviews.drop(columns=["text", "repeat_of"])
+        about = study.reviews.drop(columns=["text", "repeat_of", "is_added"])
         about = about.rename(columns={"language": "detected_language"})
         lines = (
             about.reindex(lines["review"]).set_axis(lines.index).join(lines.drop(columns="review"))
@@ -78,34 +102,31 @@ class Report:
         return lines.join(groups).reset_index(drop=True)
 
 
-def _drawn_periods(table: pd.DataFrame) -> pd.DataFrame:
-    """A table by period, without those of few reviews, whose shares are mostly noise."""
-    full = table[table["reviews"] >= min(_FEW_REVIEWS, table["reviews"].max() / 4)]
-    table = full if full["period"].nunique() > 1 else table
-    days = pd.to_datetime(table["period"].map(lambda period: pd.Period(period).start_time))
-    return table.assign(day=days)
-
-
 def trend_panels(report: Report) -> dict[str, pd.DataFrame]:
-    """All complaints together, then each theme's."""
+    """All complaints together, then each theme's, with a row for each period and its first `day`.
+
+    A period with few reviews, whose shares would be mostly noise, has no figures.
+    """
     study = report.study
     if not study.periods:
         return {}
-    table = _drawn_periods(
-        pd.concat([study.shares(study.periods[0], any_theme=True), study.trends])
-    )
+    periods, unit = study.periods
+    sizes = periods.value_counts()
+    full = full_periods(sizes) if len(full_periods(sizes)) > 1 else sizes.index
+    first, last = (period_days(period, unit)[0] for period in (full.min(), full.max()))
+    days = pd.period_range(first, last, freq=unit[0].upper()).start_time
+    every = pd.DataFrame({"period": period_labels(days.to_series(), unit), "day": days})
+    table = pd.concat([study.shares(periods, any_theme=True), study.trends])
+    table = table[table["period"].isin(full)]
     names = [ANY, *report.ranked["theme"]]
-    return {name: table[table["theme"] == name] for name in names}
+    return {name: every.merge(table[table["theme"] == name], "left", "period") for name in names}
 
 
 def group_grid(report: Report, column: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each group's share with any complaint, and its share for each theme. The worst come first.
-
-    They go by the interval's lower end, so that one angry review does not head the list.
-    """
+    """Each group's share with any complaint, and its share for each theme. The worst come first."""
     study = report.study
     whole = study.shares(study.groups[column].rename("group"), any_theme=True)
-    whole = whole.sort_values("complaint_low", ascending=False, kind="stable").set_index("group")
+    whole = whole.sort_values(["complaint_share", "reviews"], ascending=False).set_index("group")
     own = study.by_group[study.by_group["column"] == column]
     shares = own.pivot(index="group", columns="theme", values="complaint_share")
     return whole, shares.reindex(index=whole.index, columns=report.ranked["theme"])

@@ -5,39 +5,65 @@ import hashlib
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from absahub.analysis.causes import Cause
+from absahub.analysis.inputs.dates import period_days
 from absahub.analysis.report import wording
 from absahub.analysis.report.content import Report, group_grid, trend_panels
+from absahub.analysis.report.links import COMPLAINT, link_parts, selection
+from absahub.analysis.report.news import describe_changes
+from absahub.analysis.report.reader_data import reader_data, sheet_themes
 from absahub.analysis.study import Study
 from absahub.reporting.templates import load_templates
 
-MAX_REVIEWS = 15_000  # held in the page, so that a phone can open it
 MAX_GROUPS = 500
 _TEMPLATES = Path(__file__).parent / "templates"
 _GROUP_QUOTES = 2
 
 
+class _CauseLine(NamedTuple):
+    number: int
+    cause: Cause
+    trend: str
+    share: float
+
+
 def to_html(report: Report) -> str:
-    study, script = report.study, (_TEMPLATES / "reader.js").read_text("utf-8")
+    study = report.study
+    script = "".join(
+        (_TEMPLATES / f"{name}.js").read_text("utf-8") for name in ("reader", "checker")
+    )
     templates = load_templates(_TEMPLATES)
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    templates.globals["selection"] = selection
     templates.filters |= {
         "number": "{:,}".format,
         "counted": wording.counted,
         "percent": wording.percent,
+        "link_parts": link_parts,
         "period": lambda period: (
             wording.period_name(period, study.periods[1]) if study.periods else ""
         ),
         "rows": lambda table: list(table.itertuples()),
     }
+    causes = [
+        _CauseLine(number, cause, trend, len(cause.clauses) / len(study.reviews))
+        for number, (cause, trend) in enumerate(
+            zip(report.causes, report.cause_trends, strict=True)
+        )
+    ]
+    ratings = study.reviews.get("rating", pd.Series(dtype=float)).dropna().unique()
     return templates.get_template("report.html.jinja").render(
         report=report,
         study=study,
         headlines=wording.headlines(report),
+        news=describe_changes(report),
+        causes=[line for line in causes if not line.cause.is_request],
+        requests=[line for line in causes if line.cause.is_request],
         quotes=_theme_quotes(study),
         groups=[_group_section(report, column) for column in study.groups],
         panels=[_panel(report, name, table) for name, table in trend_panels(report).items()],
@@ -45,7 +71,9 @@ def to_html(report: Report) -> str:
             (f, wording.describe_change(report, f)) for f in report.found("trend").itertuples()
         ],
         no_change=study.periods and wording.describe_no_finding(report),
-        data=_reader_data(study),
+        ratings=sorted({round(float(rating), 1) for rating in ratings}),
+        sheet_themes=[] if report.label_sheet is None else sheet_themes(report.label_sheet),
+        data=reader_data(report),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -96,7 +124,7 @@ def _group_section(report: Report, column: str) -> dict[str, Any]:
 
     return {
         "column": column,
-        "count": len(whole),
+        "names": sorted(whole.index, key=str.casefold),
         "findings": [
             (f, wording.describe_gap(report, f), dict(quotes(f.where, [f.theme])))
             for f in found.itertuples()
@@ -116,62 +144,35 @@ def _group_section(report: Report, column: str) -> dict[str, Any]:
 
 
 def _panel(report: Report, name: str, table: pd.DataFrame) -> dict[str, Any]:
-    """A trend in a box of 100 by 100, whose top is a round percentage."""
+    """A trend in a box of 100 by 100, whose top is a round percentage. Its line has gaps."""
+    assert report.study.periods
     top = min(np.ceil(max(table["complaint_share"].max() * 1.25, 0.01) * 20) / 20, 1)
-    first, length = table["day"].iloc[0], table["day"].iloc[-1] - table["day"].iloc[0]
+    width, unit = 100 / len(table), report.study.periods[1]
+    table = table.assign(x=width * (np.arange(len(table)) + 0.5))
 
-    def x(days: Any) -> Any:
-        return 100 * ((days - first) / max(length, pd.Timedelta(days=1)))
+    def points(own: pd.DataFrame, column: str) -> list[str]:
+        heights = 100 - 100 * (own[column] / top).clip(upper=1)
+        return [f"{a:.1f},{b:.1f}" for a, b in zip(own["x"], heights, strict=True)]
 
-    def points(column: str) -> list[str]:
-        heights = 100 - 100 * (table[column] / top).clip(upper=1)
-        return [f"{a:.1f},{b:.1f}" for a, b in zip(x(table["day"]), heights, strict=True)]
+    def period(line: Any) -> tuple[Any, str]:
+        since, until = (day.date() for day in period_days(line.period, unit))
+        return line, selection(theme=name, side=COMPLAINT, since=since, until=until)
 
-    change = report.changes().get(name)
+    is_gap, change = table["complaint_share"].isna(), report.changes().get(name)
+    stretches = [own for _, own in table[~is_gap].groupby(is_gap.cumsum())]
     return {
+        "theme": name,
         "name": wording.theme_name(name),
         "top": top,
-        "line": " ".join(points("complaint_share")),
-        "band": " ".join(points("complaint_high") + points("complaint_low")[::-1]),
+        "width": width,
+        "lines": [" ".join(points(own, "complaint_share")) for own in stretches],
+        "bands": [
+            " ".join(points(own, "complaint_high") + points(own, "complaint_low")[::-1])
+            for own in stretches
+        ],
+        "dots": points(table[~is_gap], "complaint_share"),
+        "periods": list(map(period, table[~is_gap].itertuples())),
         "ends": (table["period"].iloc[0], table["period"].iloc[-1]),
         "change": change,
-        "change_x": change and round(x(pd.Period(change.where).start_time), 1),
+        "change_x": change and round(width * ((table["period"] < change.where).sum() + 0.5), 1),
     }
-
-
-def _held_reviews(study: Study) -> pd.Index:
-    """Where not all fit, each theme of each group has its best ones before any has more."""
-    mentions = study.ranked_quotes
-    keys = [[], *([mentions["review"].map(groups)] for _, groups in study.groups.items())]
-    places = [mentions.groupby(["theme", "sign", *key]).cumcount() for key in keys]
-    order = pd.concat(places, axis=1).min(axis=1).sort_values(kind="stable").index
-    return pd.Index(mentions["review"][order].unique()[:MAX_REVIEWS])
-
-
-def _reader_data(study: Study) -> dict[str, Any]:
-    """For reader.js. A run of a review is its text, and the opinions that mark it."""
-    held, theme_number = _held_reviews(study), {name: n for n, name in enumerate(study.themes)}
-    ranked = study.ranked_quotes.assign(place=range(len(study.ranked_quotes)))
-    by_review: dict[int, list[Any]] = {review: [] for review in held}
-    for mention in ranked[ranked["review"].isin(held)].itertuples():
-        by_review[mention.review].append(mention)
-    reviews, groups = [], study.groups.loc[held].to_numpy().tolist()
-    for review, own_groups in zip(study.reviews.loc[held].itertuples(), groups, strict=True):
-        own = by_review[review.Index]
-        kinds: list[tuple[int, ...]] = [()] * len(review.text)
-        for number, mention in enumerate(own):
-            start, end = mention.first, mention.last
-            kinds[start:end] = [(*kind, number) for kind in kinds[start:end]]
-        day, rating = getattr(review, "date", None), getattr(review, "rating", np.nan)
-        reviews.append(
-            [
-                review.row,
-                own_groups,
-                None if pd.isna(day) else f"{day:%Y-%m-%d}",
-                None if pd.isna(rating) else round(rating, 1),
-                [(theme_number[m.theme], m.sign, m.place) for m in own],
-                [(text, *kind) for kind, text in _runs(review.text, kinds)],
-            ]
-        )
-    is_whole = len(held) == study.review_themes["review"].nunique()
-    return {"themes": study.themes, "reviews": reviews, "whole": is_whole}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -10,7 +11,9 @@ import pandas as pd
 from babel import Locale
 
 from absahub.analysis.findings import smallest_gaps
+from absahub.analysis.inputs.dates import period_days
 from absahub.analysis.report.content import Report
+from absahub.analysis.report.links import COMPLAINT, PRAISE, link
 from absahub.analysis.study import Study
 from absahub.analysis.themes.files import ANY, GENERAL
 from absahub.analysis.themes.labels import SAMPLE
@@ -60,17 +63,30 @@ def describe_languages(languages: pd.Series, model: str | None) -> str | None:
 def describe_gap(report: Report, finding: Any) -> str:
     if finding.direction == "varies":
         return _describe_variation(report, finding)
-    opening = f"For {finding.column} “{finding.where}”,"
-    if finding.measure == "rating":
-        return (
-            f"{opening} the average rating is {finding.rating:.1f}, against "
-            f"{finding.other_rating:.1f} elsewhere"
-        )
-    about = "something" if finding.theme == ANY else finding.theme
-    return (
-        f"{opening} {percent(finding.complaint_share)} of reviews complain about {about}, against "
-        f"{percent(finding.other_share)} elsewhere"
+    opening, group = (
+        f"For {finding.column} “{finding.where}”,",
+        in_group(report, finding.column, finding.where),
     )
+    here, elsewhere = _figures(finding, group, group | {"outside": "group"})
+    if finding.measure == "rating":
+        return f"{opening} the average rating is {here}, against {elsewhere} elsewhere"
+    about = "something" if finding.theme == ANY else finding.theme
+    return f"{opening} {here} of reviews complain about {about}, against {elsewhere} elsewhere"
+
+
+def in_group(report: Report, column: str, group: str) -> dict[str, Any]:
+    return {f"group{list(report.study.groups).index(column)}": group}
+
+
+def _figures(finding: Any, here: dict[str, Any], elsewhere: dict[str, Any]) -> tuple[str, str]:
+    """A finding's own figure, and that of the other reviews."""
+    if finding.measure == "rating":
+        own = {"rating": "rated"}
+        first, second = f"{finding.rating:.1f}", f"{finding.other_rating:.1f}"
+    else:
+        own = {"theme": finding.theme, "side": COMPLAINT}
+        first, second = percent(finding.complaint_share), percent(finding.other_share)
+    return link(first, **own, **here), link(second, **own, **elsewhere)
 
 
 def _describe_variation(report: Report, finding: Any) -> str:
@@ -80,10 +96,14 @@ def _describe_variation(report: Report, finding: Any) -> str:
     table = values.groupby(study.groups[finding.column]).agg(["mean", "count"])
     means = table["mean"][table["count"] >= table["count"].median()]
     spell = "{:.1f}".format if is_rating else percent
+    own = {"rating": "rated"} if is_rating else {"side": COMPLAINT}
+    least, most = (
+        f"{link(spell(means[g]), **own, **in_group(report, finding.column, g))} for “{g}”"
+        for g in (means.idxmin(), means.idxmax())
+    )
     return (
         f"The {'average rating' if is_rating else 'share of reviews that complain'} differs by "
-        f"{finding.column}, from {spell(means.min())} for “{means.idxmin()}” to "
-        f"{spell(means.max())} for “{means.idxmax()}”"
+        f"{finding.column}, from {least} to {most}"
     )
 
 
@@ -99,9 +119,12 @@ def describe_change(report: Report, finding: Any) -> str:
         if is_lasting
         else f"{'on' if unit == 'day' else 'in'} {start}, and then went back"
     )
+    first, last = (day.date() for day in period_days(finding.where, unit))
+    days = {"since": first, "until": None if is_lasting else last}
+    other_days = days | {"outside": "dates"}
+    during, otherwise = _figures(finding, days, other_days)
     if finding.measure == "rating":
-        change = f"from {finding.other_rating:.1f} to {finding.rating:.1f}"
-        return f"The average rating {verb} {change}, {when}"
+        return f"The average rating {verb} from {otherwise} to {during}, {when}"
     praised, is_any = report.study.weights(finding.theme, 1), finding.theme == ANY
     is_after = (
         periods.dropna() >= finding.where if is_lasting else periods.dropna() == finding.where
@@ -109,10 +132,14 @@ def describe_change(report: Report, finding: Any) -> str:
     before, after = praised.groupby(is_after).mean()
     sentence = (
         f"Complaints {'of any kind' if is_any else f'about {finding.theme}'} {verb} from "
-        f"{percent(finding.other_share)} of reviews to {percent(finding.complaint_share)}, {when}"
+        f"{otherwise} of reviews to {during}, {when}"
     )
     if sign * (after - before) > abs(finding.complaint_share - finding.other_share) / 2:
-        sentence += f", but praise {verb} too ({percent(before)} to {percent(after)})"
+        praise_link = partial(link, theme=finding.theme, side=PRAISE)
+        change = (
+            f"{praise_link(percent(before), **other_days)} to {praise_link(percent(after), **days)}"
+        )
+        sentence += f", but praise {verb} too ({change})"
     return sentence
 
 
@@ -146,6 +173,7 @@ def describe_no_finding(report: Report, column: str | None = None) -> str:
 
 
 def headlines(report: Report) -> list[str]:
+    """As all sentences here, they hold links, which `plain` takes out."""
     if report.study.is_empty:
         return [
             "No opinion was found. Check that the text column is the right one, and that the "
@@ -169,8 +197,9 @@ def _sentences(report: Report) -> Iterator[str | None]:
     yield _commonest(report, "praise", "The most praise goes to", "The most praise goes to")
     whole = next(study.shares(any_theme=True).itertuples())
     yield (
-        f"Of {counted(whole.reviews, 'review')}, {percent(whole.complaint_share)} complain about "
-        f"something and {percent(whole.praise_share)} praise something."
+        f"Of {link(counted(whole.reviews, 'review'))}, "
+        f"{link(percent(whole.complaint_share), side=COMPLAINT)} complain about something and "
+        f"{link(percent(whole.praise_share), side=PRAISE)} praise something."
     )
     disliked = list(ranked["theme"][ranked["complaint_share"] > ranked["praise_share"]][:_NAMED])
     yield f"Complaints outnumber praise for {_join(disliked) if disliked else 'no theme'}."
@@ -221,9 +250,11 @@ def _commonest(report: Report, side: str, one: str, several: str) -> str:
     found = found[found["theme"] != GENERAL] if len(found) > 1 else found
     is_ahead = [*_is_ahead(found[[share, f"{side}_low", f"{side}_high"]]), True]
     top, leaders = found[:_NAMED], is_ahead.index(True) + 1
-    named = [f"{t} ({percent(s)})" for t, s in zip(top["theme"], top[share], strict=True)]
+    shares = zip(top["theme"], top[share], strict=True)
+    figures = {theme: link(percent(own), theme=theme, side=side) for theme, own in shares}
+    named, first = [f"{theme} ({own})" for theme, own in figures.items()], next(iter(figures))
     if leaders == 1:
-        opening = f"{one} {top['theme'].iloc[0]}, in {percent(top[share].iloc[0])} of reviews"
+        opening = f"{one} {first}, in {figures[first]} of reviews"
     else:
         named[0] = f"{named[0][:-1]} of reviews)"
         opening = f"{several} {_join(named[:leaders])}, which are too close to rank"
@@ -241,7 +272,11 @@ def _cost(report: Report) -> str:
     clear = clear[clear["theme"] != GENERAL] if len(clear) > 1 else clear
     costs = clear[["effect", "high", "low"]].mul(-clear["cost"] / clear["effect"], axis=0)
     leaders = clear[: min([*_is_ahead(costs), True].index(True) + 1, _NAMED)]
-    stars = _join([f"{-effect:.1f}" for effect in leaders["effect"]])
+
+    def figure(line: Any) -> str:
+        return link(f"{-line.effect:.1f}", theme=line.theme, side=COMPLAINT, rating="rated")
+
+    stars = _join(list(map(figure, leaders.itertuples())))
     each = "each goes" if len(leaders) == 1 else "they go"
     sentence = (
         f"Complaints about {_join(list(leaders['theme']))} weigh most on the average rating: "
@@ -249,7 +284,7 @@ def _cost(report: Report) -> str:
     )
     worst = next(clear.nsmallest(1, "effect").itertuples())
     if round(worst.effect, 1) < round(leaders["effect"].min(), 1):
-        sentence += f", though one about {worst.theme} goes with {-worst.effect:.1f} fewer"
+        sentence += f", though one about {worst.theme} goes with {figure(worst)} fewer"
     return f"{sentence}."
 
 

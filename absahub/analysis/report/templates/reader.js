@@ -1,24 +1,19 @@
-// Every button with data-read opens the reviews behind its figure. Text is only ever set as text.
+// Whatever has data-read opens the reviews behind its figure. Text is only ever set as text.
 const data = JSON.parse(document.getElementById("data").textContent);
 const reader = document.getElementById("reader");
-const [theme, side, ...groups] = reader.querySelectorAll("select");
+const controls = [...reader.querySelectorAll("[name]")];
 const [count, list, more] = ["count", "list", "more"].map((id) => document.getElementById(id));
 const PAGE = 30;
-const TONES = { "-1": "bad", 0: "other", 1: "good" };
-const reviews = data.reviews.map(([row, groups, date, rating, opinions, runs]) => ({
-  row, groups, date, rating, runs,
-  opinions: opinions.map(([theme, sign, place]) => ({ theme: data.themes[theme], sign, place })),
+const TONES = { complaint: "bad", praise: "good", request: "other" };
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const reviews = data.reviews.map(([row, groups, date, rating, added, text, clauses]) => ({
+  row, groups, date, rating, added, text,
+  clauses: clauses.map(([theme, side, cause, place, first, last]) => (
+    { theme: data.themes[theme], side: data.sides[side], cause, place, first, last }
+  )),
 }));
+let chosen = {};
 let waiting = [];
-
-data.themes.forEach((name) => theme.add(new Option(name, name)));
-groups.forEach((select, column) => {
-  const names = [...new Set(reviews.map((review) => review.groups[column]))];
-  names.sort((a, b) => a.localeCompare(b)).forEach((name) => select.add(new Option(name, name)));
-});
-
-const fits = (opinion) =>
-  (!theme.value || opinion.theme === theme.value) && (!side.value || opinion.sign === +side.value);
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -26,13 +21,40 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function card(review) {
-  const words = review.runs.map(([text, ...numbers]) => {
-    const opinions = numbers.map((number) => review.opinions[number]);
-    const sought = opinions.find(fits);
-    const shown = sought ?? opinions[0];
+// A cause's clauses count only where that cause is chosen.
+function soughtClauses(review) {
+  const { theme, side, cause } = chosen;
+  const fits = (clause) => (!theme || clause.theme === theme) && (!side || clause.side === side);
+  const own = review.clauses.filter((clause) => clause.cause === null && fits(clause));
+  if (!cause) return own;
+  return own.length || !(theme || side) ? review.clauses.filter((c) => `${c.cause}` === cause) : [];
+}
+
+function isChosen(review) {
+  const { since, until, rating, outside, added, row, search } = chosen;
+  const inGroups = review.groups.every((name, n) => [name, ""].includes(chosen[`group${n}`]));
+  const inDates = (!since || review.date >= since) && (!until || review.date <= until);
+  const words = folded(search).split(/\s+/).filter(Boolean);
+  return (
+    inGroups !== (outside === "group") &&
+    (!(since || until) || (review.date !== null && inDates !== (outside === "dates"))) &&
+    (!rating || (review.rating !== null && (rating === "rated" || review.rating === +rating))) &&
+    (!added || review.added === (added === "yes")) &&
+    (!row || review.row === +row) &&
+    words.every((word) => (review.folded ??= folded(review.text)).includes(word))
+  );
+}
+
+function card({ review, sought }) {
+  const letters = [...review.text]; // offsets count code points
+  const cuts = [...new Set([0, letters.length, ...review.clauses.flatMap((c) => [c.first, c.last])])];
+  const words = cuts.sort((a, b) => a - b).slice(1).map((end, n) => {
+    const text = letters.slice(cuts[n], end).join("");
+    const covers = (clause) => clause.first < end && end <= clause.last;
+    const shown = sought.find(covers) ?? review.clauses.find(covers);
     if (!shown) return text;
-    return Object.assign(element(sought ? "mark" : "u", TONES[shown.sign], text), { title: shown.theme });
+    const made = element(sought.includes(shown) ? "mark" : "u", TONES[shown.side], text);
+    return Object.assign(made, { title: `${shown.theme}: ${shown.side}` });
   });
   const rated = review.rating === null ? null : `rated ${review.rating}`;
   const about = [...review.groups, review.date, rated, `row ${review.row}`].filter(Boolean);
@@ -46,12 +68,17 @@ function showMore() {
 }
 
 function filter() {
-  const inGroups = (review) => groups.every((s, i) => !s.value || review.groups[i] === s.value);
-  const place = (review) => review.opinions.find(fits)?.place;
-  waiting = reviews.filter((review) => inGroups(review) && place(review) !== undefined);
-  waiting.sort((a, b) => place(a) - place(b));
+  chosen = Object.fromEntries(controls.map(({ name, value }) => [name, value]));
+  const byClause = chosen.theme || chosen.side || chosen.cause;
+  waiting = reviews.filter(isChosen).map((review) => (
+    { review, sought: byClause ? soughtClauses(review) : [] }
+  ));
+  if (byClause) {
+    waiting = waiting.filter(({ sought }) => sought.length);
+    waiting.sort((a, b) => a.sought[0].place - b.sought[0].place);
+  }
   count.textContent = `${waiting.length.toLocaleString("en")} review${waiting.length === 1 ? "" : "s"}` +
-    (data.whole ? "" : " of those that this page holds; mentions.csv has them all");
+    (data.whole ? "" : " of those that this page holds; review-themes.csv and causes.csv list them all");
   list.replaceChildren();
   showMore();
   reader.scrollTop = 0;
@@ -59,19 +86,21 @@ function filter() {
 
 document.addEventListener("click", (event) => {
   const { target } = event;
-  if (target.matches("nav a")) {
+  if (target.matches("a[href^='#']")) {
     event.preventDefault(); // in a frame, as on the Space, the link would load the outer page
     document.querySelector(target.getAttribute("href")).scrollIntoView();
   }
-  if (target === reader || target.id === "close") reader.close();
-  const button = target.closest("[data-read]");
-  if (!button) return;
-  const [within, column] = [button.closest("[data-group]"), button.closest("[data-column]")];
-  theme.value = button.dataset.read;
-  side.value = button.dataset.side ?? "-1";
-  groups.forEach((select, i) => (select.value = within && +column.dataset.column === i ? within.dataset.group : ""));
+  if (target === reader || target.matches(".close")) target.closest("dialog").close();
+  const figure = target.closest("[data-read]");
+  if (!figure) return;
+  const filters = JSON.parse(figure.dataset.read);
+  for (const control of controls) {
+    control.value = filters[control.name] ?? "";
+    if (control.matches(".rare")) control.parentElement.hidden = !control.value;
+  }
   reader.showModal();
   filter();
+  if ("search" in filters) reader.querySelector("[name=search]").focus();
 });
-reader.addEventListener("change", filter);
+reader.addEventListener("input", filter);
 more.addEventListener("click", showMore);
