@@ -25,7 +25,7 @@ from absahub.store.remote import is_on_hub
 logger = logging.getLogger(__name__)
 
 MAX_WAITING = 32
-MAX_REQUEST_BYTES = 400_000  # room for a file of reviews, in base64
+MAX_REQUEST_BYTES = 16_000_000  # room for the folder of an analysis, in base64
 
 
 def demo(

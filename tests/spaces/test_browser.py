@@ -418,5 +418,5 @@ def test_the_servers_limits(url, checkpoint):
     assert get_session().get(f"{url}gradio_api/info").json()["named_endpoints"] == {}
     file = {"files": ("a.csv", b"x")}
     assert get_session().post(f"{url}gradio_api/upload", files=file).status_code == 413
-    long = {"data": ["x" * 500_000], "fn_index": 0}
+    long = {"data": ["x" * 17_000_000], "fn_index": 0}
     assert get_session().post(f"{url}gradio_api/queue/join", json=long).status_code == 413

@@ -19,7 +19,7 @@ from absahub.inference import pipelines
 from absahub.modeling import get_method
 from absahub.ranking.sources.loading import SHIPPED
 from absahub.spaces import offered_models
-from absahub.spaces.analysis_tab import report
+from absahub.spaces.analysis_tab import Request, report
 from absahub.spaces.boards import BOTH, OURS, PAPERS, Boards, read_upload
 from absahub.spaces.compare_tab import comparison, standing
 from absahub.spaces.highlights import Mark, diagrams, runs
@@ -174,8 +174,8 @@ def test_every_file_and_tab_shares_one_copy_of_a_model(loaded, models, tmp_path)
     (name,) = offered.names("structured")
     for text in (b"The cake was dry.", b"Lovely tea."):
         picked = b64encode(b"text\n" + text).decode() + ":a.csv"
-        choices = name, ["text"], [], "", "", ""
-        assert "Your report" in report(offered, analyze, lambda *_: 0, picked, *choices)
+        page, _ = report(offered, analyze, lambda *_: 0, Request(picked, name, ["text"]))
+        assert "Your report" in page
     assert 'class="word">tea' in find_opinions(offered, "tea", name)
     assert loaded == ["parser"]
 

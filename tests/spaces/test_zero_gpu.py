@@ -33,7 +33,7 @@ def test_a_report_is_written_on_the_lent_gpu_or_else_on_the_cpu(models, monkeypa
     monkeypatch.setitem(sys.modules, "spaces", SimpleNamespace(GPU=lend))
     offered = OfferedModels([models / "opinion-slots"], trust_remote_code=False, device="cpu")
     upload = b64encode(b"text\nThe cake was dry.\n").decode() + ":a.csv"
-    choices = offered.names("structured")[0], ["text"], [], "", "", ""
-    page = analysis_tab.report(offered, zero_gpu.gpu_first(write), lambda *_: 0, upload, *choices)
+    request = analysis_tab.Request(upload, offered.names("structured")[0], ["text"])
+    page, _ = analysis_tab.report(offered, zero_gpu.gpu_first(write), lambda *_: 0, request)
     assert "Your report" in page
     assert devices == ["None" if quota else "cpu"]
