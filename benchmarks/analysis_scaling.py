@@ -20,6 +20,7 @@ from typing import Any
 from absahub.analysis.encoder import SentenceEncoder
 from absahub.analysis.engine import ModelOutput, ThemeOptions, write_analysis
 from absahub.analysis.extraction import extract
+from absahub.analysis.history import History
 from absahub.analysis.inputs.export import ColumnOptions, read_export
 from absahub.analysis.inputs.passages import prepare
 from absahub.analysis.vectors import TextVectors
@@ -80,7 +81,9 @@ def main(count: int) -> None:
         start, space = time.process_time(), TextVectors(SentenceEncoder())
         export = read_export([file], ColumnOptions({}, ["shop", "channel"], "day", rating="stars"))
         output = ModelOutput(list(outcomes()), SIGNS, "replayed")
-        results = write_analysis(export, output, ThemeOptions(space, space), None, Path(scratch))
+        results = write_analysis(
+            export, output, ThemeOptions(space, space), History(""), Path(scratch)
+        )
         print(
             f"{count:,} reviews, {len(results.tables['mentions']):,} opinions, "
             f"{len(results.tables['findings'])} findings: "
