@@ -36,3 +36,11 @@ def test_a_checkpoint_that_was_only_scored_is_not_parted_by_data(run, tmp_path):
     run("a", "x")
     run("a", "x", seed=2, seconds_per_epoch=None, data_fingerprint="the test split alone")
     assert seeds(tmp_path) == [("a", "x", 2)]
+
+
+def test_min_epochs_parts_runs_only_where_it_made_a_difference(run, tmp_path):
+    run("a", "x", settings={"min_epochs": 4}, best_epoch=4)
+    run("a", "x", seed=2, settings={"min_epochs": 1}, best_epoch=4)
+    assert seeds(tmp_path) == [("a", "x", 2)]
+    run("a", "x", seed=3, settings={"min_epochs": 1}, best_epoch=3)
+    assert seeds(tmp_path) == [("a (min_epochs=1)", "x", 2), ("a (min_epochs=4)", "x", 1)]

@@ -49,6 +49,7 @@ class Score:
     shots: int | None = None
     transfer_from: str | None = None  # the dataset that it was trained on, under --test-on
     settings: Mapping[str, Any] | None = None
+    best_epoch: int | None = None
     test_fingerprint: str | None = None
     trained_on: str | None = None  # the data's fingerprint, unless a checkpoint was only scored
     components: Mapping[str, str] = field(default_factory=dict)  # the encoder, vectors and parser
@@ -95,6 +96,7 @@ def score_of_run(run: RunResult, source: str, place: str, split: Split = "test")
         shots=shots,
         transfer_from=origin and one_line(origin),
         settings=settings,
+        best_epoch=run.best_epoch,
         trained_on=None if run.seconds_per_epoch is None else run.data_fingerprint,
         test_fingerprint=run.test_fingerprint,
         components={kind: one_line(name) for kind, name in components.items() if name},

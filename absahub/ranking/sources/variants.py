@@ -124,6 +124,7 @@ def _telling_settings(
 ) -> list[dict[str, Any]]:
     """A name joins runs that were tuned for each dataset, unless a cell would average them."""
     forms = [{k: v for k, v in (s.settings or {}).items() if v is not None} for s in scores]
+    _align_min_epochs(forms, scores, labels)
     seen: dict[tuple[str, str | None], dict[str, Any]] = {}
     parted = set(labels) - {label for s, label in zip(scores, labels, strict=True) if s.name}
     for score, label, dataset, form in zip(scores, labels, datasets, forms, strict=True):
@@ -135,6 +136,24 @@ def _telling_settings(
         form if label in parted else {key: form[key] for key in _NEVER_JOINED if key in form}
         for label, form in zip(labels, forms, strict=True)
     ]
+
+
+def _align_min_epochs(
+    forms: Sequence[dict[str, Any]], scores: Sequence[Score], labels: Sequence[str]
+) -> None:
+    """A run is the same under any higher `min_epochs` up to the epoch that it kept.
+
+    So where that holds of all of a method's runs, this setting parts none of them.
+    """
+    runs = defaultdict(list)
+    for form, score, label in zip(forms, scores, labels, strict=True):
+        if type(form.get("min_epochs")) is int:
+            runs[label].append((form, score.best_epoch or 0))
+    for own in runs.values():
+        highest = max(form["min_epochs"] for form, _ in own)
+        if all(form["min_epochs"] == highest or kept >= highest for form, kept in own):
+            for form, _ in own:
+                form["min_epochs"] = highest
 
 
 def _apart_by_data(
