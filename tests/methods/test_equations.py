@@ -107,3 +107,13 @@ def test_capsnet_guides_start_from_the_words_beside_each_class(tmp_path):
     sums = torch.stack([cold + thin, plain, good])
     expected = (sums - sums.mean()) / sums.std() * math.sqrt(2 / (3 + 16))
     torch.testing.assert_close(model.capsules.guides.data, expected)
+
+
+@torch.no_grad()
+def test_aens_aspect_changes_how_sharply_a_head_attends_but_not_where(tmp_path):
+    """tanh(w . [k; q]) adds the same number to every key's score, and tanh keeps their order."""
+    attend = model_of("aen-bert", tmp_path, heads=1).attend_from_aspect
+    keys, queries = torch.randn(2, 1, 6, attend.key.in_features).double()
+    weights = attend(keys / 4, torch.ones(1, 6, dtype=torch.bool), queries / 4)[1][0]
+    assert len({tuple(row.argsort().tolist()) for row in weights}) == 1
+    assert not torch.allclose(weights[0], weights[1])
