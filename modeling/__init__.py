@@ -8,6 +8,7 @@ from absahub.modeling.aspect.base import (
     WordVectorConfig,
 )
 from absahub.modeling.aspect.batch import AspectBatch, Pieces
+from absahub.modeling.aspect.processor import AspectProcessor, AspectWindow
 from absahub.modeling.checkpoint.loading import load_model
 from absahub.modeling.registry import Method, get_method, list_methods, load_plugin, register
 
@@ -20,6 +21,8 @@ import absahub.modeling.themes  # noqa: F401
 
 __all__ = [
     "AspectBatch",
+    "AspectProcessor",
+    "AspectWindow",
     "EncoderClassifier",
     "EncoderClassifierConfig",
     "Method",

@@ -50,7 +50,7 @@ def test_every_training_setting_is_explained():
     assert [name for name in Recipe.model_fields if f"`{name}`" not in read("training.md")] == []
 
 
-@pytest.mark.parametrize("name", ["nearby_words.py", "mean_of_pair.py"])
+@pytest.mark.parametrize("name", ["nearby_words.py", "mean_of_pair.py", "marked_aspect.py"])
 def test_the_plugin_shown_is_the_one_that_is_tested(name):
     example = (ROOT / "examples" / name).read_text()
     assert example[example.index("from torch") :] in read("own-method.md")

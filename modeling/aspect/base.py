@@ -55,7 +55,7 @@ class AspectClassifier(AbsaModel):
     config: AspectConfig
     task = "aspect"
     auto_class = AutoModelForSequenceClassification
-    processor_class = AspectProcessor
+    processor_class: ClassVar[type[AspectProcessor]] = AspectProcessor
     pipeline_class = AspectPipeline
     main_input_name = "present"
     inputs: ClassVar[tuple[str, ...]]  # some of the processor's `INPUTS`
@@ -163,7 +163,8 @@ class AspectClassifier(AbsaModel):
     def _with_processor(
         cls, config: AspectConfig, sentences: Sequence[Sentence], tokenizer: Any, **options: Any
     ) -> Self:
-        processor = AspectProcessor(tokenizer, cls.inputs, config.max_words, **options)
+        processor = cls.processor_class(tokenizer, cls.inputs, config.max_words, **options)
+        processor.fit(config, sentences)
         if "parse" in cls.inputs:
             processor.fit_parser(config.parser, sentences)
             config.parser = str(processor.parser)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from transformers import BatchFeature
 
 from absahub.errors import AbsahubError, unknown_name
@@ -29,9 +30,7 @@ IGNORED = -100
 PUNCTUATION = 1  # the id of the relation "punct"; 0 is any relation or tag that training never saw
 TOKEN_INPUTS = ("pair", "sentence", "aspect")
 INPUTS = ("words", *TOKEN_INPUTS, "parse", "neighbours")
-_FILL = {"labels": IGNORED, "heads": -1, "word_of_token": -1} | {
-    f"{name}_ids": -1 for name in ("word", *TOKEN_INPUTS)
-}
+_FILL = {"labels": IGNORED, "heads": -1, "word_of_token": -1}
 
 
 @dataclass
@@ -57,6 +56,14 @@ class AspectWindow:
     @property
     def aspect_text(self) -> str:
         return self.category or join_words(self.words[slice(*self.place(self.aspect))])[0]
+
+    @property
+    def parts(self) -> tuple[str, str, str]:
+        """The window's text before the aspect, in it, and after it, with their spaces."""
+        text, starts = join_words(self.words)
+        first, end = self.place(self.aspect)
+        start, stop = starts[first], starts[end - 1] + len(self.words[end - 1].form)
+        return text[:start], text[start:stop], text[stop:]
 
     def place(self, span: range) -> tuple[int, int]:
         """Where the text's words `span` lie in the window. Empty if they lie outside it."""
@@ -88,6 +95,7 @@ class AspectProcessor(AbsaProcessor):
         tags: Sequence[str] = (),
         spaced_aspect: bool = False,  # whether the aspect is tokenised as if it followed a space
         categories: Sequence[str] = (),  # those trained on; none for a model of aspect terms
+        settings: Mapping[str, Any] | None = None,  # a subclass's own, which `fit` sets
     ) -> None:
         super().__init__(tokenizer)
         if isinstance(inputs, str):
@@ -98,6 +106,18 @@ class AspectProcessor(AbsaProcessor):
         self.parser, self.parser_version = parser, parser_version
         self.relations, self.tags = list(relations), list(tags)
         self.spaced_aspect, self.categories = spaced_aspect, list(categories)
+        self.settings = dict(settings or {})
+
+    def fit(self, config: Any, sentences: Sequence[Sentence]) -> None:
+        """Put in `settings` what the method's own inputs need, as plain JSON values."""
+
+    def own_texts(self, window: AspectWindow) -> Mapping[str, str]:
+        """Further inputs for the encoder, each of which is then `batch.pieces(name)`."""
+        return {}
+
+    def own_arrays(self, window: AspectWindow) -> Mapping[str, ArrayLike]:
+        """Further inputs, each of which is then `batch[name]`, padded with zeros."""
+        return {}
 
     def fit_parser(self, name: str, sentences: Sequence[Sentence]) -> None:
         """Choose the parser, and list the relations and tags that it gives the training text."""
@@ -110,12 +130,14 @@ class AspectProcessor(AbsaProcessor):
     def encode(self, sentences: Sequence[Sentence]) -> list[AspectExample]:
         by_sentence = [self._rows(sentence) for sentence in sentences]
         rows = [row for group in by_sentence for row in group]
-        if rows and set(TOKEN_INPUTS) & set(self.inputs):
+        if rows and (set(TOKEN_INPUTS) & set(self.inputs) or self.own_texts(rows[0])):
             self._add_tokens(rows)  # first, since it may narrow the windows
         if "words" in self.inputs:
             self._add_word_ids(rows)
         if rows and "parse" in self.inputs:
             self._add_parses(rows)
+        for row in rows:
+            row.arrays |= self.own_arrays(row)
         return [self._example(group) for group in by_sentence]
 
     def _rows(self, sentence: Sentence) -> list[AspectWindow]:
@@ -183,15 +205,18 @@ class AspectProcessor(AbsaProcessor):
         spaced = [" " * self.spaced_aspect + aspect for aspect in aspects]
         segments = {"pair": (list(texts), spaced), "sentence": (list(texts),), "aspect": (spaced,)}
         names = [name for name in TOKEN_INPUTS if name in self.inputs]
+        own = [self.own_texts(row) for row in rows]
+        for name in own[0]:
+            segments[name] = ([of_row[name] for of_row in own],)
         too_long = set()
-        for name in names:
+        for name in dict.fromkeys([*names, *own[0]]):
             # Users' text stays text, even where it spells a special token.
             encoded = self.tokenizer(*segments[name], split_special_tokens=True, verbose=False)
             for index, row in enumerate(rows):
                 ids = row.arrays[f"{name}_ids"] = np.array(encoded["input_ids"][index])
                 if name == "pair" and "token_type_ids" in encoded:
                     row.arrays["pair_types"] = np.array(encoded["token_type_ids"][index])
-                if name == names[0] != "aspect":
+                if name in names[:1] and name != "aspect":
                     row.arrays |= align(encoded.encodings[index], starts[index])._asdict()
                     row.arrays["sentence_tokens"] = len(row.arrays["word_of_token"])
                 if len(ids) > self.max_tokens:
@@ -222,8 +247,9 @@ class AspectProcessor(AbsaProcessor):
         tensors = {"present": present}
         for name in rows[0] if rows else ():
             if all(name in row for row in rows):
-                flat = pad([row[name] for row in rows], _FILL.get(name, 0))
-                tensors[name] = flat.new_full((*present.shape, *flat.shape[1:]), _FILL.get(name, 0))
+                fill = -1 if name.endswith("_ids") else _FILL.get(name, 0)
+                flat = pad([row[name] for row in rows], fill)
+                tensors[name] = flat.new_full((*present.shape, *flat.shape[1:]), fill)
                 tensors[name][present] = flat
         return BatchFeature(tensors)
 

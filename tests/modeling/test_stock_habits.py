@@ -5,6 +5,7 @@ import torch
 import transformers
 from processes import ROOT
 
+import absahub
 from absahub import AbsahubError
 from absahub.contract.aspect import SENTENCES
 from absahub.contract.subject import Subject
@@ -93,3 +94,14 @@ def test_the_encoder_example_meets_the_contract(cli, monkeypatch):
     monkeypatch.setattr(registry, "_methods", dict(registry._methods))
     status, printed, _ = cli("check", "--plugin", ROOT / "examples/mean_of_pair.py")
     assert (status, printed.count(": ok")) == (0, 12)
+
+
+def test_a_plugins_own_input_is_saved_with_the_model(cli, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "_methods", dict(registry._methods))
+    assert cli("check", "--plugin", ROOT / "examples/marked_aspect.py")[0] == 0
+    settings = {"encoder": tiny_encoder, "epochs": 1, "marker": "!"}
+    absahub.train("marked-aspect", "sample-cafes", tmp_path, settings=settings)
+    processor = absahub.pipeline(tmp_path).processor
+    batch = processor({"text": "The tea, at last.", "aspects": ["tea"]})
+    expected = processor.tokenizer("The ! tea !, at last.")["input_ids"]
+    assert batch["marked_ids"][0, 0].tolist() == expected
