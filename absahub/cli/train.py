@@ -86,6 +86,12 @@ def print_scores(result: "RunResult", output_dir: Path | None) -> None:
             stderr.print(f"Saved in {output_dir}")
 
 
+def _seeds(listed: str | None) -> list[int]:
+    if listed is not None and not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", listed):
+        raise AbsahubError(f"--seeds {listed!r} is not a list of whole numbers, such as 1,2,3.")
+    return [int(seed) for seed in listed.split(",")] if listed else []
+
+
 def benchmark(
     models: Annotated[str | None, Option(help="A,B,... By default, every classifier.")] = None,
     datasets: Annotated[
@@ -137,8 +143,7 @@ def benchmark(
     private: Private = False,
 ) -> None:
     """Train methods on datasets, and rank them. Run it again to go on where it stopped."""
-    if seeds is not None and not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", seeds):
-        raise AbsahubError(f"--seeds {seeds!r} is not a list of whole numbers, such as 1,2,3.")
+    seed_list = _seeds(seeds)
     index, count = options.shard(shard)
     settings = options.settings(
         set_, epochs=epochs, batch_size=batch_size, encoder=encoder, vectors=vectors, parser=parser
@@ -160,7 +165,7 @@ def benchmark(
         "push_to_hub": push_to_hub,
         "private": private,
     }
-    shared |= {"seeds": [int(seed) for seed in seeds.split(",")]} if seeds else {}
+    shared |= {"seeds": seed_list} if seed_list else {}
     if suite is None:
         if dry_run:
             raise AbsahubError("--dry-run lists the runs of a suite. Give --suite too.")
@@ -229,6 +234,7 @@ def search(
     trials: Annotated[int, Option(help="How many in all, with those already there.")] = 20,
     prune: Annotated[bool, Option(help="Stop a trial that falls behind the median.")] = True,
     seed: Annotated[int, Option(help="That of every trial, and of the values drawn.")] = 1,
+    seeds: Annotated[str | None, Option(help="1,2,... Average each trial over these.")] = None,
     preset: options.Preset = None,
     epochs: options.Epochs = None,
     batch_size: options.BatchSize = None,
@@ -257,6 +263,7 @@ def search(
         trials=trials,
         prune=prune,
         seed=seed,
+        seeds=_seeds(seeds),
         preset=preset,
         settings=settings,
         settings_files=settings_files or (),

@@ -121,14 +121,15 @@ def _result_from_1(result: Content, folder: Path) -> Content:
 
 def _search_from_1(plan: Content, folder: Path) -> Content:
     plan, defaults = _settings_from_1(plan, folder, UNRECORDED)
-    return plan | {"old_defaults": defaults}
+    return plan | {"old_defaults": defaults | {"pooled": True}}
 
 
 def _stopped_run_from_1(plan: Content, folder: Path) -> Content:
     precision = plan.get("mixed_precision") or "no"
     with suppress(FileNotFoundError):
         precision = (folder / "precision").read_text()
-    return _search_from_1(plan, folder) | {"precision": precision}
+    plan, defaults = _settings_from_1(plan, folder, UNRECORDED)
+    return plan | {"old_defaults": defaults, "precision": precision}
 
 
 def _best_settings_from_1(best: Content, folder: Path) -> Content:

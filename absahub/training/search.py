@@ -5,29 +5,29 @@ import io
 import json
 import logging
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from optuna import Trial, TrialPruned
 from optuna.trial import FrozenTrial, TrialState
 
+from absahub.dataset_scripts.names import members
 from absahub.errors import AbsahubError
-from absahub.evaluation.data import Data, DataSource
+from absahub.evaluation.data import Data, DataSource, is_in_memory
 from absahub.inference.devices import Device
 from absahub.inference.processes import join_processes
 from absahub.modeling import get_method
-from absahub.store.files import check_not_read, write_text
+from absahub.store.files import check_not_read, fingerprint, write_text
 from absahub.store.formats import SETTINGS
-from absahub.store.results import Epoch
 from absahub.store.runs import run_identity
 from absahub.tables import spreadsheet_safe
 from absahub.training.run import Run, check_seed, given_settings
 from absahub.training.search_space import read_space
 from absahub.training.settings import default_settings, resolve_settings
 from absahub.training.study import JOURNAL_FILE, WORK, SharedStudy, quiet_optuna
+from absahub.training.trials import attempt, first_pruned_step
 
 BEST_FILE = "best.json"
 TRIALS_FILE = "trials.csv"
@@ -48,6 +48,7 @@ class Best:
     metric: str
     validation_metrics: dict[str, float]
     settings: dict[str, Any]  # all that `train` needs to repeat it
+    seeds: list[int]  # the scores are means over these, and over the datasets
 
     def to_json(self) -> str:
         return json.dumps(SETTINGS.stamped(asdict(self)), indent=2, ensure_ascii=False) + "\n"
@@ -62,6 +63,7 @@ def search(
     trials: int = 20,
     prune: bool = True,
     seed: int = 1,
+    seeds: Sequence[int] = (),
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     settings_files: Sequence[str | Path] = (),
@@ -74,7 +76,8 @@ def search(
 
     `vary` gives each a list of values, or text such as "0.1,0.3" or "1e-4..1e-2". The test split
     is never scored. `trials` counts those already in the folder: call it again to go on, or from
-    several processes at once. The other arguments are those of `train`.
+    several processes at once. A trial's score is the mean over a run for each of several datasets
+    and each of `seeds`, or else `seed`. The other arguments are those of `train`.
     """
     if trials < 1:
         raise AbsahubError(f"--trials is {trials}, but must be 1 or more.")
@@ -86,54 +89,73 @@ def search(
     space = read_space(method, vary)
     given = given_settings(method, settings, settings_files)
     untuned = resolve_settings(method, preset, given)
-    data = Data.load(dataset, method.model.task, columns, encoding)
-    data = replace(data, splits={name: data.splits[name] for name in ("train", "validation")})
-    base = Run(untuned, data, check_seed(seed), settings_files=settings_files)
-    folder = Path(output_dir).expanduser()
-    _check_folder(folder, base.files_read())
-    study = SharedStudy(folder, space, seed)
-    old_defaults = study.stored_plan().get("old_defaults", {})  # those that it was begun with
+    seeds = list(map(check_seed, dict.fromkeys(seeds or [seed])))
 
-    def run_with(values: Mapping[str, Any]) -> Run:
+    def runs_on(source: Any) -> list[Run]:
+        data = Data.load(source, method.model.task, columns, encoding)
+        data = replace(data, splits={name: data.splits[name] for name in ("train", "validation")})
+        return [Run(untuned, data, own, settings_files=settings_files) for own in seeds]
+
+    sources: Any = [dataset] if is_in_memory(dataset) else members(dataset)
+    bases = [run for source in sources for run in runs_on(source)]
+    metric, folder = _shared_metric(bases), Path(output_dir).expanduser()
+    _check_folder(folder, [file for run in bases for file in run.files_read()])
+    study = SharedStudy(folder, space, check_seed(seed))
+    old_defaults = study.stored_plan().get("old_defaults", {})  # those that it was begun with
+    if old_defaults.get("pooled") and len(sources) > 1:
+        bases = runs_on(dataset)
+    datasets = [run.data for run in bases[:: len(seeds)]]
+
+    def runs_with(values: Mapping[str, Any]) -> list[Run]:
         resolved = resolve_settings(method, preset, given | dict(values))
-        return replace(base, settings=resolved.with_defaults(old_defaults))
+        return [replace(run, settings=resolved.with_defaults(old_defaults)) for run in bases]
 
     def best_of(finished: Sequence[FrozenTrial]) -> Best | None:
         if not (complete := [t for t in finished if t.state == TrialState.COMPLETE]):
             return None
         top = max(complete, key=lambda trial: trial.value or 0)  # the earliest wins a tie
         usual, named = default_settings(method), {*given, *space}
-        values = run_with(top.params).settings.values()
+        values = runs_with(top.params)[0].settings.values()
         chosen = {k: v for k, v in values.items() if k in named or v != usual[k]}
         if "epochs" in chosen and values["min_updates"]:  # which giving `epochs` would turn off
             chosen["min_updates"] = values["min_updates"]
         scores, count = top.user_attrs["validation"], len(finished)
-        return Best(method.id, data.name, seed, top.number, count, base.metric, scores, chosen)
+        name = ",".join(data.name for data in datasets)
+        return Best(method.id, name, seeds[0], top.number, count, metric, scores, chosen, seeds)
 
     varied = {name: str(dimension) for name, dimension in space.items()}
-    base = run_with({})
-    plan = run_identity(method.id, seed, data.fingerprint(), base.recorded() | varied)
+    base, hashes = runs_with({})[0], [data.fingerprint() for data in datasets]
+    data_hash = fingerprint(hashes) if hashes[1:] else hashes[0]
+    plan = run_identity(method.id, seed, data_hash, base.recorded() | varied)
+    plan["seeds"] = None if seeds == [seed] else seeds
     options: dict[str, Any] = {"trackers": trackers, "device": device, "preset": preset}
-    # The first epochs show how fast a trial learns, and say little of how well.
-    prune_from = max(min(untuned.recipe.patience, untuned.recipe.epochs // 2), 1) if prune else None
     with quiet_optuna():
-        study.join(plan, prune_from)
+        study.join(plan, first_pruned_step(bases) if prune else None)
         while True:
             with study.next_trial(trials, base.settings.values()) as claimed:
                 if claimed:
                     trial, state_file = claimed
                     logs = folder / "logs" / f"trial-{trial.number}"
-                    train = partial(Run.validate_only, state_file=state_file, logs=logs, **options)
-                    _attempt(trial, partial(run_with, trial.params), train)
+                    attempt(trial, partial(runs_with, trial.params), state_file, logs, **options)
             with study.lock:
                 finished = [trial for trial in study.trials() if trial.state.is_finished()]
-                write_text(folder / TRIALS_FILE, _table(finished, list(space), base.metric))
+                write_text(folder / TRIALS_FILE, _table(finished, list(space), metric))
                 if best := best_of(finished):
                     write_text(folder / BEST_FILE, best.to_json())
                 if not claimed and (best or not study.running()):
                     return _conclude(best, study)
             if not claimed:  # the others have every trial, and none has a score yet
                 time.sleep(1)
+
+
+def _shared_metric(runs: Sequence[Run]) -> str:
+    metrics = {run.metric: run.data.name for run in runs}
+    if len(metrics) > 1:
+        each = " and ".join(f"{name} on {metric}" for metric, name in metrics.items())
+        raise AbsahubError(
+            f"The datasets are judged differently, {each}. Set select_on to a metric of them all."
+        )
+    return runs[0].metric
 
 
 def _check_folder(folder: Path, files_read: Sequence[Path]) -> None:
@@ -148,58 +170,17 @@ def _check_folder(folder: Path, files_read: Sequence[Path]) -> None:
             )
 
 
-def _attempt(trial: Trial, make_run: Callable[[], Run], train: Callable[..., list[Epoch]]) -> None:
-    """Train, and tell the study what came of it. An interrupted trial stays running."""
-    title = f"Trial {trial.number}"
-    values = (f"{k}={v:.3g}" if type(v) is float else f"{k}={v}" for k, v in trial.params.items())
-    logger.info(f"{title}: {', '.join(values)}")
-    try:
-        run = make_run()
-        history = train(run, partial(_prune_if_behind, trial, run))
-    except TrialPruned:
-        trial.study.tell(trial, state=TrialState.PRUNED)
-        logger.info(f"{title} is pruned: it is behind the median of the complete ones.")
-    except OSError:
-        raise
-    except Exception as error:  # whatever broke these values, others may still succeed
-        cause = str(error) if isinstance(error, AbsahubError) else repr(error)
-        trial.set_user_attr("error", cause)
-        trial.study.tell(trial, state=TrialState.FAIL)
-        logger.warning(f"{title} failed: {cause}")
-    else:
-        score = _record(trial, run, history)
-        trial.study.tell(trial, score)
-        logger.info(f"{title} is complete: validation {run.metric} {score:.2%}.")
-
-
-def _prune_if_behind(trial: Trial, run: Run, history: Sequence[Epoch]) -> None:
-    _record(trial, run, history)
-    if trial.should_prune():
-        raise TrialPruned
-
-
-def _record(trial: Trial, run: Run, history: Sequence[Epoch]) -> float:
-    """Tell the study the epochs that it lacks, and return the score of the one that is kept."""
-    scores = [epoch.validation[run.metric] for epoch in history]
-    known = trial.study.get_trials(deepcopy=False)[trial.number].intermediate_values
-    for number, score in enumerate(scores, 1):
-        if number not in known:
-            trial.report(score, number)
-    kept = history[run.settings.recipe.best_epoch(scores) - 1].validation
-    trial.set_user_attr("validation", kept)
-    return kept[run.metric]
-
-
 def _table(trials: Sequence[FrozenTrial], names: Sequence[str], metric: str) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["trial", "state", f"validation_{metric}", "epochs_run", *names, "error"])
     for trial in trials:
+        epochs = sum(run["epochs"] for run in trial.user_attrs.get("runs", ()))
         row: list[Any] = [
             trial.number,
             _STATES[trial.state],
             trial.user_attrs.get("validation", {}).get(metric),
-            len(trial.intermediate_values),
+            epochs or len(trial.intermediate_values),
         ]
         row += [*(trial.params[name] for name in names), trial.user_attrs.get("error")]
         writer.writerow(map(spreadsheet_safe, row))

@@ -79,7 +79,7 @@ class SharedStudy:
         return SEARCH.upgraded(plan, self.journal) if plan else {}
 
     def join(self, plan: Identity, prune_from: int | None) -> None:
-        """`prune_from` is the first epoch after which a trial may be pruned, if any may."""
+        """`prune_from` is the first step after which a trial may be pruned, if any may."""
         self.pruner = MedianPruner(n_warmup_steps=prune_from) if prune_from else NopPruner()
         with self.lock:
             stored = self.stored_plan()

@@ -3,15 +3,18 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from statistics import median
+from unittest.mock import patch
 
 import pytest
 from interruptions import stopped_at_message, updates
+from optuna import Trial
 from processes import python
 
 import absahub
 from absahub import AbsahubError
 from absahub.dataset_scripts import load_corpus
 from absahub.modeling import get_method
+from absahub.store.formats import Format
 from absahub.store.results import Epoch
 from absahub.training import run as running
 from absahub.training.search_space import read_space
@@ -245,3 +248,40 @@ def test_the_best_settings_keep_the_schedule_of_a_preset(tiny_encoder, tmp_path,
     best = absahub.search("opinion-slots", "sample-cafes", {"dropout": [0.2]}, tmp_path, **options)
     again = resolve_settings(get_method("opinion-slots"), None, best.settings).recipe
     assert ([again], again.min_updates) == (tried, 1000)
+
+
+def test_a_search_that_an_earlier_release_began_goes_on_pooling(tiny_settings, tmp_path):
+    names, vary = "sample-cafes,sample-hotels", {"learning_rate": [0.05]}
+    settings = tiny_settings | {"min_epochs": 1}
+    with (
+        patch("absahub.training.search.members", lambda names: [names]),
+        patch.object(Format, "stamped", lambda self, content: {"format_version": 1, **content}),
+    ):
+        begun = absahub.search("context-avg", names, vary, tmp_path, settings=settings)
+    assert absahub.search("context-avg", names, vary, tmp_path, settings=settings) == begun
+
+
+def test_several_datasets_and_seeds_are_averaged_also_after_a_stop(tiny_settings, tmp_path):
+    names, settings = ["sample-cafes", "sample-hotels"], tiny_settings | {"epochs": 2}
+    arguments = "context-avg", ",".join(names), {"learning_rate": [0.05]}, tmp_path / "search"
+    told, set_attribute = [], Trial.set_user_attr
+
+    def stop_after_a_run(trial, name, value):
+        set_attribute(trial, name, value)
+        told.append(name)
+        if told == ["runs"]:
+            raise KeyboardInterrupt
+
+    with patch.object(Trial, "set_user_attr", stop_after_a_run):
+        with pytest.raises(KeyboardInterrupt):
+            absahub.search(*arguments, seeds=[1, 2], settings=settings)
+        best = absahub.search(*arguments, seeds=[1, 2], settings=settings)
+    runs = [
+        absahub.train("context-avg", name, tmp_path / f"{name}{n}", seed=n, settings=best.settings)
+        for name, n in product(names, [1, 2])
+    ]
+    mean = sum(run.validation_metrics["accuracy"] for run in runs) / 4
+    assert (best.validation_metrics["accuracy"], told.count("runs")) == (pytest.approx(mean), 4)
+    assert trials(tmp_path / "search")[0]["epochs_run"] == "8"
+    with pytest.raises(AbsahubError, match="differs in its seeds"):
+        absahub.search(*arguments, seeds=[1, 3], settings=settings)
