@@ -17,6 +17,7 @@ POLARITIES = ("negative", "neutral", "positive")
 # Why something that a file holds is not trained on. Each reads after a number.
 IMPLICIT = "implicit (NULL) targets"
 CONFLICT = "aspects labelled conflict"
+CONFLICT_SENTENCE = "sentences with an opinion labelled conflict"
 REPEATED = "repeats of a span"
 DISAGREEING = "spans whose labels disagree"
 OUT_OF_SCOPE = "sentences marked out of scope"

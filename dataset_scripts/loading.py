@@ -19,7 +19,7 @@ from absahub.dataset_scripts.examples import (
     with_themes,
 )
 from absahub.dataset_scripts.names import Name, Names, corpus_name, members
-from absahub.dataset_scripts.splits import complete_splits, pooled
+from absahub.dataset_scripts.splits import complete_splits, pooled, warn_of_unlike_splits
 from absahub.dataset_scripts.user.reading import read_user_data
 from absahub.errors import AbsahubError
 from absahub.records import THEME_POLARITIES, Aspect, QuotedOpinion, ThemeLabel
@@ -141,6 +141,8 @@ def _load(
                 raise AbsahubError(f"{lack}, so no epoch could be chosen as the best. Add some.")
             if split == "test":  # a blind one still leaves a model preference having
                 logger.warning("%s, so every test score is 0.", lack)
+    kept = {k: [e for e in v if not e.left_out_of(task.model)] for k, v in source.splits.items()}
+    warn_of_unlike_splits(corpus_name(name), kept)
     dataset = to_dataset_dict(source, task.model)
     if dropped := sum(map(Counter, dropped_counts(dataset).values()), Counter[str]()):
         counts = ", ".join(f"{reason} ({count:,})" for reason, count in dropped.items())
@@ -233,7 +235,7 @@ def _dropped(examples: list[CheckedSentence], model: ModelKind) -> Counter[str]:
             dropped[NEUTRAL_THEME] += sum(o["polarity"] == "neutral" for o in example.opinions)
         elif model.field == "aspects" or "expression" in (example.unlabelled or ()):
             dropped.update(example.dropped)
-        elif example.quoted:
+        elif example.quoted and not example.unusable:
             dropped[UNLOCATED] += len(example.quoted) - len(example.opinions)
         if model.field == "opinions":
             dropped[NO_POLARITY] += sum(not opinion["polarity"] for opinion in example.opinions)

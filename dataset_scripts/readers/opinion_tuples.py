@@ -12,18 +12,17 @@ import logging
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from difflib import get_close_matches
-from itertools import product
 from pathlib import Path
 from typing import Any
 
-from absahub.dataset_scripts.entries import POLARITIES, Entry, json_entries
+from absahub.dataset_scripts.entries import CONFLICT_SENTENCE, POLARITIES, Entry, json_entries
 from absahub.errors import AbsahubError
 from absahub.records import Opinion, QuotedOpinion, Span
 from absahub.tables import open_text
 from absahub.tables.rows import MAX_ROW_CHARACTERS, TOO_LONG
 from absahub.tables.text_files import bounded_lines
-from absahub.text.words import check_limits, find_mentions
+from absahub.text.quoted_opinions import placed, spaced_words
+from absahub.text.words import check_limits
 
 logger = logging.getLogger(__name__)
 
@@ -31,14 +30,12 @@ logger = logging.getLogger(__name__)
 _HASHED_LINE = re.compile(r"(?P<text>.*?)####\s*(?P<opinions>\[.*?)(?:####(?P<domain>[^#\]]*))?")
 
 _POLARITIES = {spelling: name for name in POLARITIES for spelling in (name, name[:3])}
+_CONFLICT = "conflict"
 _ASTE_EXAMPLE = "Good soup .####[([1], [0], 'POS')]"
 _OFFSETS = r"(-?[0-9]{1,9}),(-?[0-9]{1,9})"
 _QUAD = re.compile(rf"{_OFFSETS} +(\S.*?) +(\S+) +{_OFFSETS}")
 _ACOS_LABELS = {str(number): name for number, name in enumerate(POLARITIES)}
 _ASQP_EXAMPLE = "Good soup .####[['soup', 'food quality', 'positive', 'Good']]"
-_MIN_SIMILARITY = 0.85
-_LONGEST_MISQUOTED = 1_000  # characters of text: the search for a near match is slow
-_MOST_PLACES = 20
 
 
 def line_entries(
@@ -80,10 +77,6 @@ def polarity(given: object) -> str:
     raise AbsahubError(f"the polarity is {given!r:.40}. Write POS, NEG or NEU, or the whole word.")
 
 
-def _spaced_words(text: str) -> list[Span]:
-    return [{"start": word.start(), "end": word.end()} for word in re.finditer(r"\S+", text)]
-
-
 def _word_span(words: list[Span], first: int, last: int) -> list[Span]:
     if not 0 <= first <= last < len(words):
         raise AbsahubError(
@@ -99,7 +92,7 @@ def read_aste(path: Path, encoding: str | None = None) -> Iterator[Entry]:
 
 def _fill_aste(entry: Entry, line: str) -> None:
     entry.text, triplets, domain = hashed_line(line, _ASTE_EXAMPLE)
-    words = _spaced_words(entry.text)
+    words = spaced_words(entry.text)
     entry.opinions = [_triplet(words, triplet) for triplet in triplets]
     entry.unlabelled = ["holder", "implicit_target", "implicit_expression"]
     if domain is not None:
@@ -137,7 +130,7 @@ def read_acos(path: Path, encoding: str | None = None) -> Iterator[Entry]:
 
 def _fill_acos(entry: Entry, line: str) -> None:
     entry.text, *quads = _acos_cells(line)
-    words = _spaced_words(entry.text)
+    words = spaced_words(entry.text)
     entry.opinions = [_acos_quad(words, quad.strip()) for quad in quads if quad.strip()]
     entry.unlabelled = ["holder"]
 
@@ -183,7 +176,7 @@ def read_memd(path: Path, encoding: str | None = None) -> Iterator[Entry]:
 def _fill_memd(entry: Entry, item: dict[str, Any]) -> None:
     match item:
         case {"raw_words": str(text), "quadruples": list(quads)}:
-            entry.text, words = text, _spaced_words(text)
+            entry.text, words = text, spaced_words(text)
             entry.opinions = [_memd_quad(words, quad) for quad in quads]
             entry.unlabelled = ["holder"]
         case _:
@@ -217,71 +210,36 @@ def read_asqp(path: Path, encoding: str | None = None) -> Iterator[Entry]:
 
 def _fill_asqp(entry: Entry, line: str) -> None:
     entry.text, quads, _ = hashed_line(line, _ASQP_EXAMPLE)
-    check_limits(entry.text, len(quads))
-    entry.quoted = [_quoted(quad) for quad in quads]
+    fill_quoted(entry, [_quoted(quad) for quad in quads])
     entry.unlabelled = ["holder", "implicit_expression"]
-    entry.opinions = []
-    for quoted in entry.quoted:
-        # One that cannot be placed is left to `quoted`, lest it pass for an implicit opinion.
-        if readings := _readings(entry.text, quoted):
-            unused = (opinion for opinion in readings if opinion not in entry.opinions)
-            entry.opinions.append(next(unused, readings[0]))
+
+
+def fill_quoted(entry: Entry, quoted: list[QuotedOpinion]) -> None:
+    check_limits(entry.text, len(quoted))
+    entry.quoted, entry.opinions = quoted, placed(entry.text, quoted)
+    if any(opinion["polarity"] == _CONFLICT for opinion in quoted):
+        entry.opinions, entry.unusable = [], CONFLICT_SENTENCE
+
+
+def quoted_opinion(target: str, expression: str, label: object, category: str) -> QuotedOpinion:
+    """A blank or NULL string is implicit. A polarity is spelt in full, if it is a usual one."""
+    name = str(label).strip().lower()
+    return QuotedOpinion(
+        target=_explicit(target),
+        expression=_explicit(expression),
+        polarity=_POLARITIES.get(name, name) or None,
+        category=category.strip() or None,
+    )
 
 
 def _quoted(quad: Any) -> QuotedOpinion:
     match quad:
         case [str(target), str(category), label, str(expression)]:
-            return QuotedOpinion(
-                target=_explicit(target),
-                expression=_explicit(expression),
-                polarity=polarity(label),
-                category=category.strip() or None,
-            )
+            is_conflict = str(label).strip().lower() == _CONFLICT
+            name = _CONFLICT if is_conflict else polarity(label)
+            return quoted_opinion(target, expression, name, category)
     raise AbsahubError(f"{quad!r:.80} is not a quad. Write it like {_ASQP_EXAMPLE}")
 
 
 def _explicit(string: str) -> str | None:
     return None if string.strip() in ("NULL", "") else " ".join(string.split())
-
-
-def _readings(text: str, quoted: QuotedOpinion) -> list[Opinion]:
-    """Each way to place the strings, with the nearest pair first."""
-    pairs = product(_places(text, quoted["target"]), _places(text, quoted["expression"]))
-    return [
-        Opinion(
-            holder=[],
-            target=target,
-            expression=expression,
-            polarity=quoted["polarity"],
-            category=quoted["category"],
-        )
-        for target, expression in sorted(pairs, key=lambda pair: _gap([*pair[0], *pair[1]]))
-    ]
-
-
-def _gap(spans: list[Span]) -> int:
-    if len(spans) < 2:
-        return 0
-    return abs(max(span["start"] for span in spans) - min(span["end"] for span in spans))
-
-
-def _places(text: str, string: str | None) -> list[list[Span]]:
-    if string is None:
-        return [[]]
-    exact = re.finditer(rf"(?<!\S){re.escape(string)}(?!\S)", text)
-    spans = [Span(start=match.start(), end=match.end()) for match in exact]
-    spans = spans or list(find_mentions(text, string)) or _misquoted(text, string)
-    return [[span] for span in spans[:_MOST_PLACES]]
-
-
-def _misquoted(text: str, string: str) -> list[Span]:
-    """The words that are nearly the string, as when an annotator lost its last letter."""
-    words, length = _spaced_words(text), len(string.split())
-    if length == 1 or len(text) > _LONGEST_MISQUOTED:  # one word's near match is another word
-        return []
-    runs = {
-        text[first["start"] : last["end"]]: Span(start=first["start"], end=last["end"])
-        for index, first in enumerate(words)
-        for last in words[index + length - 2 : index + length + 1]
-    }
-    return [runs[run] for run in get_close_matches(string, runs, 1, _MIN_SIMILARITY)]

@@ -22,6 +22,7 @@ from absahub.dataset_scripts.user.files import (
 )
 from absahub.dataset_scripts.user.labels import unify_labels, warn_of_stray_labels
 from absahub.dataset_scripts.user.locating import locate_all
+from absahub.dataset_scripts.user.quoted_records import quoted_column, quoted_entries
 from absahub.dataset_scripts.user.table_entries import (
     nested_column,
     stored_label_names,
@@ -95,6 +96,8 @@ def read_file(
         return read_semeval_entries(path, encoding), [], False
     if is_check_sheet(table):
         return read_checked_entries(table), [], True
+    if column := quoted_column(table, columns):
+        return _as_marked(list(quoted_entries(table, column, columns))), [], False
     roles = find_roles(table, columns)
     if "aspect" not in roles and (lists := list_column(table, columns.get("label"))):
         return list_entries(table, roles["text"], lists), [], False

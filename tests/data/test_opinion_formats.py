@@ -127,7 +127,7 @@ def test_quads_are_trained_on_and_predict_agrees_with_the_result(write, tiny_enc
 
 
 def test_a_file_that_marks_implicit_expressions_is_believed(write):
-    path = write("a.txt", "Nobody came####[['NULL', 'service', 'negative', 'NULL']]")
+    path = write("a.txt", "No waiter came####[['waiter', 'service', 'negative', 'NULL']]")
     assert load_test_set(path)[0]["unlabelled"] == ["holder"]
     assert "sf1" not in absahub.score(path, path)
 
@@ -225,3 +225,43 @@ def test_the_shipped_results_still_name_the_same_data(corpora):
     for result in map(read_result, one_each.values()):
         data = Data.load(result.dataset, get_task(result.task).model.name, None)
         assert data.fingerprint() == result.data_fingerprint
+
+
+def test_lines_with_a_conflict_are_left_out_and_counted(tmp_path):
+    lines = [f"Soup {n} .####[['Soup', 'food', 'positive', 'NULL']]" for n in range(20)]
+    lines.append("Odd soup .####[['soup', 'food', 'conflict', 'Odd']]")
+    (file := tmp_path / "asqp.txt").write_text("\n".join(lines))
+    for task in ("quad", "tagging"):
+        corpus = load_corpus(file, task)
+        assert (sum(map(len, corpus.values())), label_names(corpus)) == (20, ["positive"])
+        assert [counts for counts in dropped_counts(corpus).values() if counts] == [
+            {"sentences with an opinion labelled conflict": 1}
+        ]
+
+
+def test_opinions_as_strings_with_fields_of_any_name(tmp_path):
+    quad = {"what": "pea soup", "opinion": "far too cold", "sentiment": "NEG", "topic": "a b"}
+    (file := tmp_path / "strings.jsonl").write_text(json.dumps({"body": TEXT, "quads": [quad]}))
+    (asqp := tmp_path / "asqp.txt").write_text(FILES["asqp.txt"][0])
+    columns = {"opinions": "quads", "target": "what", "category": "topic"}
+    [ours], [theirs] = load_test_set(file, "quad", columns=columns), load_test_set(asqp)
+    assert (ours["opinions"], ours["quoted"]) == (theirs["opinions"], theirs["quoted"])
+    with pytest.raises(AbsahubError, match=r"fields are: opinion, .*--column target=NAME"):
+        load_test_set(file, columns={"opinions": "quads"})
+
+
+@pytest.mark.parametrize(
+    ("opinions", "warning"),
+    [
+        ("[([0], [1], 'POS')]", None),
+        ("[]", "test split 75% of the sentences have no label, against 0% in training"),
+        ("[([0], [1], 'NEG')]", "test split 75% of the labels are 'negative', against 0%"),
+    ],
+)
+def test_splits_that_differ_grossly_get_a_warning(tmp_path, caplog, opinions, warning):
+    usual = [f"Soup good {n}####[([0], [1], 'POS')]" for n in range(60)]
+    (tmp_path / "train.txt").write_text("\n".join(usual[:50]))
+    unusual = [f"Tea odd {n}####{opinions}" for n in range(30)]
+    (tmp_path / "test.txt").write_text("\n".join(usual[50:] + unusual))
+    load_corpus(tmp_path)
+    assert warning in caplog.text if warning else "against" not in caplog.text
