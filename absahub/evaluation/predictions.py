@@ -8,6 +8,7 @@ from typing import Any
 
 import absahub
 from absahub.dataset_scripts.names import Names
+from absahub.dataset_scripts.user.files import find_format
 from absahub.dataset_scripts.user.predictions import (
     aligned_indices,
     gold_labels,
@@ -23,7 +24,7 @@ from absahub.store.results import RESULT_FILE, Hardware, RunResult, write_result
 from absahub.store.runs import check_name
 from absahub.tables.text_files import existing_file
 
-_UNKNOWN_MACHINE = Hardware(device="unknown", processes=1, threads=1, precision="unknown")
+UNKNOWN_MACHINE = Hardware(device="unknown", processes=1, threads=1, precision="unknown")
 
 
 def evaluate_predictions(
@@ -46,7 +47,7 @@ def evaluate_predictions(
     """
     path = existing_file(file)
     outputs = result_files(output_dir, [path], overwrite)
-    has_opinions = holds_opinions(path, encoding)
+    has_opinions = holds_opinions(path, encoding) or find_format(path, encoding) == "asqp"
     kind = "structured" if has_opinions else "aspect"
     data = Data.load(dataset, kind, columns, encoding, test_only=True)
     check_not_read(outputs, data.files)
@@ -60,7 +61,7 @@ def evaluate_predictions(
         seed=seed,
         settings={"system": "predictions"},
         versions={"absahub": absahub.__version__},
-        hardware=_UNKNOWN_MACHINE,
+        hardware=UNKNOWN_MACHINE,
     )
     for output in outputs:
         write_result(result, output.parent)
@@ -94,14 +95,15 @@ def _read_opinions(
                 f"{path}: sentence {number} is {theirs['text'][:60]!r}, but that of {data.name} is "
                 f"{ours['text'][:60]!r}. Give the test set's texts unchanged, and in its order."
             )
-        if theirs.get("quoted"):  # those that are not in the text would escape being counted
+        if theirs.get("quoted") and not data.task.takes_strings:
             raise AbsahubError(
-                f"{path}: sentence {number} has opinions without offsets. Give each span its "
-                "start and end, or use `absahub score`, which takes strings."
+                f"{path}: sentence {number} has opinions without offsets, and {data.name} is "
+                "scored by the overlap of spans. Give each span its start and end."
             )
+    given: Iterable[list[Any]] = (s.get("quoted") or s["opinions"] for s in sentences)
     return [
         [o | {"polarity": renamed.get(label_key(o["polarity"])) or o["polarity"]} for o in opinions]
-        for opinions in (sentence["opinions"] for sentence in sentences)
+        for opinions in given
     ]
 
 

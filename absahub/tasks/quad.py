@@ -16,5 +16,6 @@ TASK = Task(
     select_on="quad_f1",
     measures=(Measure("quad_f1", "quad F1"),),
     counting=F1Counting("quad_f1"),
+    takes_strings=True,
     order=5,
 )

@@ -55,6 +55,7 @@ class Task:
     select_on: str  # the metric that chooses the best epoch
     measures: tuple[Measure, ...]  # in the order in which they decide between two methods
     counting: Counting
+    takes_strings: bool = False  # `score` also takes opinions whose spans are only quoted
     leaderboard_note: str | None = None  # goes wherever the shipped results are shown
     # In the shipped results: a kind of component, what ran, and what the papers had.
     stand_ins: tuple[tuple[str, str, str], ...] = ()

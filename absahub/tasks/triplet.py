@@ -12,21 +12,18 @@ from absahub.tasks import structured
 from absahub.tasks.counting import F1Counting
 from absahub.tasks.task import Measure, Scored, Task
 from absahub.text.opinion_graphs import by_overlap, is_pretokenized, space_tokens
+from absahub.text.quoted_opinions import placed
 from absahub.text.words import split_words
 
 
 def score_exactly(
     kinds: Sequence[Kind], sentences: Sequence[Sentence], decoded: Sequence[list], config: Any
 ) -> Scored:
-    """The first of `kinds` is the task's own."""
+    """The first of `kinds` is the task's own. What was decoded may be `QuotedOpinion`s."""
     tokens: Tokens = "spaces" if is_pretokenized(sentences) else "words"
-    predictions = [
-        _distinct(sentence, opinions, tokens, kinds[0])
-        for sentence, opinions in zip(sentences, decoded, strict=True)
-    ]
     pairs = [
-        (gold, Sentence(text=gold["text"], opinions=opinions))
-        for gold, opinions in zip(sentences, predictions, strict=True)
+        (gold, _predicted(gold, opinions, tokens, kinds[0]))
+        for gold, opinions in zip(sentences, decoded, strict=True)
     ]
     metrics = exact_match.summary(pairs, *kinds)
     if suits_graphs(sentences):
@@ -36,10 +33,20 @@ def score_exactly(
     counts = exact_match.match_counts(pairs, kinds[0])
     return Scored(
         metrics,
-        predictions,
+        [predicted["opinions"] for _, predicted in pairs],
         details={"tokens": tokens, "features": config.features},
         f1_counts=[(matched, predicted, matched, gold) for matched, predicted, gold in counts],
     )
+
+
+def _predicted(gold: Sentence, decoded: list, tokens: Tokens, kind: Kind) -> Sentence:
+    """Strings are scored as they are, so that those which the text lacks count as wrong."""
+    text = gold["text"]
+    if all(isinstance(opinion["target"], list) for opinion in decoded):
+        return Sentence(text=text, opinions=_distinct(gold, decoded, tokens, kind))
+    quoted = list({tuple(opinion.values()): opinion for opinion in decoded}.values())
+    opinions = _distinct(gold, placed(text, quoted), tokens, kind)
+    return Sentence(text=text, opinions=opinions, quoted=quoted)
 
 
 def _once(sentence: Sentence) -> list:
@@ -70,5 +77,6 @@ TASK = Task(
     select_on="triplet_f1",
     measures=(Measure("triplet_f1", "triplet F1"),),
     counting=F1Counting("triplet_f1"),
+    takes_strings=True,
     order=4,
 )

@@ -230,6 +230,26 @@ def test_predicted_opinions(tmp_path):
         absahub.evaluate_predictions(file, CAFES, name="x")
 
 
+def test_predicted_strings_that_the_text_lacks_count_as_wrong(tmp_path):
+    gold, file = tmp_path / "aste.txt", tmp_path / "strings.jsonl"
+    gold.write_text("Cold soup .####[([1], [0], 'NEG')]\nWe sat .####[]\n")
+    opinions = [
+        {"aspect": t, "opinion": "Cold", "sentiment": "bad"} for t in ("soup", "tea", "jam")
+    ]
+    rows = [{"text": "Cold soup .", "opinions": opinions}, {"text": "We sat .", "opinions": []}]
+    file.write_text("\n".join(map(json.dumps, rows)))
+    result = absahub.evaluate_predictions(file, gold, name="x", labels={"bad": "negative"})
+    assert (result.metrics["triplet_f1"], result.f1_counts[0]) == (0.5, (1, 3, 1, 1))
+
+
+def test_predictions_in_asqps_format_among_which_a_conflict_is_wrong(tmp_path):
+    gold, file = tmp_path / "gold.txt", tmp_path / "said.txt"
+    line = "Cold soup .####[['soup', 'food', 'negative', 'Cold']{}]\n"
+    gold.write_text(line.format(""))
+    file.write_text(line.format(", ['soup', 'food', 'conflict', 'Cold']"))
+    assert absahub.evaluate_predictions(file, gold, name="x").f1_counts[0] == (1, 2, 1, 1)
+
+
 def test_a_checkpoint_of_ours_can_be_named(checkpoint, tmp_path):
     absahub.evaluate(checkpoint, CAFES, tmp_path, name="ours")
     assert rank([tmp_path]).methods == ["ours"]
