@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from absahub.analysis.reviews import analyze as analyze
     from absahub.errors import AbsahubError as AbsahubError
+    from absahub.evaluation.chat import evaluate_chat as evaluate_chat
     from absahub.evaluation.checkpoints import evaluate as evaluate
     from absahub.evaluation.predictions import evaluate_predictions as evaluate_predictions
     from absahub.evaluation.scoring import score as score
@@ -32,6 +33,7 @@ _HOMES = {
     "benchmark": "absahub.workflows",
     "demo": "absahub.spaces.serving",
     "evaluate": "absahub.evaluation.checkpoints",
+    "evaluate_chat": "absahub.evaluation.chat",
     "evaluate_predictions": "absahub.evaluation.predictions",
     "export": "absahub.hub.export",
     "pipeline": "absahub.inference.pipelines",

@@ -16,6 +16,17 @@ Predictions = Annotated[
     Path | None,
     Option(help="Score this file of answers, in the test set's order.", rich_help_panel=_RIVALS),
 ]
+Chat = Annotated[
+    str | None,
+    Option(metavar="MODEL", help="Send the texts to this chat model.", rich_help_panel=_RIVALS),
+]
+BaseUrl = Annotated[
+    str | None,
+    Option(metavar="URL", help="Its server, if not the Hub's providers.", rich_help_panel=_RIVALS),
+]
+Shots = Annotated[
+    int | None, Option(help="Training sentences to show it; 0 by default.", rich_help_panel=_RIVALS)
+]
 Name = Annotated[str | None, Option(help="What a ranking calls it.")]
 Seed = Annotated[int | None, Option(help="Which of its runs this is.", rich_help_panel=_RIVALS)]
 Label = Annotated[
@@ -46,35 +57,51 @@ def evaluate(
     trust_remote_code: options.TrustRemoteCode = False,
     overwrite: options.Overwrite = False,
     predictions: Predictions = None,
+    chat: Chat = None,
+    base_url: BaseUrl = None,
+    shots: Shots = None,
     name: Name = None,
     seed: Seed = None,
     label: Label = None,
     reads: Reads = None,
 ) -> None:
-    """Score a checkpoint, any Hub classifier or any system's predictions on a test split."""
+    """Score a checkpoint, a Hub classifier, a chat model or any predictions on a test split."""
     shared: dict[str, Any] = {
         "columns": options.assignments("--column", column),
         "encoding": encoding,
         "overwrite": overwrite,
         "name": name,
         "seed": seed,
-        "labels": options.assignments("--label", label),
     }
+    labels = options.assignments("--label", label)
     model: dict[str, Any] = {"parser": parser, "device": device, "reads": reads}
-    if checkpoint is not None and predictions is None:
-        options.load_plugins(plugin)
-        result = absahub.evaluate(
-            checkpoint, dataset, output_dir, trust_remote_code=trust_remote_code, **shared, **model
+    if [checkpoint, predictions, chat].count(None) != 2:
+        raise AbsahubError(
+            "Give one thing to score: a CHECKPOINT, --predictions FILE or --chat MODEL."
         )
-    elif checkpoint is not None or predictions is None:
-        raise AbsahubError("Give one thing to score: a CHECKPOINT, or --predictions FILE.")
-    elif unused := [option for option, value in (model | {"plugin": plugin}).items() if value]:
-        raise AbsahubError(f"--{unused[0]} is for a model, and --predictions runs none. Drop it.")
-    elif name is None:
-        raise AbsahubError("--predictions needs --name, which is what a ranking calls the system.")
+    if chat is None:
+        _refuse({"base-url": base_url, "shots": shots}, "is for --chat")
+    if checkpoint is not None:
+        options.load_plugins(plugin)
+        model |= {"labels": labels, "trust_remote_code": trust_remote_code}
+        result = absahub.evaluate(checkpoint, dataset, output_dir, **shared, **model)
+    elif predictions is not None:
+        _refuse(model | {"plugin": plugin}, "is for a model, and --predictions runs none")
+        if name is None:
+            raise AbsahubError("--predictions needs --name, by which a ranking calls the system.")
+        result = absahub.evaluate_predictions(
+            predictions, dataset, output_dir, labels=labels, **shared
+        )
     else:
-        result = absahub.evaluate_predictions(predictions, dataset, output_dir, **shared)
+        _refuse(model | {"plugin": plugin, "label": label}, "is not for --chat")
+        shared |= {"base_url": base_url, "shots": shots or 0}
+        result = absahub.evaluate_chat(str(chat), dataset, output_dir, **shared)
     print_scores(result, output_dir)
+
+
+def _refuse(given: dict[str, Any], reason: str) -> None:
+    if unused := [option for option, value in given.items() if value]:
+        raise AbsahubError(f"--{unused[0]} {reason}. Drop it.")
 
 
 def score(
