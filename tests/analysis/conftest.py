@@ -4,6 +4,7 @@ import pytest
 from table_model import GERMAN, OPINIONS, REQUESTS, TableReader, opinions_in
 
 from absahub.inference.pipelines import load_predictor
+from absahub.inference.processes import join_processes
 
 
 @pytest.fixture(scope="module")
@@ -17,6 +18,7 @@ def read():
             known = OPINIONS | REQUESTS if checkpoint == "ready-small" else GERMAN
             return [list(opinions_in(text, known)) for text in batch]
 
+        join_processes()  # as loading a real one does
         predictor = copy.copy(load_predictor("ready-small", options))
         predictor.pipeline = pipeline
         return predictor
