@@ -53,6 +53,7 @@ class ModelOutput:
     aspects: AspectFilter | None = None
     has_expressions: bool = True
     multilingual_model: str | None = None  # where another one read what is not in English
+    finds_requests: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Results:
     themes: Themes
     label_sheet: pd.DataFrame
     changes: list[str]
+    finds_requests: bool
 
 
 def file_names(group_columns: int) -> list[str]:
@@ -78,8 +80,8 @@ def write_analysis(
     history: History,
     folder: Path,
 ) -> Results:
-    reviews = export.reviews.assign(is_added=export.reviews.index.isin(history.added))
-    groups = export.groups
+    groups, among = export.groups, export.reviews.index.isin
+    reviews = export.reviews.assign(is_added=among(history.added), is_edited=among(history.edited))
     statuses = pd.DataFrame(
         [(outcome["status"], outcome.get("problem")) for outcome in output.outcomes],
         columns=["status", "problem"],
@@ -103,6 +105,7 @@ def write_analysis(
         list(themes),
         themed.corrections,
     )
+    finds_requests = output.finds_requests or not study.requests.empty  # a second model may
     report = Report(
         study,
         source=", ".join(file.name for file in export.files),
@@ -110,6 +113,7 @@ def write_analysis(
         accuracy=accuracy,
         notes=_notes(output, study, statuses["status"], export.overlap),
         update=history.update,
+        finds_requests=finds_requests,
         causes=find_causes(study, encoders, history.causes),
         proposed_themes=sorting.proposals(study.reviews.query("is_added").index),
         has_examples=options.reader is not None,
@@ -133,7 +137,7 @@ def write_analysis(
     tables |= {"themes": theme_table(themes), "mentions": report.mention_lines}
     findings, changes = (list(map(plain, of(report))) for of in (headlines, describe_changes))
     counts = dict(Counter(statuses["status"]))
-    return Results(counts, findings, tables, themes, themed.sheet, changes)
+    return Results(counts, findings, tables, themes, themed.sheet, changes, finds_requests)
 
 
 def _notes(output: ModelOutput, study: Study, statuses: pd.Series, overlap: int) -> list[str]:

@@ -32,7 +32,8 @@ class History:
     input: str  # the hash of the files
     continues: bool = False  # whether the folder holds an analysis of these reviews
     update: Update | None = None
-    added: Sequence[int] = ()  # the positions of the reviews that the update added
+    added: Sequence[int] = ()  # with `edited`, the positions of the update's reviews
+    edited: Sequence[int] = ()
     causes: Sequence[str] = ()  # their names in the last run
 
 
@@ -45,16 +46,17 @@ def compare_with_stored(export: Export, folder: AnalysisFolder) -> History:
     if file := folder.stored_file(REVIEWS):
         with np.load(file) as stored:
             old = pd.DataFrame(stored["hashes"], columns=stored["columns"])
-            was_added = stored["is_added"]
+            was_added, was_edited = stored["is_added"], stored.get("edited", ())
         same, *edits = match_reviews(old, export.hashes, list(export.groups))
         if digest == last["input"] or len(same) == len(old) == len(export.hashes):
             added = same["new"][was_added[same["old"]]]
-            return continued(last["update"] and Update(**last["update"]), list(added))
+            edited = same["new"][same["old"].isin(was_edited)]
+            return continued(last["update"] and Update(**last["update"]), list(added), list(edited))
         if len(same) or old.empty:
             kept = pd.concat([same, *edits])["new"]
             added = export.hashes.index.difference(kept)
             update = Update(len(old), len(added), len(kept) - len(same), len(old) - len(kept))
-            return continued(update, list(added))
+            return continued(update, list(added), list(kept[len(same) :]))
     else:
         cells = "\n".join(passage.cell for passages in export.passages for passage in passages)
         if digest == last["input"] or any(own in cells for own in folder.quoted_sentences()):
@@ -71,4 +73,7 @@ def compare_with_stored(export: Export, folder: AnalysisFolder) -> History:
 def store_reviews(export: Export, history: History, staged: Path) -> None:
     table = export.hashes
     columns, is_added = np.array(list(table)), table.index.isin(history.added)
-    np.savez(staged / REVIEWS, hashes=table.to_numpy(), columns=columns, is_added=is_added)
+    edited = np.flatnonzero(table.index.isin(history.edited))
+    np.savez(
+        staged / REVIEWS, hashes=table.to_numpy(), columns=columns, is_added=is_added, edited=edited
+    )

@@ -33,6 +33,7 @@ from absahub.ready import MULTILINGUAL
 from absahub.store.analysis import CLAUSES, MULTILINGUAL_VECTORS, STORED, VECTORS, AnalysisFolder
 from absahub.store.checkpoints import model_files
 from absahub.store.files import writing
+from absahub.store.formats import FINDINGS
 from absahub.store.jobs import ShardFolder
 from absahub.tasks import model_kind
 
@@ -59,6 +60,7 @@ class Analysis:
     headlines: list[str] = field(default_factory=list)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict, compare=False, repr=False)
     changes: list[str] = field(default_factory=list)  # the sentences on what changed
+    finds_requests: bool = False  # whether the model tells them from complaints and praise
 
     def to_json(self) -> str:
         """The sentences, and the tables that do not grow with the reviews."""
@@ -69,9 +71,11 @@ class Analysis:
             for key, name in _JSON_TABLES.items()
             if name in self.tables
         }
+        if not self.finds_requests:  # an empty list would say that nobody asks for anything
+            tables["requests"] = None
         sentences = {"headlines": self.headlines, "what_changed": self.changes}
         content = {"report": str(self.report), "statuses": self.statuses, **sentences, **tables}
-        return json.dumps(content, ensure_ascii=False, indent=1)
+        return json.dumps(FINDINGS.stamped(content), ensure_ascii=False, indent=1)
 
 
 def analyze(
@@ -148,9 +152,8 @@ def analyze(
     if absent := list(table["aspect"][table["count"] == 0]):
         logger.warning(f"No mention was found of: {', '.join(absent)}.")
     summary = table.astype(object).where(table.notna(), None).to_dict("records")
-    return Analysis(
-        path / REPORT, summary, results.statuses, results.headlines, results.tables, results.changes
-    )
+    findings = results.headlines, results.tables, results.changes, results.finds_requests
+    return Analysis(path / REPORT, summary, results.statuses, *findings)
 
 
 @contextmanager
@@ -185,6 +188,7 @@ def _write(
         reading.aspects,
         has_expressions=model_kind(facts.task).field == "opinions",
         multilingual_model=MULTILINGUAL if has_second else None,
+        finds_requests=facts.finds_requests,
     )
     themes, sheet, verdicts = edits.read()  # again, since they may have been edited meanwhile
     reader = None

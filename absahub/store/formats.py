@@ -254,3 +254,4 @@ ONNX = Format((_onnx_from_1,))  # onnx_config.json
 SPACE_SETTINGS = Format()
 RANKING = Format()  # the JSON of `rank` and `compare`
 DIAGNOSIS = Format()  # the JSON of `errors`
+FINDINGS = Format()  # the JSON of `analyze`

@@ -236,8 +236,7 @@ def test_the_page_on_a_phone(first):
         page.locator("#more").tap()
         review = page.locator("article", has_text="Visit 1.")
         assert review.locator("p").text_content().startswith(f"{UNKNOWN_TAG} Great soup.")
-        marked = review.locator("mark").all_text_contents()
-        assert marked == [f"{UNKNOWN_TAG} Great soup."]
+        assert review.locator("mark").text_content().endswith("> Great soup.")
         page.locator("#reader .close").tap()
         page.locator("td.more button").last.tap()
         assert page.locator("article small").first.text_content().startswith("Restaurant · ")

@@ -87,6 +87,16 @@ def test_requests_are_grouped_and_in_no_share(analysis):
     assert not export()["text"][lines["row"] - 1].isin(REQUESTS).any()
 
 
+def test_a_model_that_finds_no_requests_does_not_say_that_there_are_none(analysis, tmp_path):
+    frame = pd.DataFrame({"text": COLD})
+    unable = absahub.analyze("ready-small", frame, tmp_path, themes=THEMES)
+    assert json.loads(unable.to_json())["requests"] is None
+    assert len(json.loads(analysis.to_json())["requests"]) == 1
+    pages = [own.report.read_text("utf-8") for own in (unable, analysis)]
+    assert ["Requests were not looked for" in page for page in pages] == [True, False]
+    assert [">Requests</option>" in page for page in pages] == [False, True]
+
+
 def test_what_changed(analysis):
     changes = analysis.tables["changes"].drop_duplicates("kind").set_index("kind")
     counts = changes["after"][["reviews", "added", "edited", "removed"]]
@@ -159,6 +169,8 @@ def test_every_figure_opens_the_reviews_that_it_counts(page, analysis):
         assert len(found) == 1
     news = [found for _, found in opened(page, "#news li:first-child a")]
     assert news == [rows(month == "04"), rows(month < "04")]
+    update = [found for _, found in opened(page, "#news li:last-child a")]
+    assert update == [list(range(63, 93)), [62]]
     assert opened(page, "#headlines a")[0][1] == rows(
         month > "", analysis.tables["summary-by-theme"]["theme"][0]
     )
@@ -208,6 +220,9 @@ def test_many_themes_fit_the_width_of_a4(read, browser, tmp_path):
 def test_reviews_are_checked_by_keyboard_and_the_next_run_learns(page, analysis, tmp_path):
     folder = shutil.copytree(analysis.report.parent, tmp_path / "out")
     before = table(folder, "labels")
+    widths = re.findall(r"([\d.]+)%–([\d.]+)%", page.locator("#intervals").text_content())
+    now, checked = (float(high) - float(low) for low, high in widths)
+    assert 0 < checked < now
     page.get_by_role("button", name="Check reviews").click()
     assert page.locator("#review").text_content() == before["text"][0]
     for key in ("Enter", "ArrowRight", "ArrowDown", "ArrowDown", "p", "c", "c", "Enter"):
@@ -222,4 +237,5 @@ def test_reviews_are_checked_by_keyboard_and_the_next_run_learns(page, analysis,
     again = absahub.analyze("ready-small", export(), folder, **OPTIONS)
     page.goto(again.report.as_uri())
     assert page.locator("#method tr:has-text('payment') td").last.text_content() == "2"
+    assert opened(page, "#news li:last-child a")[1] == ["1", [62]]  # a rerun keeps what was edited
     assert "corrected by the 2 reviews" in page.locator("#intervals").text_content()

@@ -26,6 +26,7 @@ class Report:
     has_examples: bool  # else the themes are only the main aspects
     languages: str | None  # a sentence on the reviews that are not in English
     update: Update | None = None  # since the previous export
+    finds_requests: bool = False
     causes: list[Cause] = field(default_factory=list)  # with the requests
     proposed_themes: list[tuple[str, int]] = field(default_factory=list)  # with their reviews
     label_sheet: pd.DataFrame | None = None  # as in labels.csv
@@ -92,7 +93,7 @@ class Report:
         lines = study.mentions[["review", "theme", "label", "score"]].assign(
             **{name: study.mentions[column] for name, column in words.items()}
         )
-        about = study.reviews.drop(columns=["text", "repeat_of", "is_added"])
+        about = study.reviews.drop(columns=["text", "repeat_of", "is_added", "is_edited"])
         about = about.rename(columns={"language": "detected_language"})
         lines = (
             about.reindex(lines["review"]).set_axis(lines.index).join(lines.drop(columns="review"))

@@ -25,17 +25,18 @@ def describe_changes(report: Report) -> list[str]:
 
 
 def _update(update: Update) -> str:
-    added = link(counted(update.added, "review"), added="yes")
+    added = link(counted(update.added, "review"), status="added")
+    edited = link(f"{update.edited:,}", status="edited")
     return (
         f"Since the previous export, {added} {'was' if update.added == 1 else 'were'} added, "
-        f"{update.edited:,} edited and {update.removed:,} removed."
+        f"{edited} edited and {update.removed:,} removed."
     )
 
 
 def _sides(report: Report, comparison: Comparison) -> tuple[str, dict[str, Any], dict[str, Any]]:
     """What to call the latest reviews, and the filters for the earlier and the latest ones."""
     if not (comparison.period and report.study.periods):
-        return "Among the added reviews", {"added": "no"}, {"added": "yes"}
+        return "Among the added reviews", {"status": "earlier"}, {"status": "added"}
     periods, unit = report.study.periods
     start = period_days(comparison.period, unit)[0]
     is_one = comparison.period == periods.dropna().max()

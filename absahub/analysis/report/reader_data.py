@@ -28,8 +28,9 @@ def reader_data(report: Report) -> dict[str, Any]:
             None if pd.isna(day) else f"{day:%Y-%m-%d}",
             None if pd.isna(rating) else round(rating, 1),
         )
+        status = "added" if review.is_added else "edited" if review.is_edited else ""
         reviews.append(
-            (review.row, own_groups, *about, review.is_added, review.text, by_review[review.Index])
+            (review.row, own_groups, *about, status, review.text, by_review[review.Index])
         )
     return {
         "themes": study.themes,

@@ -227,8 +227,8 @@ def describe_intervals(study: Study, accuracy: pd.DataFrame) -> str:
     low, high = wilson_interval(top.complaint_share * sure, sure)
     return (
         f"{opening} Checking {counted(min(SAMPLE, size), 'review')} in labels.csv would narrow "
-        f"the first from {percent(top.complaint_low)}–{percent(top.complaint_high)} to about "
-        f"{percent(low)}–{percent(high)}."
+        f"that of {top.theme} from {percent(top.complaint_low)}–{percent(top.complaint_high)} to "
+        f"about {percent(low)}–{percent(high)}."
     )
 
 

@@ -6,8 +6,8 @@ const [count, list, more] = ["count", "list", "more"].map((id) => document.getEl
 const PAGE = 30;
 const TONES = { complaint: "bad", praise: "good", request: "other" };
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-const reviews = data.reviews.map(([row, groups, date, rating, added, text, clauses]) => ({
-  row, groups, date, rating, added, text,
+const reviews = data.reviews.map(([row, groups, date, rating, status, text, clauses]) => ({
+  row, groups, date, rating, status, text,
   clauses: clauses.map(([theme, side, cause, place, first, last]) => (
     { theme: data.themes[theme], side: data.sides[side], cause, place, first, last }
   )),
@@ -31,7 +31,7 @@ function soughtClauses(review) {
 }
 
 function isChosen(review) {
-  const { since, until, rating, outside, added, row, search } = chosen;
+  const { since, until, rating, outside, status, row, search } = chosen;
   const inGroups = review.groups.every((name, n) => [name, ""].includes(chosen[`group${n}`]));
   const inDates = (!since || review.date >= since) && (!until || review.date <= until);
   const words = folded(search).split(/\s+/).filter(Boolean);
@@ -39,7 +39,7 @@ function isChosen(review) {
     inGroups !== (outside === "group") &&
     (!(since || until) || (review.date !== null && inDates !== (outside === "dates"))) &&
     (!rating || (review.rating !== null && (rating === "rated" || review.rating === +rating))) &&
-    (!added || review.added === (added === "yes")) &&
+    (!status || (status === "earlier" ? review.status !== "added" : review.status === status)) &&
     (!row || review.row === +row) &&
     words.every((word) => (review.folded ??= folded(review.text)).includes(word))
   );
