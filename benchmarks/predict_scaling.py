@@ -47,10 +47,14 @@ def write_rows(path: Path, count: int) -> None:
 
 
 def measure(checkpoint: str | Path, file: Path, output: Path, *options: str) -> tuple[float, float]:
+    return measure_command("predict", checkpoint, file, "--output", output, *options)
+
+
+def measure_command(*arguments: object) -> tuple[float, float]:
     """Peak resident megabytes, and seconds of CPU time."""
-    command = [sys.executable, "-m", "absahub", "predict", checkpoint, file, "--output", output]
+    command = [sys.executable, "-m", "absahub", *map(str, arguments)]
     with subprocess.Popen(
-        [*map(str, command), *options], stderr=subprocess.PIPE, text=True
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
     ) as child:
         assert child.stderr is not None
         messages = child.stderr.read()
