@@ -5,13 +5,15 @@ OUTPUT ?= runs/sample
 QUICK := tests/data tests/ranking tests/structured/test_graphs.py tests/structured/test_metrics.py \
 	tests/test_inputs_are_kept.py tests/test_sentences.py tests/test_tasks.py tests/test_words.py \
 	--ignore tests/ranking/test_report.py --ignore tests/ranking/test_pages.py
+ANALYZE := $(BIN)/absahub analyze --group-by branch --date date --rating stars \
+	--output-dir $(OUTPUT)-findings --overwrite
 
 .PHONY: docs run quick test lint install
 
-# What some sample reviews say, by the ready model; then a few methods trained and ranked.
+# A report on sample reviews, and the next month's; then a few methods trained and ranked.
 run: $(VENV)/.installed
-	$(BIN)/absahub analyze examples/reviews.csv --group-by branch --date date --rating stars \
-		--themes examples/themes.csv --output-dir $(OUTPUT)-findings --overwrite
+	$(ANALYZE) examples/reviews-until-may.csv > /dev/null
+	$(ANALYZE) examples/reviews.csv
 	$(BIN)/python evaluate_all.py --models lstm,td-lstm,memnet,gcae \
 		--datasets sample-cafes,sample-cameras,sample-hotels \
 		--keep-checkpoints --output-dir $(OUTPUT)
