@@ -1,4 +1,4 @@
-"""Reviews a second and peak memory of `absahub predict`, for each ready model and size of file.
+"""Reviews a second and peak memory of `absahub predict`, for a ready model, by the size of the file.
 
     python -m benchmarks.review_scaling REVIEWS.csv [--sizes 10000,100000] [--models A,B]
 
@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from absahub.ready import READY_MODELS
+from absahub.ready import DEFAULT
 from benchmarks.predict_scaling import measure
 
 
@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("reviews", type=Path)
     parser.add_argument("--column", default="text")
     parser.add_argument("--sizes", default="10000,100000")
-    parser.add_argument("--models", default=",".join(READY_MODELS))
+    parser.add_argument("--models", default=DEFAULT)
     parser.add_argument("--runtime", default="auto")
     arguments = parser.parse_args()
     with arguments.reviews.open(encoding="utf-8-sig", newline="") as file:

@@ -46,9 +46,9 @@ def industry(name: str) -> list[Row]:
     return [row for row in rows if row["id"].startswith(f"{name}/")]
 
 
-def semeval_reviews(corpus: str) -> list[Row]:
-    """The test split's reviews, whole. A category counts as its entity, or else as a price."""
-    (file,) = (file for file in CORPORA[corpus].files if file.split == "test")
+def semeval_reviews(corpus: str, split: str = "test") -> list[Row]:
+    """A published split's reviews, whole. A category counts as its entity, or else as a price."""
+    (file,) = (file for file in CORPORA[corpus].files if file.split == split)
     rows = []
     for review in ElementTree.parse(fetch(CORPORA[corpus], file)).iter("Review"):
         labels = []

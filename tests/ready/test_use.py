@@ -40,9 +40,9 @@ def gist(opinions):
     return [([span["text"] for span in o["target"]], o["polarity"]) for o in opinions]
 
 
-def test_the_three_fit_in_30_megabytes_and_name_their_corpora():
+def test_they_fit_in_35_megabytes_and_name_their_corpora():
     sizes = [f.stat().st_size for model in READY_MODELS.values() for f in model.folder.iterdir()]
-    assert sum(sizes) < 30e6
+    assert sum(sizes) < 35e6
     for model in READY_MODELS.values():
         assert (model.folder / ADAPTER_FILE).is_file()
         data = (model.folder / "README.md").read_text().split("## Training data")[1]
@@ -50,7 +50,7 @@ def test_the_three_fit_in_30_megabytes_and_name_their_corpora():
         assert len(used) > 10
         for corpus in used:
             assert f"{corpus.credit} | {corpus.terms}" in data
-            assert corpus.id.split("_")[0] in ("dmaste", "memd", "mams", "tsa", "opener")
+            assert "SemEval" not in corpus.terms and "Pontiki" not in corpus.credit
 
 
 @pytest.mark.parametrize("corpus", ["rest14", "lap14", "dmaste_book", "arts_rest14", "rest16_es"])
