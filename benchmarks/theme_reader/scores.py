@@ -21,6 +21,7 @@ from benchmarks.theme_reader.data import (
     HELD_OUT_INDUSTRIES,
     UNSEEN_CORPUS,
     Row,
+    is_held_out,
     reworded,
     second_wording,
     splits,
@@ -126,6 +127,17 @@ def measure(
     runs = [list(analyses(rows, wording, work / name, draws)) for name, rows in sets.items()]
     checked = [one for own in runs for one in own[1:]]
     return [figures([own[0] for own in runs]), *([figures(checked)] if draws else [])]
+
+
+def validation_sets() -> dict[str, tuple[list[Row], Wording]]:
+    """Reviews and themes that it was not trained on, and that no reported score uses."""
+    fabsa = [row for row in splits("fabsa")["validation"] if not is_held_out(row)]
+    books = splits(UNSEEN_CORPUS)
+    return {
+        "fabsa": (fabsa, second_wording("fabsa")),
+        "books": (books["validation"] + books["train"][:400], second_wording(UNSEEN_CORPUS)),
+        "restaurants": (semeval_reviews("rest16", "train"), second_wording("rest16")),
+    }
 
 
 def measure_all(work: Path, given: Themes | None) -> Iterator[tuple[str, list[dict[str, float]]]]:

@@ -40,9 +40,9 @@ def gist(opinions):
     return [([span["text"] for span in o["target"]], o["polarity"]) for o in opinions]
 
 
-def test_they_fit_in_35_megabytes_and_name_their_corpora():
+def test_they_fit_in_30_megabytes_and_name_their_corpora():
     sizes = [f.stat().st_size for model in READY_MODELS.values() for f in model.folder.iterdir()]
-    assert sum(sizes) < 35e6
+    assert sum(sizes) < 30e6
     for model in READY_MODELS.values():
         assert (model.folder / ADAPTER_FILE).is_file()
         data = (model.folder / "README.md").read_text().split("## Training data")[1]
