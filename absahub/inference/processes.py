@@ -31,12 +31,12 @@ logger = logging.getLogger(__name__)
 def join_processes(device: Device = None) -> PartialState:
     """This process's place among those that were launched, and the device that it uses.
 
-    Accelerate keeps the first device and precision that a process asks for, so this drops them, as
-    transformers' `TrainingArguments` does. Processes that have met stay joined.
+    Accelerate keeps the first device that a process asks for, so this drops it, as transformers'
+    `TrainingArguments` does. Processes that have met stay joined, and an `Accelerator` goes on.
     """
     cpu_launch = is_automatic(device) and parse_flag_from_env("ACCELERATE_USE_CPU")
     chosen = CPU if cpu_launch else choose_device(device)
-    AcceleratorState._reset_state(reset_partial_state=True)
+    PartialState._reset_state()
     state = PartialState(cpu=chosen == CPU)  # else CPU processes would each believe they are alone
     if chosen.index is not None:
         if state.num_processes > 1:
@@ -72,8 +72,10 @@ def make_accelerator(
                 f"The tracker {tracker!r} is not installed, or Accelerate does not know it. "
                 f"Install it, or choose from: {', '.join(installed) or 'none is installed'}."
             )
+    is_cpu = join_processes(device).device == CPU
+    AcceleratorState._reset_state()  # which keeps the first precision, too
     return Accelerator(
-        cpu=join_processes(device).device == CPU,
+        cpu=is_cpu,
         mixed_precision=precision,
         gradient_accumulation_steps=accumulation,
         log_with=list(trackers) or None,

@@ -16,6 +16,8 @@ from transformers import AutoModel
 import absahub
 from absahub.dataset_scripts import CORPORA, load_test_set
 from absahub.hub.markdown import split_card
+from absahub.inference.pipelines import ModelOptions, Predictor
+from absahub.inference.processes import make_accelerator
 from absahub.modeling import load_model
 from absahub.modeling.checkpoint.training_texts import TrainingTexts
 from absahub.ready import ADAPTER_FILE, READY_MODELS
@@ -215,3 +217,9 @@ def test_the_space_has_a_model_for_every_tab():
     page = classify(offered, MIXED, "", [SMALL], SMALL)
     assert '<h4>waiter <span class="pill" data-tone="negative">' in page
     assert "<small>target</small> <i>implicit</i>" in find_opinions(offered, "Loved it!", SMALL)
+
+
+def test_loading_a_model_does_not_end_a_job_that_is_running(checkpoint):
+    running = make_accelerator("cpu")
+    Predictor(checkpoint, ModelOptions())
+    assert (running.process_index, running.num_processes) == (0, 1)

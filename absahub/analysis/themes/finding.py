@@ -27,7 +27,7 @@ def find_themes(
 ) -> dict[str, list[str]]:
     """Those beside the `given`, and fewer than `count` only if too few things were said."""
     picking = _Picking(clauses, reader, count, given or {})
-    general = {} if given else {GENERAL: catalogue()[GENERAL]}
+    general = {GENERAL: catalogue()[GENERAL]} if picking.general.any() and not given else {}
     common = {name: own for name, own in catalogue().items() if name != GENERAL}
     room = (count or _MOST_THEMES) - len(general)
     first = picking.pick(common, room)
@@ -35,7 +35,7 @@ def find_themes(
     left = _left_over(clauses, mentions, picking.covered | picking.general, reader)
     picking = _Picking(clauses, reader, count, given or {})
     found = picking.pick(first | {n: own for n, own in left.items() if n not in first}, room)
-    return found | (general if picking.general.any() else {})
+    return found | general
 
 
 class _Picking:
