@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import regex
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from absahub.analysis.cause_phrases import find_names, is_specific, trim, without_subject
 from absahub.analysis.study import Study
-from absahub.analysis.themes.phrases import content_words, strip_judgement
+from absahub.analysis.themes.files import GENERAL, OTHER
 from absahub.analysis.vectors import TextVectors
 from absahub.store.files import fingerprint
 from absahub.text.languages import ENGLISH
@@ -26,14 +26,6 @@ _MAX_CLUSTERED = 5000  # clauses; the others join the cluster that they are near
 _MOSTLY_ENGLISH = 0.8
 _LABEL_WORDS = 3, 7
 _LONGEST_LABEL = 90
-_VERDICT = regex.compile(
-    r"(?i)\b(?:bad|wors[et]|poor|terrible|horrible|awful|pathetic|dreadful|rubbish|useless|sucks?"
-    r"|disappoint\w+|hate|good|great|worth)\b"
-)
-_AROUND_LABEL = regex.compile(
-    r"(?i)^(?:\W+|(?:and|but|however|although|though|so|also|sadly|unfortunately|then|plus|yet)\b)+"
-    r"|[\s\p{Terminal_Punctuation}…–—-]+$"
-)
 
 
 @dataclass(frozen=True)
@@ -63,11 +55,11 @@ class Encoders(NamedTuple):
 def find_causes(study: Study, encoders: Encoders, earlier: Collection[str] = ()) -> list[Cause]:
     """The complaints' and then the requests', the commonest first. An `earlier` name is kept."""
     complaints = study.review_themes[study.review_themes["sign"] < 0]
-    complaints = complaints.assign(words=complaints["context"].map(_trimmed))
-    complaints = complaints[complaints["words"].map(_is_specific).astype(bool)]
+    complaints = _with_phrases(study, complaints, complaints["context"])
+    complaints = complaints[complaints["gist"].map(is_specific).astype(bool)]
     requests = study.requests
     wishes = requests["expression"].where(requests["expression"] != "", requests["context"])
-    requests = requests[["theme", *_CLAUSE]].assign(words=wishes.map(_trimmed))
+    requests = _with_phrases(study, requests[["theme", "score", *_CLAUSE]], wishes)
     causes = []
     for lines, fewest in ((complaints, _FEWEST_COMPLAINTS), (requests, _FEWEST_REQUESTS)):
         fewest = max(fewest, round(_LEAST_SHARE * len(study.reviews)))
@@ -81,13 +73,14 @@ def find_causes(study: Study, encoders: Encoders, earlier: Collection[str] = ())
     return causes
 
 
-def _trimmed(clause: str) -> str:
-    return _AROUND_LABEL.sub("", " ".join(clause.split()))
-
-
-def _is_specific(clause: str) -> bool:
-    """Unlike "Never again" and "Terrible app", which do not say what is wrong."""
-    return len(content_words(strip_judgement(clause))) > bool(_VERDICT.search(clause))
+def _with_phrases(study: Study, lines: pd.DataFrame, clauses: pd.Series) -> pd.DataFrame:
+    """With `words`, which may become a label, and `gist`, which is what is compared."""
+    is_english = study.reviews["language"] == ENGLISH
+    # A brand is named by those who do not complain too, unlike a feature that has just broken.
+    names = find_names(study.reviews["text"][is_english & ~study.complaints.any(axis=1)])
+    words = clauses.map(trim)
+    gists = words.map(lambda clause: without_subject(clause, names))
+    return lines.assign(words=words, gist=gists.where(lines["review"].map(is_english), words))
 
 
 def _by_language(
@@ -108,7 +101,7 @@ def _clusters(lines: pd.DataFrame, vectors: TextVectors, least: float) -> Iterat
     if lines["review"].nunique() < _FEWEST_REQUESTS:
         return
     # In an order that is random, and the same however the rows are sorted.
-    texts = sorted(set(lines["words"]), key=fingerprint)
+    texts = sorted(set(lines["gist"]), key=fingerprint)
     points = vectors(texts)
     labels = _link(points[:_MAX_CLUSTERED], least)
     means = pd.DataFrame(points[: len(labels)]).groupby(labels).mean().to_numpy()
@@ -116,7 +109,7 @@ def _clusters(lines: pd.DataFrame, vectors: TextVectors, least: float) -> Iterat
         near = points[start : start + _MAX_CLUSTERED] @ means.T
         labels = np.append(labels, np.where(near.max(1) >= least, near.argmax(1), -1))
     similarity = (points * means[labels]).sum(1)
-    lines = lines.join(pd.DataFrame({"cluster": labels, "similarity": similarity}, texts), "words")
+    lines = lines.join(pd.DataFrame({"cluster": labels, "similarity": similarity}, texts), "gist")
     lines = lines[(lines["cluster"] >= 0) & lines.duplicated("cluster", keep=False)]
     yield from (own for _, own in lines.groupby("cluster"))
 
@@ -129,10 +122,12 @@ def _link(points: np.ndarray, least: float) -> np.ndarray:
 
 
 def _cause(lines: pd.DataFrame, earlier: Collection[str], is_request: bool) -> Cause:
-    theme = lines.groupby("theme")["review"].nunique().idxmax()
+    scores = lines["score"].fillna(1)
+    votes = scores.where(~lines["theme"].isin([GENERAL, OTHER]), scores / 2)
+    theme = votes.groupby(lines["theme"]).sum().idxmax()
     words = lines["words"].str.count(" ") + 1
     awkwardness = (words - words.clip(*_LABEL_WORDS)).abs() + 9 * lines["words"].str.contains(MASK)
-    quality = lines["similarity"] - 0.02 * awkwardness - (lines["theme"] != theme)
+    quality = lines["similarity"] + 0.2 * scores - 0.02 * awkwardness - (lines["theme"] != theme)
     quality += 0.5 * lines["words"].map(_label).isin(earlier)
     best = (
         lines.assign(quality=-quality).sort_values(["quality", "words"]).drop_duplicates("review")
