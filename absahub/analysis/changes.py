@@ -77,7 +77,7 @@ def compare_latest(study: Study, causes: Sequence[Cause]) -> Comparison | None:
 
 
 def change_table(
-    comparison: Comparison | None, update: Update | None, proposed: Sequence[tuple[str, int]]
+    comparison: Comparison | None, update: Update | None, proposed: Sequence[tuple[str, list[int]]]
 ) -> pd.DataFrame:
     """changes.csv. Of the causes it has only those that moved."""
     lines: list[dict[str, object]] = []
@@ -91,5 +91,7 @@ def change_table(
         )
         own = own.assign(kind=own["trend"] + " " + own["kind"], since=comparison.period)
         lines += own.to_dict("records")
-    lines += [{"kind": "proposed theme", "theme": name, "after": n} for name, n in proposed]
+    lines += [
+        {"kind": "proposed theme", "theme": name, "after": len(own)} for name, own in proposed
+    ]
     return pd.DataFrame(lines, columns=[*_COLUMNS, "since"], dtype=object)

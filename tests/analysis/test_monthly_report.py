@@ -73,6 +73,16 @@ def test_recurring_complaints_are_causes_and_the_rest_are_not(analysis):
     assert all(f"{name}." in own for name, own in zip(found["cause"], texts_of(found), strict=True))
 
 
+def test_what_is_reviewed_is_no_cause(read, monkeypatch):
+    unlike = ["Zorbix lost my scarf.", "Zorbix shouted at me.", "Zorbix closes at noon."]
+    unlike += ["The app is junk.", "This app is useless.", "The app is terrible."]
+    for text in unlike:
+        monkeypatch.setitem(table_model.OPINIONS, text, ("", text[:-1], "negative"))
+    frame = pd.DataFrame({"text": [*CARD, *unlike, *["We went to Zorbix."] * 3]})
+    found = absahub.analyze("ready-small", frame, themes=THEMES).tables["causes"]
+    assert list(found["rows"]) == ["1 2 3"]
+
+
 def test_clauses_beyond_those_that_are_clustered_join_a_cause(read, monkeypatch):
     monkeypatch.setattr(causes, "_MAX_CLUSTERED", 5)
     frame = pd.DataFrame({"text": [*COLD, *CARD]})
@@ -181,6 +191,20 @@ def test_every_figure_opens_the_reviews_that_it_counts(page, analysis):
     gap = [found for _, found in opened(page, "#groups .cards .bad:has-text('any kind') .note a")]
     assert gap == [rows(is_north), rows(~is_north)]
     assert [found for _, found in opened(page, "tr:has-text('Kiosk') button")] == [[92], [92], []]
+
+
+def test_a_theme_is_proposed_for_new_reviews_and_not_added(browser, read, tmp_path):
+    texts = [*COLD * 2, *["Rude waiter."] * 6, COLD[0]]
+    frame = pd.DataFrame({"id": range(len(texts)), "text": texts})
+    absahub.analyze("ready-small", frame[:8], tmp_path, themes=THEMES)
+    later = absahub.analyze("ready-small", frame, tmp_path)
+    assert list(table(tmp_path, "themes")["theme"]) == list(THEMES)
+    proposed = table(tmp_path, "changes").query("kind == 'proposed theme'")
+    assert list(proposed["after"].astype(float)) == [6]
+    page = browser.new_page()
+    page.goto(later.report.as_uri())
+    found = opened(page, f"#news li:has-text('add “{proposed['theme'].item()}”') a")
+    assert found == [["6 reviews", list(range(9, 15))]]
 
 
 def test_searching_and_filtering(page):

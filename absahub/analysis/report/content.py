@@ -28,7 +28,7 @@ class Report:
     update: Update | None = None  # since the previous export
     finds_requests: bool = False
     causes: list[Cause] = field(default_factory=list)  # with the requests
-    proposed_themes: list[tuple[str, int]] = field(default_factory=list)  # with their reviews
+    proposed_themes: list[tuple[str, list[int]]] = field(default_factory=list)  # with reviews
     label_sheet: pd.DataFrame | None = None  # as in labels.csv
     interval_note: str | None = None  # a sentence on what the intervals allow for
 

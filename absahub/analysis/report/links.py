@@ -16,7 +16,7 @@ _LINK = re.compile("\ufdd0((?:[0-9a-f]{2})+)\ufdd1(.*?)\ufdd2", re.DOTALL)
 
 def selection(**filters: Any) -> str:
     """For reader.js, which has a control of each name: `theme`, `side`, `cause`, `group0` and so
-    on, `since`, `until`, `rating`, `status` and `row`."""
+    on, `since`, `until`, `rating`, `status` and `rows`."""
     if filters.get("theme") == ANY:
         del filters["theme"]
     given = {name: str(value) for name, value in filters.items() if value is not None}

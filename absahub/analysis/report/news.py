@@ -19,9 +19,14 @@ _DAY = pd.Timedelta(days=1)
 
 def describe_changes(report: Report) -> list[str]:
     sentences = list(_comparison(report, report.comparison)) if report.comparison else []
-    if proposed := [f"“{name}” ({counted(n, 'review')})" for name, n in report.proposed_themes]:
-        sentences.append(f"Some reviews fit no theme. You could add {' or '.join(proposed)}.")
+    if proposed := [_proposal(report, *own) for own in report.proposed_themes]:
+        sentences.append(f"Some new reviews fit no theme. You could add {' or '.join(proposed)}.")
     return sentences + ([_update(report.update)] if report.update else [])
+
+
+def _proposal(report: Report, name: str, reviews: list[int]) -> str:
+    rows = " ".join(map(str, report.study.reviews["row"][reviews]))
+    return f"“{name}” ({link(counted(len(reviews), 'review'), rows=rows)})"
 
 
 def _update(update: Update) -> str:

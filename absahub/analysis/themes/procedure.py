@@ -159,7 +159,7 @@ class Sorting:
             checks.scores[place], checks.flags[place] = held_out, held_out >= reader.threshold
         return mentions, checks
 
-    def proposals(self, new: pd.Index) -> list[tuple[str, int]]:
+    def proposals(self, new: pd.Index) -> list[tuple[str, list[int]]]:
         """Themes that these reviews speak of and that are lacking, each with its reviews."""
         reader, new = self.options.reader, self._order.intersection(new, sort=False)
         if not (reader and self._clauses and self._themes and len(new)):
@@ -167,10 +167,10 @@ class Sorting:
         sample = self._clauses.of_reviews(new[:_MOST_SEARCHED])
         if not (found := find_themes(sample, self.mentions, reader, given=self._themes)):
             return []
-        weights, counts = with_opinions(reader.weights(found)), np.zeros(len(found), int)
+        weights, reviews = with_opinions(reader.weights(found)), [list[int]() for _ in found]
         for chunk in self._clauses.of_reviews(new).chunks():
-            counts += (
-                (chunk.best(chunk.probabilities(weights))[0] >= reader.threshold).any(-1).sum(0)
-            )
+            has = (chunk.best(chunk.probabilities(weights))[0] >= reader.threshold).any(-1)
+            for own, flags in zip(reviews, has.T, strict=True):
+                own += chunk.reviews[flags].tolist()
         fewest = max(_PROPOSED_SHARE * len(new), _FEWEST_PROPOSED)
-        return [(name, int(n)) for name, n in zip(found, counts, strict=True) if n >= fewest]
+        return [(name, own) for name, own in zip(found, reviews, strict=True) if len(own) >= fewest]

@@ -31,7 +31,7 @@ function soughtClauses(review) {
 }
 
 function isChosen(review) {
-  const { since, until, rating, outside, status, row, search } = chosen;
+  const { since, until, rating, outside, status, rows, search } = chosen;
   const inGroups = review.groups.every((name, n) => [name, ""].includes(chosen[`group${n}`]));
   const inDates = (!since || review.date >= since) && (!until || review.date <= until);
   const words = folded(search).split(/\s+/).filter(Boolean);
@@ -40,7 +40,7 @@ function isChosen(review) {
     (!(since || until) || (review.date !== null && inDates !== (outside === "dates"))) &&
     (!rating || (review.rating !== null && (rating === "rated" || review.rating === +rating))) &&
     (!status || (status === "earlier" ? review.status !== "added" : review.status === status)) &&
-    (!row || review.row === +row) &&
+    (!rows || ` ${rows} `.includes(` ${review.row} `)) &&
     words.every((word) => (review.folded ??= folded(review.text)).includes(word))
   );
 }
