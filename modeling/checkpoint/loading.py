@@ -166,6 +166,6 @@ def load_ready(ready: ReadyModel, kind: Any) -> AbsaModel:
     processor = kind.processor_class.class_for(saved)
     arguments = inspect.signature(processor).parameters.keys() & saved.keys()
     model.processor = processor(tokenizer, **{name: saved[name] for name in arguments})
-    model.config.update({**saved.get("config", {}), "half_precision": True})
+    model.config.half_precision = True
     model.training_texts = TrainingTexts.load(folder)
     return model.eval()

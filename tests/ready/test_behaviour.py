@@ -110,6 +110,14 @@ def test_a_word_or_two_with_no_stop(read, texts, polarity):
         assert all(span["end"] <= len(text) for o in opinions for span in o["expression"])
 
 
+def test_capitals_and_html_change_nothing(read):
+    plain = "the strap wasn't comfy, but the driver was kind."
+    marked = "<p>the <b>strap</b> wasn&#39;t comfy,&nbsp;but the driver was <i>kind</i>.</p>"
+    for opinions in read([plain.upper(), marked]):
+        found = {(text.lower(), polarity) for text, polarity in verdicts(opinions)}
+        assert found == {("strap", "negative"), ("driver", "positive")}
+
+
 def test_the_readmes_example(read):
     opinions = read("The soup was cold and nobody came.")
     assert [([t["text"] for t in o["target"]], o["polarity"]) for o in opinions] == [

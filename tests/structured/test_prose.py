@@ -41,11 +41,13 @@ def test_an_empty_text_gets_no_stop(roberta):
     ("typed", "prose"),
     [
         ("IT DIDN'T FIT", "it didn't fit."),
-        ("<p>It <i>wasn&#39;t</i>&nbsp;well-<b>made</b></p>", "it wasn't well-made."),
-        ("Delivery👎 box ❤️ yes", "delivery (thumbs down sign) box (heavy black heart) yes."),
+        ("<p>It <i>wasn&#39;t</i>&nbsp;well-<b>made</b></p>", "It wasn't well-made."),
+        ("MY iPAD BROKE", "my ipad broke."),
+        ("I read Emma on TV", "I read Emma on TV."),
+        ("Delivery👎 box ❤️ yes", "Delivery (thumbs down sign) box (heavy black heart) yes."),
     ],
 )
-def test_normalizing_drops_case_and_markup_and_names_emoji(roberta, typed, prose):
+def test_normalizing_drops_shouting_and_markup_and_names_emoji(roberta, typed, prose):
     processor = PairedProcessor(roberta, as_prose=True, normalizes=True)
     [example] = processor.encode([{"text": typed}])
     expected = roberta(f" {prose}", add_special_tokens=False)["input_ids"]
