@@ -1,5 +1,6 @@
 """What the ready models are trained on, and what is kept from them."""
 
+import csv
 import random
 import re
 from collections import Counter
@@ -11,21 +12,32 @@ from typing import Any
 from absahub.dataset_scripts import load_corpus, load_test_set
 from absahub.dataset_scripts.corpora.sample import read_marked
 from absahub.records import Sentence
-from absahub.text.sentences import by_sentence, split_sentences
+from absahub.text.sentences import by_sentence
 from absahub.text.words import split_words, text_key
+from benchmarks.ready import short_texts, teacher
 
 MESSAGES = Path(__file__).parent / "messages"
 REVIEWS = MESSAGES.with_name("reviews")
 # Whole domains that no model trains on. So are books, which is why memd_books is not used.
 VALIDATION_MESSAGES = ("insurers", "trains")
-TEST_MESSAGES = ("gyms", "landlords")
+TEST_INDUSTRIES = ("Banking", "Travel Booking")  # of FABSA
 OTHER_LANGUAGES = tuple(f"rest16_{code}" for code in ("es", "fr", "nl", "ru", "tr"))
-TESTS = ("rest14", "lap14", "arts_rest14", "arts_lap14", "dmaste_book", *OTHER_LANGUAGES)
+_TESTS = ("arts_rest14", "arts_lap14", *OTHER_LANGUAGES)
+_VALIDATED = ("rest14", "lap14", "dmaste_book", "fabsa", "cebab")
+_WITH_THEMES = ("fabsa", "cebab")
+_CUT_TO_PHRASES = ("memd_laptop", "memd_restaurant", "memd_clothing", "dmaste_home", "opener_en")
+_GENERATED = 10_000  # texts in a share of 1
 _LONGEST = 60  # words; the few longer sentences would take a large share of the time
 LABELS = ["negative", "neutral", "positive"]
 NEUTRAL = LABELS.index("neutral")
 _LEAST_TARGET_SHARE = 0.2  # of a word's uses, for it to count as a name of an aspect
 _LEAST_TARGET_COUNT = 4
+# No corpus marks requests, so its sentences that may hold one would teach that they do not.
+_MAY_WISH = re.compile(
+    r"(?i)\b(wish|please|pl[sz]|hope|should|needs?|suggest|if only|(can|could) (you|we)"
+    r"|(would|'d) (be|have been) (nice|good|great|better|helpful|useful|handy)"
+    r"|(would|'d) (have )?(like|love|prefer))\b"
+)
 
 
 def messages(domains: Iterable[str], folder: Path = MESSAGES) -> list[Sentence]:
@@ -39,45 +51,112 @@ def messages(domains: Iterable[str], folder: Path = MESSAGES) -> list[Sentence]:
 
 
 @cache
-def split(corpus: str, name: str) -> list[Sentence]:
+def split(corpus: str, name: str) -> list[Any]:
     return (load_test_set(corpus) if name == "test" else load_corpus(corpus)[name]).to_list()
 
 
+def fabsa(name: str) -> list[Any]:
+    """The test set is every review of `TEST_INDUSTRIES`, and the other splits have none of them."""
+    names = ("train", "validation", "test") if name == "test" else (name,)
+    reviews = (review for each in names for review in split("fabsa", each))
+    return [r for r in reviews if r["id"].startswith(TEST_INDUSTRIES) == (name == "test")]
+
+
+def behaviour(name: str) -> list[dict[str, str]]:
+    """A split of the behavioural suite: each case's `kind`, `text`, and what is `meant`."""
+    with (MESSAGES.with_name("behaviour") / f"{name}.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
 def training_sentences(
-    shares: Mapping[str, float], *, again: bool = False
+    shares: Mapping[str, float], limit: int | None = None
 ) -> dict[str, list[Sentence]]:
-    """By corpus, less every test and validation text.
+    """By source, less every test and validation text. A share over 1 repeats sentences.
 
     Reviews are mostly praise, so `shares` thins out only the sentences that have nothing else.
-    `again` takes plain shares from the other end, which a first pass left out.
     """
-    held = {text_key(text) for text in _held_out_texts()}
     pool = {}
-    for corpus, share in shares.items():
-        sentences = [
-            sentence
-            for sentence in _sentences(corpus, held)
-            if text_key(sentence["text"]) not in held and len(sentence["text"].split()) <= _LONGEST
-        ]
-        random.Random(corpus).shuffle(sentences)
-        cut = round(share * len(sentences))
-        first = [*sentences[:cut], *filter(_is_rare, sentences[cut:])]
-        pool[corpus] = sentences[::-1][:cut] if again else first
+    for source, share in shares.items():
+        rng = random.Random(source)
+        if source in ("fragments", "cut_fragments", "emoji"):
+            pool[source] = _usable(_generated(source, limit or round(share * _GENERATED), rng))
+        elif source in _WITH_THEMES:
+            reviews = _first(share, [r for r in _reviews(source) if not _may_wish(r)], rng)[:limit]
+            complete = source == "fabsa"  # one of its themes is general satisfaction
+            pool[source] = _usable(teacher.corrected(reviews, complete=complete))
+        else:
+            sentences = _usable(_annotated(source))
+            first = _first(share, sentences, rng)
+            own = [*first, *filter(_is_rare, sentences[len(first) :])]
+            # So that a short trial, too, gives the model a head for requests.
+            pool[source] = sorted(own, key=_has_request, reverse=True)[:limit]
     return pool
+
+
+def taught_sentences(
+    corpus: str, labelled: Sequence[Sentence], limit: int | None = None
+) -> list[Sentence]:
+    """The corpus's other sentences, with the teacher's opinions in place of their labels."""
+    known = {text_key(sentence["text"]) for sentence in labelled}
+    reviews = (as_typed(review["text"]) for review in _reviews(corpus) if not _may_wish(review))
+    texts = dict.fromkeys(text for review in reviews for text in teacher.sentences_of(review))
+    others = [text for text in texts if _is_usable(text) and text_key(text) not in known]
+    return [teacher.labelled(text, r.opinions) for text, r in teacher.read(others[:limit]).items()]
+
+
+def _first(share: float, records: list[Any], rng: random.Random) -> list[Any]:
+    """It shuffles `records` first."""
+    rng.shuffle(records)
+    return [records[index % len(records)] for index in range(round(share * len(records)))]
 
 
 def _is_rare(sentence: Sentence) -> bool:
     return any(opinion["polarity"] != "positive" for opinion in sentence.get("opinions", ()))
 
 
-def _sentences(corpus: str, held: set[str]) -> list[Any]:
-    if corpus == "messages":
-        domains = {file.stem for file in MESSAGES.glob("*.txt")}
-        records = messages(sorted(domains - {*VALIDATION_MESSAGES, *TEST_MESSAGES}))
-    elif corpus == "reviews":
-        records = messages(sorted(file.stem for file in REVIEWS.glob("*.txt")), REVIEWS)
+def _has_request(sentence: Sentence) -> bool:
+    return any(opinion.get("request") for opinion in sentence.get("opinions", ()))
+
+
+def _may_wish(record: Sentence) -> bool:
+    return bool(_MAY_WISH.search(record["text"]))
+
+
+def _is_usable(text: str) -> bool:
+    return text_key(text) not in _held_out() and len(text.split()) <= _LONGEST
+
+
+def _usable(sentences: Iterable[Sentence]) -> list[Sentence]:
+    return [sentence for sentence in sentences if _is_usable(sentence["text"])]
+
+
+def _reviews(corpus: str) -> list[Any]:
+    records = fabsa("train") if corpus == "fabsa" else split(corpus, "train")
+    return [record for record in records if text_key(record["text"]) not in _held_out()]
+
+
+def _generated(source: str, count: int, rng: random.Random) -> Iterator[Sentence]:
+    if source == "cut_fragments":
+        phrases = short_texts.cut_phrases(s for name in _CUT_TO_PHRASES for s in _annotated(name))
     else:
-        records = [r for r in split(corpus, "train") if text_key(r["text"]) not in held]
+        phrases = short_texts.written_phrases()
+    # Within a list, a held-out phrase would not be recognised.
+    phrases = [p for p in phrases if _is_usable(f"{p[0]} {p[1]}") and _is_usable(f"{p[1]} {p[0]}")]
+    if source != "emoji":
+        return short_texts.fragments(phrases, count, rng)
+    bare = (s["text"] for s in _annotated("messages") if not s["opinions"])
+    statements = [text.rstrip(".") for text in bare if re.fullmatch(r"[\w ]{10,40}\.?", text)]
+    return short_texts.emoji_texts(phrases, statements, count, rng)
+
+
+@cache
+def _annotated(source: str) -> list[Any]:
+    if is_written := source in ("messages", "reviews"):
+        folder = MESSAGES.with_name(source)
+        domains = {file.stem for file in folder.glob("*.txt")} - {*VALIDATION_MESSAGES}
+        records = messages(sorted(domains), folder)
+    else:
+        records = _reviews(source)
     typed: list[Any] = [record | {"text": as_typed(record["text"])} for record in records]
     sentences = [sentence for record in typed for sentence in by_sentence(record)]
     for sentence in sentences:
@@ -86,17 +165,19 @@ def _sentences(corpus: str, held: set[str]) -> list[Any]:
         if "expression" not in sentence.get("unlabelled", ()):
             # These corpora give a stated fact an expression, so their silence means no opinion.
             sentence["unlabelled"] = ["holder"]
-    if corpus.startswith("dmaste"):
+    if source.startswith("dmaste"):
         add_neutral_mentions(sentences)
-    return sentences
+    return [s for s in sentences if is_written or not ("opinions" in s and _may_wish(s))]
 
 
-def _held_out_texts() -> Iterator[str]:
-    records = [record for corpus in TESTS for record in split(corpus, "test")]
-    records += [*split("dmaste_book", "validation"), *split("mams", "validation")]
-    for record in (*records, *messages([*VALIDATION_MESSAGES, *TEST_MESSAGES])):
-        yield (text := as_typed(record["text"]))
-        yield from (text[part["start"] : part["end"]] for part in split_sentences(text))
+@cache
+def _held_out() -> set[str]:
+    records = [record for corpus in (*_TESTS, *_VALIDATED) for record in split(corpus, "test")]
+    records += [record for corpus in _VALIDATED for record in split(corpus, "validation")]
+    records += [*fabsa("test"), *split("mams", "validation"), *messages(VALIDATION_MESSAGES)]
+    records += [*behaviour("validation"), *behaviour("test")]
+    texts = (as_typed(record["text"]) for record in records)
+    return {text_key(part) for text in texts for part in (text, *teacher.sentences_of(text))}
 
 
 def as_typed(text: str) -> str:
