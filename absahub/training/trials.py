@@ -14,6 +14,7 @@ from absahub.errors import AbsahubError
 from absahub.store.results import Epoch
 from absahub.training.run import Run
 
+_Train = Callable[..., list[Epoch]]
 logger = logging.getLogger(__name__)
 
 
@@ -35,7 +36,7 @@ def attempt(
     logger.info(f"{title}: {', '.join(values)}")
     try:
         runs = make_runs()
-        train = partial(Run.validate_only, state_file=state_file, **options)
+        train: _Train = partial(Run.validate_only, state_file=state_file, **options)
         if len(runs) == 1:
             history = train(runs[0], partial(_prune_by_epoch, trial, runs[0]), logs=logs)
             _record_epochs(trial, runs[0], history)
@@ -68,9 +69,7 @@ def _record_epochs(trial: Trial, run: Run, history: Sequence[Epoch]) -> None:
     trial.set_user_attr("validation", _kept(run, history))
 
 
-def _train_each(
-    trial: Trial, runs: Sequence[Run], train: Callable[..., list[Epoch]], state: Path, logs: Path
-) -> None:
+def _train_each(trial: Trial, runs: Sequence[Run], train: _Train, state: Path, logs: Path) -> None:
     done, metric = trial.user_attrs.get("runs", []), runs[0].metric
     for number, run in enumerate(runs, 1):
         if number > len(done):

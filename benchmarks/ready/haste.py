@@ -14,7 +14,7 @@ def in_haste(text: str, rng: random.Random) -> str:
         if rng.randrange(_WORDS_PER_TYPO):
             return word[0]
         at = rng.randrange(1, len(word[0]) - 1)
-        before, (first, second), after = word[0][:at], word[0][at : at + 2], word[0][at + 2 :]
+        before, first, second, after = word[0][:at], word[0][at], word[0][at + 1], word[0][at + 2 :]
         swapped, dropped = second + first + after, f"{second}{after} "
         return before + rng.choice((swapped, dropped, rng.choice("aeiou") + second + after))
 

@@ -102,7 +102,7 @@ def agreeing(readings: Sequence[Reading], signs: set[str], sure: float) -> dict[
         faint = [(n, o) for n, r in enumerate(readings) for o in r.guesses if o["polarity"] == sign]
         if not faint and (len(readings) > 1 or kept[0]):
             return {}
-        implicit = 0, {"holder": [], "target": [], "expression": []}
+        implicit: tuple[int, Any] = 0, {"holder": [], "target": [], "expression": []}
         number, opinion = max(faint or wrong, key=lambda pair: pair[1]["score"], default=implicit)
         kept[number].append(opinion | {"polarity": sign})
         doubted.discard(number)

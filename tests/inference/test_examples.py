@@ -20,6 +20,7 @@ TEXTS = [
     "",
     "We sat at a table.",
     "Loved it",
+    "GREAT SOUP 👍",
     "The pasta wasn’t bad, but the café's waiter was unbelievably rude for 1.5 hours.",
 ]
 WITHOUT_TORCH = (
