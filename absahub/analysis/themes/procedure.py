@@ -21,7 +21,7 @@ from absahub.analysis.themes.labels import (
     theme_successors,
 )
 from absahub.analysis.themes.learning import cross_fit
-from absahub.analysis.themes.scoring import ClauseTable, Part, with_opinions
+from absahub.analysis.themes.scoring import ClauseTable, Part, contrasted, with_opinions
 from absahub.analysis.themes.shares import Checks, Corrections
 from absahub.analysis.themes.sorting import Answers
 from absahub.analysis.themes.verdicts import apply_verdicts
@@ -148,7 +148,8 @@ class Sorting:
                 checked, labels, answers.scores[checked], answers.flags[checked]
             )
 
-        fits, own = [with_opinions(reader.weights(themes))], clauses.of_reviews(checked)
+        clauses = clauses.for_themes(themes)
+        fits, own = [with_opinions(contrasted(reader.weights(themes)))], clauses.of_reviews(checked)
         place = pd.Index(checked).get_indexer(own.reviews), slice(len(themes))
         if learns := not np.isnan(labels[place]).all():
             fits, held_out = cross_fit(own, labels[place], fits[0])

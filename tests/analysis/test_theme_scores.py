@@ -1,0 +1,39 @@
+"""What an analysis adds to the theme reader's own scores."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from absahub.analysis.themes.scoring import ClauseTable, contrasted
+
+
+def test_a_themes_own_words_are_found_whole_in_any_case_and_script():
+    clauses = {
+        "The FEE is high": "Fees",
+        "Cold coffee": None,
+        "c++ builds (slow)": "C++",
+        "Доставка опоздала": "Delivery",
+        "Недоставка": None,
+        "It was shipped": None,
+        "Two late  parcels": None,
+        "two late parcels.": "Delivery",
+    }
+    themes = {"Fees": [""], "C++": ["a|b"], "Delivery": ["доставка", "late\nparcel"]}
+    table = ClauseTable(pd.DataFrame({"text": list(clauses)}), *[np.zeros(len(clauses))] * 4)
+    assert table.for_themes(themes).named.tolist() == [
+        [name == own for name in themes] for own in clauses.values()
+    ]
+
+
+def test_contrast_takes_away_what_themes_share_and_no_more():
+    def topics(*vectors):
+        weights = np.zeros((len(vectors), 3, 4))
+        weights[:, 0, :3], weights[:, :, 3], weights[:, 1:, 0] = vectors, -6, 2
+        apart = contrasted(weights)
+        assert (apart[:, 1:] == weights[:, 1:]).all() and (apart[..., 3] == -6).all()
+        return apart[:, 0, :3] / 1.15
+
+    for unchanged in ([[3, 4, 0]], [[3, 4, 0], [0, 0, 2]], [[3, 4, 0], [3, 4, 0]]):
+        assert topics(*unchanged) == pytest.approx(np.array(unchanged))
+    # Their cosine is 1/2, so each loses a quarter of the other, and is then scaled by 8/7.
+    assert topics([1, 1, 0], [1, 0, 1]) == pytest.approx(np.array([[6, 8, -2], [6, -2, 8]]) / 7)
