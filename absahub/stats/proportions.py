@@ -9,7 +9,8 @@ _Z = stats.norm.ppf(0.975)
 
 
 def wilson_interval(count: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    return proportion_confint(count, total, method="wilson")
+    low, high = proportion_confint(count, total, method="wilson")
+    return np.round(low, 14), np.round(high, 14)  # so that none of any number starts at exactly 0
 
 
 def net_interval(

@@ -136,10 +136,10 @@ def test_a_check_sheet_of_single_findings_keeps_its_corrections(first, folder):
     soup = "The soup was bad.", "soup", "bad"
     model = 4, "negative", "food"
     lines = [
-        (*soup, "Positive", "food", "no", *model, "r2-a"),
-        (*soup, "negative", "price", "", *model, "r6-b"),
-        (*soup, "negative", "food", "no", *model, "r10-c"),
-        (*soup, "negative", "food", "yes", *model, "r14-d"),
+        (*soup, "Positive", "food", "no", *model, "r1-a"),
+        (*soup, "negative", "price", "", *model, "r5-b"),
+        (*soup, "negative", "food", "no", *model, "r9-c"),
+        (*soup, "negative", "food", "yes", *model, "r13-d"),
     ]
     pd.DataFrame(lines, columns=COLUMNS).to_csv(folder / "check.csv", index=False)
     shares = analyze(folder).tables["summary-by-theme"].set_index("theme")
