@@ -118,7 +118,7 @@ class PairHead(nn.Module):
 
         # What is said of a word: the pairs in which it is the target, by how likely each is.
         weights = filled.masked_fill(~real[..., None], -torch.inf).softmax(1)
-        said = (weights.mT[:, :, None].to(pairs) @ pairs)[:, :, 0]
+        said = (weights.transpose(1, 2)[:, :, None].to(pairs) @ pairs)[:, :, 0]  # ONNX has no mT
         aspect = self.aspect(torch.cat([states, said.to(states)], -1)).float()
         category = self._categories(expression, target, shares, encoded, is_word)
         return PairScores(filled, polarity, holder, ends, aspect, category), tags
