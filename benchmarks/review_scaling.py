@@ -1,4 +1,4 @@
-"""Reviews a second and peak memory of `absahub predict`, for a ready model, by the size of the file.
+"""Reviews a second and peak memory of `absahub predict`, by model and size of file.
 
     python -m benchmarks.review_scaling REVIEWS.csv [--sizes 10000,100000] [--models A,B]
 

@@ -63,7 +63,7 @@ _WORD_PLACES = 64
 class TableReader:
     """A stand-in for the theme reader. A clause's vector has its topics, its sign and its words."""
 
-    name, threshold = "table", 0.4
+    name = "table"
 
     def __init__(self, *options):
         self.read = []

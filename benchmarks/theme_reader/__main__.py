@@ -17,33 +17,33 @@ from absahub.reporting.templates import load_templates
 from absahub.store.checkpoints import TRAINING_TEXTS_FILE
 from absahub.store.files import write_text
 from benchmarks.theme_reader.data import HERE
-from benchmarks.theme_reader.scores import DRAWS, measure_all
+from benchmarks.theme_reader.scores import DRAWS, measure_all, validate
 from benchmarks.theme_reader.training import train
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.theme_reader", description=__doc__)
 parser.add_argument("--work-dir", type=Path, default=Path("runs/ready-models") / THEMES)
 parser.add_argument("--fabsa-themes", type=Path, help="a themes.csv with FABSA's own names")
 parser.add_argument("--score-only", action="store_true", help="score the reader that is shipped")
+parser.add_argument("--validate", action="store_true", help="the same, on the validation sets")
 arguments = parser.parse_args()
 logging.basicConfig(format="%(asctime)s %(message)s")
 logging.getLogger("absahub.training").setLevel(logging.INFO)
 
 ready, work = READY_MODELS[THEMES], arguments.work_dir
-if not arguments.score_only:
+rebuilds = not (arguments.score_only or arguments.validate)
+if rebuilds:
     if not (work / ADAPTER_FILE).exists():
         train(ready, work)
     for name in (ADAPTER_FILE, TRAINING_TEXTS_FILE, "config.json", "processor_config.json"):
         shutil.copyfile(work / name, ready.folder / name)
 
-scores = {}
-for name, figures in measure_all(
-    work, arguments.fabsa_themes and read_themes(arguments.fabsa_themes)
-):
+scores, given = {}, arguments.fabsa_themes and read_themes(arguments.fabsa_themes)
+for name, figures in validate(work) if arguments.validate else measure_all(work, given):
     for own in figures:
         print(name, {key: f"{value:.1%}" for key, value in own.items()}, flush=True)
     scores[name] = figures
 
-if not arguments.score_only:
+if rebuilds:
     metadata = {
         "library_name": "transformers",
         "pipeline_tag": "text-classification",

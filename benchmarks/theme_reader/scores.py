@@ -129,15 +129,17 @@ def measure(
     return [figures([own[0] for own in runs]), *([figures(checked)] if draws else [])]
 
 
-def validation_sets() -> dict[str, tuple[list[Row], Wording]]:
-    """Reviews and themes that it was not trained on, and that no reported score uses."""
+def validate(work: Path) -> Iterator[tuple[str, list[dict[str, float]]]]:
+    """On reviews and wordings that it was not trained on, and that no reported score uses."""
     fabsa = [row for row in splits("fabsa")["validation"] if not is_held_out(row)]
     books = splits(UNSEEN_CORPUS)
-    return {
+    sets = {
         "fabsa": (fabsa, second_wording("fabsa")),
         "books": (books["validation"] + books["train"][:400], second_wording(UNSEEN_CORPUS)),
         "restaurants": (semeval_reviews("rest16", "train"), second_wording("rest16")),
     }
+    for name, (rows, wording) in sets.items():
+        yield name, measure({name: rows}, wording, work / "validation", 1)
 
 
 def measure_all(work: Path, given: Themes | None) -> Iterator[tuple[str, list[dict[str, float]]]]:

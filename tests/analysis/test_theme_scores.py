@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from absahub.analysis.themes.scoring import ClauseTable, contrasted
+from absahub.analysis.themes.shares import reader_error
 
 
 def test_a_themes_own_words_are_found_whole_in_any_case_and_script():
@@ -37,3 +39,13 @@ def test_contrast_takes_away_what_themes_share_and_no_more():
         assert topics(*unchanged) == pytest.approx(np.array(unchanged))
     # Their cosine is 1/2, so each loses a quarter of the other, and is then scaled by 8/7.
     assert topics([1, 1, 0], [1, 0, 1]) == pytest.approx(np.array([[6, 8, -2], [6, -2, 8]]) / 7)
+
+
+def test_the_readers_error_is_what_a_shift_of_its_logits_would_do():
+    logits = np.random.default_rng(0).normal(-3, 3, 1000)
+    share = expit(logits).mean()
+    slope = (expit(logits + 1e-4).mean() - share) / 1e-4
+    sure = reader_error(np.array([0.0, 1.0]))
+    assert sure == reader_error(np.zeros(3)) > 0
+    variance = (reader_error(expit(logits)) - sure) * share * (1 - share)
+    assert variance == pytest.approx((1.25 * slope) ** 2, rel=1e-3)

@@ -3,7 +3,6 @@
 All that follows from them needs only NumPy, so torch is imported only for a text that is new.
 """
 
-import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -30,7 +29,6 @@ class Clauses(NamedTuple):
 
 class Reader(Protocol):
     name: str
-    threshold: float
 
     def clauses(self, texts: Sequence[str], /) -> list[Clauses]: ...
 
@@ -53,7 +51,6 @@ class ReadyReader:
     def __init__(self, device: Any = None, runtime: str = "auto") -> None:
         folder = READY_MODELS[THEMES].folder
         self.name = fingerprint(list(model_identity(THEMES, folder.joinpath).values()))
-        self.threshold = json.loads((folder / "config.json").read_bytes())["threshold"]
         self._options = device, "auto" if runtime == "int8" else runtime
 
     def clauses(self, texts: Sequence[str]) -> list[Clauses]:
@@ -78,7 +75,7 @@ class ReaderCache:
         stored: Path | None = None,
         on_progress: Callable[[int, int], object] | None = None,
     ) -> None:
-        self._reader, self.threshold, self._on_progress = reader, reader.threshold, on_progress
+        self._reader, self._on_progress = reader, on_progress
         self._clauses: dict[str, Clauses] = {}
         self._weights: dict[str, np.ndarray] = {}
         self._used: set[str] = set()

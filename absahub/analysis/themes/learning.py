@@ -14,17 +14,15 @@ from absahub.analysis.themes.scoring import ClauseTable
 
 FOLDS = 5
 # The prior standard deviation of a change, in logits: for one theme, and for all themes at once.
-_OWN = {"vector": 1.5, "bias": 0.7, "opinions": 0.2}
-_SHARED = {"vector": 0.7, "bias": 0.4, "opinions": 0.7}
+_OWN = {"vector": 2.0, "bias": 0.7, "opinions": 0.2}
+_SHARED = {"vector": 1.0, "bias": 0.4, "opinions": 0.7}
 _STEPS = 60
 _TINY = 1e-6
 
 
 class Fits(NamedTuple):
     weights: list[np.ndarray]  # of each fold
-    held_out: (
-        np.ndarray
-    )  # (checked reviews, themes, 2): the scores from the fit that did not see it
+    held_out: np.ndarray  # (checked reviews, themes, 2), each from the fit that did not see it
 
 
 def cross_fit(clauses: ClauseTable, labels: np.ndarray, weights: np.ndarray) -> Fits:

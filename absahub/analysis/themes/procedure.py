@@ -21,7 +21,7 @@ from absahub.analysis.themes.labels import (
     theme_successors,
 )
 from absahub.analysis.themes.learning import cross_fit
-from absahub.analysis.themes.scoring import ClauseTable, Part, contrasted, with_opinions
+from absahub.analysis.themes.scoring import THRESHOLD, ClauseTable, Part, contrasted, with_opinions
 from absahub.analysis.themes.shares import Checks, Corrections
 from absahub.analysis.themes.sorting import Answers
 from absahub.analysis.themes.verdicts import apply_verdicts
@@ -153,11 +153,11 @@ class Sorting:
         place = pd.Index(checked).get_indexer(own.reviews), slice(len(themes))
         if learns := not np.isnan(labels[place]).all():
             fits, held_out = cross_fit(own, labels[place], fits[0])
-        mentions = mentions.assign(theme=answers.read(clauses, fits, reader.threshold, mentions))
+        mentions = mentions.assign(theme=answers.read(clauses, fits, mentions))
         answers.add(mentions[mentions["theme"] == OTHER])
         checks = Checks(checked, labels, answers.scores[checked], answers.flags[checked])
         if learns:
-            checks.scores[place], checks.flags[place] = held_out, held_out >= reader.threshold
+            checks.scores[place], checks.flags[place] = held_out, held_out >= THRESHOLD
         return mentions, checks
 
     def proposals(self, new: pd.Index) -> list[tuple[str, list[int]]]:
@@ -170,7 +170,7 @@ class Sorting:
             return []
         weights, reviews = with_opinions(reader.weights(found)), [list[int]() for _ in found]
         for chunk in self._clauses.of_reviews(new).chunks():
-            has = (chunk.best(chunk.probabilities(weights))[0] >= reader.threshold).any(-1)
+            has = (chunk.best(chunk.probabilities(weights))[0] >= THRESHOLD).any(-1)
             for own, flags in zip(reviews, has.T, strict=True):
                 own += chunk.reviews[flags].tolist()
         fewest = max(_PROPOSED_SHARE * len(new), _FEWEST_PROPOSED)

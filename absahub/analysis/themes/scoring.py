@@ -19,6 +19,7 @@ from absahub.analysis.themes.files import Themes
 SIGNS = -1, 1  # along the last axis of every array of scores
 _CHUNK = 4096  # reviews
 # These were chosen on the validation sets of `benchmarks.theme_reader`.
+THRESHOLD = 0.4
 _NAMED = 2.0  # added to the logit of a theme whose name or example is in the clause
 _OPINION = 1.0  # added to the logit of the polarity of an opinion in the clause
 _RIDGE, _CONTRAST_GAIN = 1.0, 1.15

@@ -11,10 +11,10 @@ from absahub.analysis.themes.scoring import SIGNS
 from absahub.analysis.themes.sorting import Answers
 from absahub.stats.prediction_powered import Corrected, correct
 
-# Both are a `Corrected.error`, and `python -m benchmarks.theme_reader errors` measures them on
-# validation data: with no review checked, and with `SAMPLE`.
-USUAL_ERROR = 1 / 60
-SAMPLE_ERROR = 1 / 330
+# `python -m benchmarks.theme_reader --validate` shows how often the intervals hold with these.
+_LOGIT_ERROR = 1.25  # the standard deviation of a shift that all of a theme's logits share
+_SAMPLE_ERROR = 1 / 400  # the `Corrected.error` that is left once `SAMPLE` reviews are checked
+_OPINIONS_ERROR = 1 / 60  # assumed, for what is counted from opinions and not by the reader
 Corrections = dict[tuple[str, int], Corrected]  # by theme and sign
 
 
@@ -52,19 +52,30 @@ class Checks:
         errors, is_known = labels - with_any(self.scores), ~np.isnan(self.labels[..., 0])
         # A review says whether it complains at all only if it was checked for nearly every theme.
         is_known = np.column_stack([is_known, (~is_known).sum(1) <= 1])
+        by_reader = {*answers.by_reader, ANY} if answers.by_reader else set()
         return {
             (name, sign): correct(
                 flags[:, theme, side],
                 scores[:, theme, side],
                 counted.isin(self.reviews[is_known[:, theme]]),
                 errors[is_known[:, theme], theme, side],
-                USUAL_ERROR,
+                reader_error(scores[:, theme, side]) if name in by_reader else _OPINIONS_ERROR,
             )
             for theme, name in enumerate([*answers.names, ANY])
             for side, sign in enumerate(SIGNS)
         }
 
 
+def reader_error(scores: np.ndarray) -> float:
+    """The `Corrected.error` of a share that nobody checked. It grows with the reader's doubt.
+
+    A small shift of every logit moves the share by that shift times the mean of p(1 - p).
+    """
+    scores = scores.astype(float)
+    share, doubt = scores.mean(), np.mean(scores * (1 - scores))
+    return _SAMPLE_ERROR + (doubt and (_LOGIT_ERROR * doubt) ** 2 / (share * (1 - share)))
+
+
 def expected_error(reviews: int) -> float:
     """What checking the whole sheet would leave of the model's error."""
-    return SAMPLE_ERROR * max(1 - SAMPLE / max(reviews, 1), 0)
+    return _SAMPLE_ERROR * max(1 - SAMPLE / max(reviews, 1), 0)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from absahub.analysis.themes.files import OTHER
-from absahub.analysis.themes.scoring import SIGNS, ClauseTable, clauses_of_mentions
+from absahub.analysis.themes.scoring import SIGNS, THRESHOLD, ClauseTable, clauses_of_mentions
 
 _SPOKEN_OF = 0.5
 
@@ -22,6 +22,7 @@ class Answers:
     flags: np.ndarray
     first: np.ndarray  # with `last`, the bounds of the evidence in the review's text
     last: np.ndarray
+    by_reader: Sequence[str] = ()  # the themes that the reader scored
 
     @classmethod
     def blank(cls, texts: Sequence[str], names: Sequence[str]) -> Self:
@@ -35,11 +36,11 @@ class Answers:
         self,
         clauses: ClauseTable,
         fits: Sequence[np.ndarray],
-        threshold: float,
         mentions: pd.DataFrame,
     ) -> pd.Series:
         """Fill in the mean of the fits' answers. Return the theme of each mention's clause."""
         count, by_sign = len(fits[0]), []
+        self.by_reader = self.names[:count]
         for chunk in clauses.chunks():
             spoken, probabilities = 0.0, 0.0
             for gates in map(chunk.gates, fits):
@@ -47,12 +48,12 @@ class Answers:
                 probabilities = probabilities + gates[..., :1] * gates[..., 1:] / len(fits)
             scores, best = chunk.best(probabilities)
             own = chunk.reviews, slice(count)
-            self.scores[own], self.flags[own] = scores, scores >= threshold
+            self.scores[own], self.flags[own] = scores, scores >= THRESHOLD
             self.first[own], self.last[own] = (
                 chunk.places[b].to_numpy()[best] for b in ("first", "last")
             )
             topic = np.where(spoken.max(1) >= _SPOKEN_OF, spoken.argmax(1), -1)[:, None]
-            signed = np.where(probabilities.max(1) >= threshold, probabilities.argmax(1), topic)
+            signed = np.where(probabilities.max(1) >= THRESHOLD, probabilities.argmax(1), topic)
             by_sign.append(np.column_stack([signed[:, 0], topic, signed[:, 1]]))
         pairs = clauses_of_mentions(clauses.places, mentions)
         signs = mentions["sign"][pairs["mention"]].to_numpy()
