@@ -23,9 +23,10 @@ from absahub.analysis.inputs.export import ColumnOptions, read_export, save_fram
 from absahub.analysis.mentions import label_signs
 from absahub.analysis.names import AspectFilter
 from absahub.analysis.reading import Reading
-from absahub.analysis.themes.clauses import ReaderCache, ReadyReader
+from absahub.analysis.themes.clauses import ReaderCache
 from absahub.analysis.themes.files import Themes
 from absahub.analysis.themes.procedure import ThemeOptions
+from absahub.analysis.themes.ready_reader import ReadyReader
 from absahub.analysis.vectors import TextVectors
 from absahub.errors import AbsahubError
 from absahub.inference.progress import log_statuses

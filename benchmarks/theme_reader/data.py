@@ -186,7 +186,7 @@ def _target_rows(corpus: str) -> list[Row]:
     rows = []
     for review in _training_rows(corpus, "structured"):
         for sentence in by_sentence(review):  # type: ignore[arg-type]
-            text, labels = sentence["text"], []
+            text, labels = sentence["text"], list[Row]()
             for opinion in sentence["opinions"]:
                 target, expression = (
                     " ".join(text[span["start"] : span["end"]] for span in spans).lower()

@@ -23,7 +23,7 @@ def reader_data(report: Report) -> dict[str, Any]:
         by_review[line.review].append(own)
     reviews, groups = [], study.groups.loc[held].to_numpy().tolist()
     for review, own_groups in zip(study.reviews.loc[held].itertuples(), groups, strict=True):
-        day, rating = getattr(review, "date", None), getattr(review, "rating", None)
+        day, rating = getattr(review, "date", None), getattr(review, "rating", float("nan"))
         about = (
             None if pd.isna(day) else f"{day:%Y-%m-%d}",
             None if pd.isna(rating) else round(rating, 1),

@@ -224,7 +224,7 @@ def describe_intervals(study: Study, accuracy: pd.DataFrame) -> str:
         return opening
     top = next(study.shares().itertuples())
     sure = 1 / (1 / size + expected_error(size))
-    low, high = wilson_interval(top.complaint_share * sure, sure)
+    low, high = map(float, wilson_interval(top.complaint_share * sure, sure))
     return (
         f"{opening} Checking {counted(min(SAMPLE, size), 'review')} in labels.csv would narrow "
         f"that of {top.theme} from {percent(top.complaint_low)}–{percent(top.complaint_high)} to "

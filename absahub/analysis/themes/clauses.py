@@ -1,19 +1,13 @@
-"""The theme reader's vectors of clauses and of themes, which are kept for the next run.
-
-All that follows from them needs only NumPy, so torch is imported only for a text that is new.
-"""
+"""The theme reader's vectors of clauses and of themes, which are kept for the next run."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from absahub.analysis.themes.files import Themes
 from absahub.console import progress_bar
-from absahub.ready import READY_MODELS, THEMES
-from absahub.store.checkpoints import model_identity
 from absahub.store.files import fingerprint
 from absahub.text.clauses import theme_wording
 
@@ -38,32 +32,6 @@ class Reader(Protocol):
 
 def in_eight_bits(vectors: np.ndarray) -> np.ndarray:
     return np.rint(127 * vectors / np.abs(vectors).max(1, keepdims=True)).astype(np.int8)
-
-
-@lru_cache(maxsize=1)
-def _load(device: Any, runtime: str) -> Any:
-    from absahub.inference.pipelines import pipeline
-
-    return pipeline(THEMES, device=device, runtime=runtime).model
-
-
-class ReadyReader:
-    def __init__(self, device: Any = None, runtime: str = "auto") -> None:
-        folder = READY_MODELS[THEMES].folder
-        self.name = fingerprint(list(model_identity(THEMES, folder.joinpath).values()))
-        self._options = device, "auto" if runtime == "int8" else runtime
-
-    def clauses(self, texts: Sequence[str]) -> list[Clauses]:
-        return [
-            Clauses(
-                np.array([(span["start"], span["end"]) for span in spans], np.int32).reshape(-1, 2),
-                in_eight_bits(vectors),
-            )
-            for spans, vectors in _load(*self._options).encode_clauses(texts)
-        ]
-
-    def weights(self, wordings: Sequence[str]) -> np.ndarray:
-        return _load(*self._options).encode_themes(wordings)
 
 
 class ReaderCache:

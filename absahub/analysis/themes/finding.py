@@ -49,7 +49,7 @@ class _Picking:
         usual = max(_LEAST_SHARE * reviews, min(_FEWEST_REVIEWS, np.ceil(reviews / 10)))
         self.fewest = 1 if count else usual
         self.taken = {fold_text(name) for name in (*given, ANY, OTHER)}
-        self.picked = list(self._found_in(given).any(-1).T) if given else []
+        self.picked = list(self._found_in(given).max(-1).T) if given else []
         self.covered = np.any([np.zeros(len(clauses.places), bool), *self.picked], 0)
         self.general = self._found_in({GENERAL: catalogue()[GENERAL]}).any((1, 2))
 
@@ -63,7 +63,7 @@ class _Picking:
         names, found = list(candidates), self._found_in(candidates)
         # Complaints weigh as much as all the praise, since they are what the themes are for.
         complaints, praise = np.maximum(found.any(1).sum(0), 1)
-        worth, has = found @ [np.clip(praise / complaints, 1, 5), 1], found.any(-1)
+        worth, has = found @ [np.clip(praise / complaints, 1, 5), 1], found.max(-1)
         is_open = np.array([fold_text(name) not in self.taken for name in names])
         is_open &= has[self.general].sum(0) <= _MOST_SHARED * has.sum(0)
         chosen: dict[str, list[str]] = {}

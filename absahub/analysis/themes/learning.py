@@ -57,7 +57,7 @@ def fit(clauses: ClauseTable, labels: np.ndarray, weights: np.ndarray) -> np.nda
         value = -np.log(np.where(has, scores, 1 - scores))[is_known].sum()
         slope = np.where(has, -1, scores / (1 - scores)) * is_known  # by the log of the score
         by_gate = np.zeros(gates.shape, np.float32)
-        for gate in (0, sides + 1):
+        for gate in (np.zeros_like(sides), sides + 1):
             np.add.at(by_gate, (best, themes, gate), slope * (1 - gates[best, themes, gate]))
         by_gate[clauses.is_settled, :, 1:] = 0
         gradient = np.tensordot(by_gate, clauses.features, (0, 0))

@@ -170,7 +170,7 @@ class Sorting:
             return []
         weights, reviews = with_opinions(reader.weights(found)), [list[int]() for _ in found]
         for chunk in self._clauses.of_reviews(new).chunks():
-            has = (chunk.best(chunk.probabilities(weights))[0] >= THRESHOLD).any(-1)
+            has = (chunk.best(chunk.probabilities(weights))[0] >= THRESHOLD).max(-1)
             for own, flags in zip(reviews, has.T, strict=True):
                 own += chunk.reviews[flags].tolist()
         fewest = max(_PROPOSED_SHARE * len(new), _FEWEST_PROPOSED)

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 from pyarrow.compute import match_substring_regex
 from scipy.special import expit
 
@@ -50,8 +51,8 @@ class ClauseTable:
         """A clause that only holds a request is settled too, as neither complaint nor praise."""
         found = reader.clauses([part.text for part in parts])
         counts = [len(clauses.spans) for clauses in found]
-        reviews, offsets, _, follows = zip(*parts, strict=True)
-        reviews, offsets, follows = (np.repeat(c, counts) for c in (reviews, offsets, follows))
+        numbers = [(part.review, part.offset, part.follows_opinions) for part in parts]
+        reviews, offsets, follows = (np.repeat(c, counts) for c in zip(*numbers, strict=True))
         spans = np.concatenate([clauses.spans for clauses in found]) + offsets[:, None]
         places = pd.DataFrame({"review": reviews, "first": spans[:, 0], "last": spans[:, 1]})
         places["text"] = [
@@ -82,7 +83,7 @@ class ClauseTable:
         arrays = self.vectors, self.opinions, self.is_settled, self.named
         return type(self)(places, *(array[rows] for array in arrays))
 
-    def of_reviews(self, reviews: Sequence[int]) -> Self:
+    def of_reviews(self, reviews: ArrayLike) -> Self:
         return self.take(np.flatnonzero(self.places["review"].isin(reviews)))
 
     @cached_property

@@ -42,10 +42,11 @@ class Answers:
         count, by_sign = len(fits[0]), []
         self.by_reader = self.names[:count]
         for chunk in clauses.chunks():
-            spoken, probabilities = 0.0, 0.0
+            spoken = np.zeros((len(chunk.places), count))
+            probabilities = np.zeros((*spoken.shape, len(SIGNS)))
             for gates in map(chunk.gates, fits):
-                spoken = spoken + gates[..., 0] / len(fits)
-                probabilities = probabilities + gates[..., :1] * gates[..., 1:] / len(fits)
+                spoken += gates[..., 0] / len(fits)
+                probabilities += gates[..., :1] * gates[..., 1:] / len(fits)
             scores, best = chunk.best(probabilities)
             own = chunk.reviews, slice(count)
             self.scores[own], self.flags[own] = scores, scores >= THRESHOLD

@@ -54,7 +54,8 @@ def apply_verdicts(
             mentions.loc[own, ["label", "sign"]] = labels[label], sign
             mentions.loc[own, "theme"] = theme or mentions.loc[own, "theme"]
             theme = theme or next(iter(mentions.loc[own, "theme"]), None)
-            confirmed += [(review, theme, sign)] * bool(theme and sign)
+            if theme and sign:
+                confirmed.append((review, theme, sign))
     for review, theme, sign in confirmed:
         place = review, answers.names.index(theme), int(sign > 0)
         answers.flags[place], answers.scores[place] = True, 1.0
