@@ -142,6 +142,12 @@ def test_a_review_is_known_again(save, change, expected):
     assert tuple(map(len, match_reviews(old, new))) == expected
 
 
+def test_whole_numbers_may_gain_a_point(save):
+    frame = export(range(20)).assign(id=range(20))
+    files = [save(frame, "a.csv"), save(frame.astype({"id": float}), "b.csv")]
+    assert read_export(files, ColumnOptions()).overlap == 20
+
+
 def test_short_answers_in_two_files_are_one_only_where_the_files_overlap(save):
     def count(first, second):
         frames = (pd.concat([export(n)[["text"]], short]) for n in (first, second))

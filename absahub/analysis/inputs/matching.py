@@ -31,7 +31,7 @@ def review_hashes(
     texts: Sequence[str], cells: pd.DataFrame, days: pd.Series | None
 ) -> pd.DataFrame:
     """A row for each review. `cells` are those beside its text."""
-    columns = {fold(name): own.map(str.strip) for name, own in cells.items()}
+    columns = {fold(name): own.map(_plain) for name, own in cells.items()}
     ids = (n for n, own in columns.items() if _ID_NAME.fullmatch(n) and own.is_unique and all(own))
     if name := next(ids, None):
         columns[_ID] = columns.pop(name)
@@ -40,6 +40,11 @@ def review_hashes(
     columns[_TEXT] = [" ".join(text.split()) for text in texts]
     table = pd.DataFrame({name: _hashed(own) for name, own in columns.items()}, cells.index)
     return table.assign(**{_LONG: np.fromiter(map(is_long, texts), np.int64)})
+
+
+def _plain(cell: str) -> str:
+    """pandas writes 5 as "5.0" once its column has an empty cell."""
+    return cell.strip().removesuffix(".0")
 
 
 def _hashed(cells: Iterable[str]) -> np.ndarray:
