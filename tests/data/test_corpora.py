@@ -174,7 +174,7 @@ def test_pins_agree_with_the_mirror_manifest(corpora):
     known = {(m["corpus"], m["repo"], m["commit"], m["path"], m["bytes"]) for m in manifest}
     pins = {(c.id, f.repo, f.commit, f.path, f.size) for c in CORPORA.values() for f in c.files}
     pins = {(id.replace("rest14_categories", "rest14"), *file) for id, *file in pins}
-    assert len(pins) == 109 and pins <= known
+    assert len(pins) == 117 and pins <= known
 
 
 @pytest.mark.parametrize("name", [name for name in CORPORA if name.startswith("sample-")])
