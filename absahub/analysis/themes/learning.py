@@ -14,8 +14,8 @@ from absahub.analysis.themes.scoring import ClauseTable
 
 FOLDS = 5
 # The prior standard deviation of a change, in logits: for one theme, and for all themes at once.
-_OWN = {"vector": 2.0, "bias": 0.7, "opinions": 0.2}
-_SHARED = {"vector": 1.0, "bias": 0.4, "opinions": 0.7}
+_OWN = {"vector": 1.0, "bias": 0.7, "opinions": 0.2}
+_SHARED = {"vector": 0.5, "bias": 0.4, "opinions": 0.5}
 _STEPS = 60
 _TINY = 1e-6
 
