@@ -100,9 +100,17 @@ def test_the_metric_is_micro_f1_of_pairs():
 
 
 def test_clauses_and_wordings():
-    text = "Fast, cheap and well-made, but the lid broke. Ok"
-    clauses = [text[span["start"] : span["end"]] for span in split_clauses(text)]
-    assert clauses == ["Fast, cheap and well-made,", "but the lid broke.", "Ok"]
+    clauses = [
+        "Fast, well-made and neat,",
+        "but the lid broke.",
+        "Ok.",
+        "Dear",
+        "but good.",
+        "Low fees,",
+        "slow app",
+    ]
+    text = " ".join(clauses)
+    assert [text[span["start"] : span["end"]] for span in split_clauses(text)] == clauses
     assert theme_wording("FOOD#STYLE_OPTIONS", []) == "FOOD STYLE OPTIONS"
     assert theme_wording("price", ["price", "fees", "dear"]) == "price: fees; dear"
 

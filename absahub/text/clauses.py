@@ -8,12 +8,11 @@ from absahub.records import Span
 from absahub.text.sentences import cut_to_length, sentence_words
 from absahub.text.words import Word
 
-_FEWEST_WORDS, _MOST_WORDS = 3, 24
+_FEWEST_WORDS, _MOST_WORDS = 2, 24
 _PAUSE = regex.compile(r"[\p{Terminal_Punctuation}…–—]|-+$")
 # A needless cut does little harm, since each clause is read with the rest of its review.
-_CONJUNCTION = regex.compile(
-    r"(?i)and|but|however|although|though|whereas|aber|und|mais|et|pero|y|ma|mas|maar|но|ama"
-)
+_AND = regex.compile(r"(?i)and|und|et|y")
+_BUT = regex.compile(r"(?i)but|however|although|though|whereas|aber|mais|pero|ma|mas|maar|но|ama")
 
 
 def split_clauses(text: str) -> list[Span]:
@@ -30,11 +29,12 @@ def _clauses(words: list[Word]) -> Iterator[list[Word]]:
     is_word = [word.form[0].isalnum() for word in words]
     first, before, after = 0, 0, sum(is_word)
     for index, word in enumerate(words):
-        if is_word[index] and min(before, after) >= _FEWEST_WORDS:
+        if is_word[index] and before and after > 1:
             last = words[index - 1]
             is_hyphen = last.form == "-" and word.start == last.end
             is_pause = _PAUSE.match(last.form) and not is_hyphen
-            if is_pause or (_CONJUNCTION.fullmatch(word.form) and after > _FEWEST_WORDS):
+            may_cut = is_pause or (_AND.fullmatch(word.form) and after > _FEWEST_WORDS)
+            if _BUT.fullmatch(word.form) or (may_cut and before >= _FEWEST_WORDS):
                 yield words[first:index]
                 first, before = index, 0
         before, after = before + is_word[index], after - is_word[index]

@@ -30,7 +30,7 @@ def test_a_worked_case(cli, request, write_csv, read_csv, tmp_path, model, argum
     arguments = [*arguments, "--output-dir", out, "--group-by", "product"]
     status, printed, err = cli("analyze", checkpoint, write_csv(*REVIEWS), *arguments)
     assert (status, "5 rows: 4 ok, 1 blank_text." in err) == (0, True), err
-    assert printed.startswith("The commonest complaint is about soup, in 25% of reviews")
+    assert printed.startswith("The commonest complaints are about soup (25% of reviews), and room")
     documented = "report.html report.xlsx charts/themes.png themes.csv labels.csv findings.csv"
     assert all((out / name).is_file() for name in documented.split())
 

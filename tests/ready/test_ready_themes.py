@@ -7,11 +7,12 @@ from absahub.analysis.themes.files import GENERAL
 
 
 def test_it_reads_any_themes_and_shows_the_clause():
-    read, text = absahub.pipeline("ready-themes"), "Cheap, but it came a week late."
+    read = absahub.pipeline("ready-themes")
+    text = "Good price, but the parcel came a week late."
     found = read(text, themes={"price": ["cost"], "delivery": ["shipping"]})
     assert [(f["theme"], f["polarity"], text[f["start"] : f["end"]]) for f in found] == [
-        ("price", "positive", "Cheap,"),
-        ("delivery", "negative", "but it came a week late."),
+        ("price", "positive", "Good price,"),
+        ("delivery", "negative", "but the parcel came a week late."),
     ]
 
 
