@@ -101,7 +101,8 @@ def test_the_metric_is_micro_f1_of_pairs():
 
 def test_clauses_and_wordings():
     clauses = [
-        "Fast, well-made and neat,",
+        "Fast, well-made",
+        "and very neat,",
         "but the lid broke.",
         "Ok.",
         "Dear",
