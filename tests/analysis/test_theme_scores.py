@@ -48,4 +48,5 @@ def test_the_readers_error_is_what_a_shift_of_its_logits_would_do():
     sure = reader_error(np.array([0.0, 1.0]))
     assert sure == reader_error(np.zeros(3)) > 0
     variance = (reader_error(expit(logits)) - sure) * share * (1 - share)
-    assert variance == pytest.approx((1.25 * slope) ** 2, rel=1e-3)
+    shift = 2.5 * (1 - expit(logits).var() / (share * (1 - share)))
+    assert variance == pytest.approx((shift * slope) ** 2, rel=1e-3)

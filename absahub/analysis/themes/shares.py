@@ -12,7 +12,7 @@ from absahub.analysis.themes.sorting import Answers
 from absahub.stats.prediction_powered import Corrected, correct
 
 # `python -m benchmarks.theme_reader --validate` shows how often the intervals hold with these.
-_LOGIT_ERROR = 1.25  # the standard deviation of a shift that all of a theme's logits share
+_LOGIT_ERROR = 2.5  # the standard deviation of a shift of a theme's logits, at the most doubt
 _SAMPLE_ERROR = 1 / 400  # the `Corrected.error` that is left once `SAMPLE` reviews are checked
 _OPINIONS_ERROR = 1 / 60  # assumed, for what is counted from opinions and not by the reader
 Corrections = dict[tuple[str, int], Corrected]  # by theme and sign
@@ -69,11 +69,15 @@ class Checks:
 def reader_error(scores: np.ndarray) -> float:
     """The `Corrected.error` of a share that nobody checked. It grows with the reader's doubt.
 
-    A small shift of every logit moves the share by that shift times the mean of p(1 - p).
+    A small shift of every logit moves the share by that shift times the mean of p(1 - p). The
+    shift is larger for a theme whose reviews the reader hardly tells from the others.
     """
     scores = scores.astype(float)
-    share, doubt = scores.mean(), np.mean(scores * (1 - scores))
-    return _SAMPLE_ERROR + (doubt and (_LOGIT_ERROR * doubt) ** 2 / (share * (1 - share)))
+    doubt, most_doubt = np.mean(scores * (1 - scores)), scores.mean() * (1 - scores.mean())
+    if not doubt:
+        return _SAMPLE_ERROR
+    shift = _LOGIT_ERROR * doubt / most_doubt
+    return _SAMPLE_ERROR + (shift * doubt) ** 2 / most_doubt
 
 
 def expected_error(reviews: int) -> float:
