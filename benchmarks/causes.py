@@ -1,9 +1,10 @@
 """How many planted causes `analyze` recovers among real reviews.
 
-    python -m benchmarks.causes FOLDER [test|tuning] [CHECKPOINT]
+    python -m benchmarks.causes FOLDER [rides|banking|travel] [CHECKPOINT]
 
-Each wording is a review of its own, among those of one of FABSA's industries. The tuning set chose
-the settings. FOLDER keeps the opinions, so a second run is quick. It needs ABSAHUB_CORPORA.
+Each wording is a review of its own, among those of one of FABSA's industries. `rides` is the test,
+and the other two sets chose the settings. FOLDER keeps the opinions, so a second run is quick. It
+needs ABSAHUB_CORPORA.
 """
 
 import os
@@ -15,7 +16,7 @@ import pandas as pd
 import absahub
 
 FABSA = "kontonag86/fabsa-dataset/data/fabsa_dataset.csv"
-INDUSTRIES = {"test": "Banking", "tuning": "Travel Booking"}
+INDUSTRIES = {"rides": "Ride Hailing", "banking": "Banking", "travel": "Travel Booking"}
 PURITY = 0.8
 FEWEST_FOUND = 1 / 3  # of a cause's wordings, in one group
 
@@ -43,7 +44,7 @@ def recovered(truth: pd.Series, groups: list[tuple[str, list[int]]]) -> pd.DataF
     return table.assign(recovered=(table["found"] >= FEWEST_FOUND) & (table["purity"] >= PURITY))
 
 
-def main(folder: str, part: str = "test", checkpoint: str = "ready") -> None:
+def main(folder: str, part: str = "rides", checkpoint: str = "ready") -> None:
     frame = reviews(part)
     causes = absahub.analyze(checkpoint, frame[["text"]], folder).tables["causes"]
     rows = ([int(row) - 1 for row in cell.split()] for cell in causes["rows"])

@@ -20,8 +20,8 @@ from absahub.text.privacy import MASK
 _CLAUSE = ["review", "first", "last", "context"]
 _FEWEST_COMPLAINTS, _FEWEST_REQUESTS = 3, 2
 _LEAST_SHARE = 0.0005  # of the reviews
-# The least mean cosine between two clusters that are joined. benchmarks.causes chose them.
-_ENGLISH_SIMILARITY, _MULTILINGUAL_SIMILARITY = 0.42, 0.5
+# The least mean cosine between two clusters that are joined. benchmarks.causes chose the first.
+_ENGLISH_SIMILARITY, _MULTILINGUAL_SIMILARITY = 0.46, 0.5
 _MAX_CLUSTERED = 5000  # clauses; the others join the cluster that they are near
 _MOSTLY_ENGLISH = 0.8
 _LABEL_WORDS = 3, 7
