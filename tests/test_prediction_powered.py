@@ -34,6 +34,13 @@ def test_with_none_or_all_checked_the_count_stands():
     assert (every.weights.mean(), every.error) == (0.2, 0)
 
 
+def test_a_few_checks_outweigh_a_record_that_they_refute():
+    """The model finds none of the half that is true."""
+    truth, scores = np.arange(1000) % 2 == 0, np.zeros(1000)
+    assert corrected(truth, scores, 30).weights.mean() == pytest.approx(0.5, abs=0.03)
+    assert corrected(truth, scores, 1).weights.mean() < 0.02
+
+
 @pytest.mark.parametrize("size", [600, 20_000])
 @pytest.mark.parametrize(("mean", "bias"), [(-2, 0), (-2, 2.5), (0, -3), (-8, 0), (-6, -3)])
 def test_intervals_hold_the_share_however_biased_the_model(size, mean, bias):

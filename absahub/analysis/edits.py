@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from absahub.analysis.engine import write_table
-from absahub.analysis.themes.files import OWN_COLUMNS, Themes, choose_themes, read_themes
+from absahub.analysis.themes.files import CHECKED, OWN_COLUMNS, Themes, choose_themes, read_themes
 from absahub.analysis.themes.labels import Sheet, read_sheet
 from absahub.dataset_scripts.readers.check_sheet import Verdict, is_check_sheet, read_verdicts
 from absahub.errors import AbsahubError
@@ -56,6 +56,8 @@ class Edits:
         _, sheet, _ = self.read()
         if sheet.path and not sheet.reviews:
             logger.warning(f"No row of {sheet.path} counts yet. Write yes under checked.")
+        if sheet.path and (own := self._users(LABELS)) and not own.samefile(sheet.path):
+            logger.warning(f"The labels are those of {sheet.path}, so {own} is not used.")
 
     def last_themes(self) -> Themes | None:
         """Those that the last run wrote down. They stay, so earlier months keep their figures."""
@@ -73,6 +75,11 @@ class Edits:
             return None
         return THEMES_USED if self._users(THEMES) else THEMES
 
+    def _has_copied_labels(self) -> bool:
+        """Whether labels.csv holds those of an earlier `checked`, which may be gone by now."""
+        file = self.folder.stored_file(LABELS)
+        return bool(file and read_sheet(open_table(file, expect=OWN_COLUMNS)).reviews)
+
     def write(self, themes: pd.DataFrame, sheet: pd.DataFrame, staged: Path) -> None:
         """The last thing to do before publishing, so that an edit saved until then is seen."""
         if name := self._themes_name():
@@ -82,7 +89,13 @@ class Edits:
             logger.info(f"{self._users(THEMES)} is yours, so the themes of this run go to {name}.")
         elif self.themes is None and self._was_read(THEMES):
             logger.info(f"The themes are yours, from {self._users(THEMES)}.")
-        if not (self._users(LABELS) or self._was_read(LABELS)):
+        if not sheet[CHECKED].eq("yes").any() and self._has_copied_labels():
+            file = self.folder.folder / LABELS
+            logger.warning(
+                f"{file} has the labels of an earlier --checked, which this run did not use. "
+                f"Pass --checked {file}, or delete it."
+            )
+        elif not (self._users(LABELS) or self._was_read(LABELS)):
             self.folder.add([LABELS])
             write_table(sheet, staged / LABELS)
         if not self._was_read(CHECK):

@@ -44,7 +44,9 @@ def correct(
     smoothed = (found * sample + 1) / (sample + 2)
     error = variance / (smoothed * (1 - smoothed))
     # A few checks say less than the model's record elsewhere, so the two are weighed together.
-    prior = max(1 - sample / _ENOUGH, 0) / usual_error
+    # Where they differ by over two standard errors, that record does not hold here.
+    gap = (found - flags[rest].mean()) ** 2 / (smoothed * (1 - smoothed))
+    prior = max(1 - sample / _ENOUGH, 0) / max(usual_error, gap - 4 * error)
     share = (found / error + flags[rest].mean() * prior) / (1 / error + prior)
     error = min(rest.mean() ** 2 / (1 / error + prior), max(1 / sample - 1 / size, 1 / size))
     weights = flags.astype(float)

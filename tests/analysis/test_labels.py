@@ -11,6 +11,7 @@ import absahub
 from absahub import AbsahubError
 from absahub.analysis import engine
 from absahub.analysis.themes.files import catalogue
+from absahub.analysis.themes.labels import CheckedReview, Sheet, match_reviews, theme_successors
 from absahub.dataset_scripts.readers.check_sheet import COLUMNS
 from absahub.dataset_scripts.user.reading import read_file
 
@@ -111,6 +112,54 @@ def test_labels_outlive_a_renamed_theme_and_their_own_reviews(folder):
     for _ in range(2):
         later = analyze(folder, export(SIZE, first=SIZE - 20))
         assert delivery(later, "Lateness")["complaints"] == SIZE / 2
+
+
+def test_a_review_that_is_gone_does_not_count_other_twice(read, tmp_path, caplog):
+    frame = export(80).replace({"text": {SAID[3]: "Rude waiter."}}, regex=True)
+    analyze(tmp_path, frame[:40], themes=THEMES)
+    table(tmp_path, "labels").assign(checked="yes").to_csv(tmp_path / "labels.csv", index=False)
+    assert delivery(analyze(tmp_path, frame[36:]), "other")["complaint_share"] == pytest.approx(
+        0.25, abs=0.02
+    )
+    assert "lacks the text of 36 of the 40" in caplog.text
+
+
+def test_odd_theme_names_and_rows_that_were_pasted_twice(read, tmp_path):
+    frame = export(8).replace({"text": {SAID[3]: "Rude waiter."}}, regex=True)
+    analyze(tmp_path, frame, themes={"+food": ["soup"], "other": ["card"]})
+    sheet = table(tmp_path, "labels").assign(checked="yes")
+    pd.concat([sheet, sheet]).to_csv(tmp_path / "labels.csv", index=False)
+    accuracy = analyze(tmp_path, frame).tables["accuracy"][["theme", "recall", "checked"]]
+    assert accuracy.to_numpy().tolist() == [["+food", 1, 8], ["other", 1, 8]]
+
+
+def test_a_grown_export_offers_its_added_reviews_for_checking(folder, tmp_path):
+    check(folder, 200)
+    analyze(folder, export(2 * SIZE), checked=(folder / "labels.csv").rename(tmp_path / "my.csv"))
+    sheet = table(folder, "labels")
+    offered = sheet["row"][sheet["checked"] == ""]
+    assert 70 < len(offered) < 130
+    assert offered.min() > SIZE
+
+
+def test_the_copy_of_a_named_sheet_is_not_lost(folder, tmp_path, caplog):
+    check(folder, 3)
+    analyze(folder, checked=(folder / "labels.csv").rename(tmp_path / "my.csv"))
+    analyze(folder)
+    assert (table(folder, "labels")["checked"] == "yes").sum() == 3
+    assert "which this run did not use" in caplog.text
+
+
+def test_a_text_that_a_spreadsheet_garbled_is_known_by_its_row():
+    reviews = pd.DataFrame({"row": [2, 3, 4], "text": ["Było źle", "Très bon", "很好"]})
+    saved = {"2": "By?o ?le", "3": "TrÃ¨s bon", "4": "不好"}
+    sheet = Sheet("", [CheckedReview(0, row, text, {}) for row, text in saved.items()])
+    assert match_reviews(sheet, reviews) == [0, 1, None]
+
+
+def test_the_labels_of_a_split_theme_go_to_neither_half():
+    halves = {"Taste": ["bland"], "Portions": ["small"]}
+    assert theme_successors(halves, {"food": ["bland", "small"]})["food"] is None
 
 
 def test_labels_vouch_only_for_the_themes_that_they_saw(folder, caplog):

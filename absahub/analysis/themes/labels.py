@@ -52,7 +52,7 @@ def read_sheet(table: Table) -> Sheet:
             f"{table.path} lacks the column {CHECKED if text else TEXT!r}. "
             "Correct the labels.csv that `absahub analyze` wrote, and keep its columns."
         )
-    reviews = []
+    reviews: dict[object, CheckedReview] = {}
     for line in table.strict():
         cells = {column: typed_text(cell) for column, cell in line.values.items()}
         if (answer := fold_text(cells[checked])) not in _IS_CHECKED:
@@ -61,23 +61,26 @@ def read_sheet(table: Table) -> Sheet:
         if _IS_CHECKED[answer]:
             if not cells[text].strip():
                 raise row_error(table.path, line.number, "it is checked, but has no text.")
-            own = {name: cell for name, cell in cells.items() if name not in (row, text, checked)}
-            reviews.append(CheckedReview(line.number, cells.get(row or "", ""), cells[text], own))
-    return Sheet(str(table.path), reviews)
+            own = {typed_text(c): cells[c] for c in cells if c not in (row, text, checked)}
+            review = CheckedReview(line.number, cells.get(row or "", ""), cells[text], own)
+            reviews[review.row or line.number, review.text] = review  # a later copy outranks it
+    return Sheet(str(table.path), list(reviews.values()))
 
 
 def theme_successors(themes: Themes, earlier: Themes) -> dict[str, str | None]:
     """Today's name for each theme that there has been, by its folded name.
 
     A theme that is gone lives on in the one that has most of its examples, if there is one.
+    The labels of one that was split in halves fit neither.
     """
     examples = {name: set(map(fold_text, own)) for name, own in themes.items()}
     successors: dict[str, str | None] = {}
     for name, own in earlier.items():
         old = set(map(fold_text, own))
         shared = {new: len(old & examples[new]) for new in themes}
-        heirs = [new for new in themes if 2 * shared[new] >= len(old) > 0]
-        successors[fold_text(name)] = max(heirs, key=shared.__getitem__, default=None)
+        most = max(shared.values(), default=0)
+        heirs = [new for new in themes if shared[new] == most and 2 * most >= len(old) > 0]
+        successors[fold_text(name)] = heirs[0] if len(heirs) == 1 else None
     headings = {fold_text(_heading(name)): name for name in themes}
     return successors | headings | {fold_text(name): name for name in (*themes, OTHER)}
 
@@ -127,10 +130,28 @@ def match_reviews(sheet: Sheet, reviews: pd.DataFrame) -> list[int | None]:
         free[keys[index]][str(reviews.at[index, "row"])] = index
     # Many people write the same few words, so the row decides among those.
     same_row = [free[key].pop(r.row, None) for key, r in zip(wanted, sheet.reviews, strict=True)]
-    return [
+    matches = [
         free[key].pop(next(iter(free[key])), None) if index is None and free[key] else index
         for key, index in zip(wanted, same_row, strict=True)
     ]
+    left = reviews[~reviews.index.isin(matches)]
+    by_row = dict(zip(left["row"].astype(str), left.index, strict=True))
+    for place, (key, review) in enumerate(zip(wanted, sheet.reviews, strict=True)):
+        is_open = matches[place] is None and review.row in by_row
+        if is_open and key in _garbled_keys(left.at[by_row[review.row], "text"]):
+            matches[place] = by_row.pop(review.row)
+    if lost := matches.count(None):
+        logger.warning(
+            f"{sheet.path}: the export lacks the text of {lost} of the {len(matches)} checked "
+            "reviews. They are still learnt from, and taken to be like its own."
+        )
+    return matches
+
+
+def _garbled_keys(text: str) -> list[str]:
+    """Those of the text once a spreadsheet has saved it as Windows-1252, or opened it as that."""
+    saved = (text.encode(encoding, "replace") for encoding in ("cp1252", "utf-8"))
+    return [text_key(own.decode("cp1252", "ignore")) for own in saved]
 
 
 def random_order(texts: pd.Series) -> pd.Index:

@@ -110,15 +110,17 @@ class Sorting:
         answers = Answers.blank(texts, list(themes))
         successors = theme_successors(themes, options.earlier_themes)
         labels = label_array(options.sheet, answers.names, successors)
-        if not options.reader:  # nothing can read a review that the export no longer has
-            labels[checked >= len(self.export.rows)] = np.nan
-        mentions, checks = self._answer(answers, labels)
+        # A review that the export no longer has lacks opinions, so only a reader can answer for it.
+        usable, is_gone = labels.copy(), checked >= len(self.export.rows)
+        usable[is_gone, answers.names.index(OTHER) if options.reader else slice(None)] = np.nan
+        mentions, checks = self._answer(answers, usable)
         mentions = apply_verdicts(
             options.verdicts, mentions, self.export, answers, successors, self.signs
         )
         checks.overrule(answers)
 
-        rest = self._order.difference(checked, sort=False)[: max(SAMPLE - len(checked), 0)]
+        # In a grown export, this offers the added reviews their part of the sample.
+        rest = self._order[:SAMPLE].difference(checked, sort=False)
         shown, rows = [*checked, *rest], self.export.reviews["row"]
         cells = np.concatenate([labels, answers.flags[rest]])
         sheet = sheet_table(
@@ -154,11 +156,11 @@ class Sorting:
         if learns := not np.isnan(labels[place]).all():
             fits, held_out = cross_fit(own, labels[place], fits[0])
         mentions = mentions.assign(theme=answers.read(clauses, fits, mentions))
-        answers.add(mentions[mentions["theme"] == OTHER])
-        checks = Checks(checked, labels, answers.scores[checked], answers.flags[checked])
         if learns:
-            checks.scores[place], checks.flags[place] = held_out, held_out >= THRESHOLD
-        return mentions, checks
+            seen = own.reviews, slice(len(themes))
+            answers.scores[seen], answers.flags[seen] = held_out, held_out >= THRESHOLD
+        answers.add(mentions[mentions["theme"] == OTHER])
+        return mentions, Checks(checked, labels, answers.scores[checked], answers.flags[checked])
 
     def proposals(self, new: pd.Index) -> list[tuple[str, list[int]]]:
         """Themes that these reviews speak of and that are lacking, each with its reviews."""
