@@ -66,7 +66,7 @@ def test_the_lists_name_what_can_be_trained(cli):
     assert {model["id"] for model in classifiers} == paper | later | {"aspect-span"}
     sees = [model["sees"] for model in classifiers if model["id"] in paper]
     assert [sees.count(kind) for kind in ("blind", "words", "position")] == [10, 11, 14]
-    assert len([corpus for corpus in datasets if not corpus["id"].startswith("sample-")]) == 43
+    assert len([corpus for corpus in datasets if not corpus["id"].startswith("sample-")]) == 47
     assert "multibooked_eu" in cli("list", "datasets")[1]
 
 

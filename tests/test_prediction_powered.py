@@ -13,7 +13,9 @@ USUAL_ERROR = 1 / 60
 def corrected(truth, scores, checked):
     is_checked = np.arange(len(truth)) < checked
     flags = np.where(is_checked, truth, scores >= 0.5)
-    return correct(flags, scores, is_checked, (truth - scores)[is_checked], USUAL_ERROR)
+    return correct(
+        flags, scores, is_checked, truth[is_checked] * 1.0, scores[is_checked], USUAL_ERROR
+    )
 
 
 def test_a_worked_case():
@@ -42,7 +44,9 @@ def test_a_few_checks_outweigh_a_record_that_they_refute():
 
 
 @pytest.mark.parametrize("size", [600, 20_000])
-@pytest.mark.parametrize(("mean", "bias"), [(-2, 0), (-2, 2.5), (0, -3), (-8, 0), (-6, -3)])
+@pytest.mark.parametrize(
+    ("mean", "bias"), [(-2, 0), (-2, 2.5), (0, -3), (-8, 0), (-6, -3), (-8, 4.5)]
+)
 def test_intervals_hold_the_share_however_biased_the_model(size, mean, bias):
     rng, held, widths = np.random.default_rng(0), [], []
     for _ in range(200):

@@ -1,6 +1,7 @@
 """The task of themes: its data in every form, its metric, and a reader from training to ranking."""
 
 import json
+import shutil
 
 import pandas as pd
 import pytest
@@ -144,7 +145,11 @@ def test_a_reader_is_trained_ranked_and_used(cli, tmp_path):
     assert status == 0, errors
     (run,) = runs.glob("*/theme-reader/seed-1")
     assert absahub.read_result(run).metrics["theme_f1"] > 0.9
-    assert "theme F1" in (runs / "report/report.html").read_text()
+    shutil.copytree(run, other := run.parent.with_name("theme-reader+copy") / run.name)
+    result = json.loads((run / "result.json").read_text()) | {"name": "copy"}
+    (other / "result.json").write_text(json.dumps(result))
+    status, printed, errors = cli("rank", runs)
+    assert (status, "theme f1" in printed.lower()) == (0, True), errors
     assert absahub.evaluate(run, file).metrics["theme_f1"] > 0.9
 
     (found,) = absahub.pipeline(run)("The soup was cold on day 3.")

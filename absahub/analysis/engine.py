@@ -90,7 +90,7 @@ def write_analysis(
     found = (outcome.get("mentions") for outcome in output.outcomes)
     mentions = mention_table(export, found, output.signs, output.aspects)
     read, kept = reviews.index[statuses["status"] == "ok"], reviews.index[is_counted]
-    sorting = Sorting(export, read, kept, mentions, output.signs, options)
+    sorting = Sorting(export, read, kept, mentions, output.signs, options, history.arrivals)
     themed = sorting.run()
     themes, review_themes, accuracy = themed.themes, themed.review_themes, themed.accuracy
     mentions = themed.mentions.assign(is_counted=themed.mentions["review"].isin(kept))
@@ -118,7 +118,7 @@ def write_analysis(
         proposed_themes=sorting.proposals(study.reviews.query("is_added").index),
         has_examples=options.reader is not None,
         label_sheet=themed.sheet,
-        interval_note=describe_intervals(study, accuracy),
+        interval_note=describe_intervals(study, accuracy, themed.unsampled),
         languages=describe_languages(study.reviews["language"], output.multilingual_model),
     )
     for note in filter(None, [report.languages, *report.notes]):

@@ -1,7 +1,8 @@
 """A share that a model counted, with the model's mistakes allowed for.
 
 This is prediction-powered inference (Angelopoulos et al. 2023) on cross-fitted scores (Zrnic and
-Candès 2024): the model's mean score, corrected by its mean error on a random, checked sample.
+Candès 2024): the model's mean score, corrected by its mean error on a random, checked sample. The
+scores count only as far as they predict the labels, as in PPI++ (Angelopoulos, Duchi and Zrnic).
 """
 
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 _ENOUGH = 100  # checked items, from which on the model's usual error counts for nothing
+_SHRINKAGE = 0.5  # draws the slope towards 1 where the sample says little about it
 
 
 class Corrected(NamedTuple):
@@ -26,20 +28,26 @@ def correct(
     flags: np.ndarray,
     scores: np.ndarray,
     is_checked: np.ndarray,
-    errors: np.ndarray,
+    labels: np.ndarray,
+    held_out: np.ndarray,
     usual_error: float,
 ) -> Corrected:
     """`flags` are the model's answers, or the person's where an item `is_checked`.
 
-    `errors` are the person's answers minus the scores of a fit that did not see them.
+    `labels` are the person's answers, and `held_out` the scores of a fit that did not see them.
     `usual_error` is the model's on data that nobody has checked.
     """
-    size, sample, rest = len(flags), len(errors), ~is_checked
+    size, sample, rest = len(flags), len(labels), ~is_checked
     if not (sample and rest.any()):
         return Corrected(flags, usual_error * bool(rest.any()))
-    found = np.clip(scores[rest].mean() + errors.mean(), 0, 1)
-    # An error of each sign is imagined, in part, since a small sample may hold none.
-    variance = (np.square(errors - errors.mean()).sum() + 0.5) / sample
+    covariance = np.mean((labels - labels.mean()) * held_out)
+    slope = np.clip(
+        (covariance + _SHRINKAGE / sample) / (held_out.var() + _SHRINKAGE / sample), 0, 1
+    )
+    errors = labels - slope * held_out
+    found = np.clip(slope * scores[rest].mean() + errors.mean(), 0, 1)
+    # One more error is imagined, since a small sample may hold none; half, if the scores hold.
+    variance = (np.square(errors - errors.mean()).sum() + 1 - slope / 2) / sample
     variance *= 1 / sample + 1 / rest.sum()
     smoothed = (found * sample + 1) / (sample + 2)
     error = variance / (smoothed * (1 - smoothed))

@@ -204,3 +204,15 @@ def test_a_check_sheet_of_single_findings_keeps_its_corrections(first, folder):
 def test_the_catalogue_has_distinct_themes_with_examples():
     assert 60 <= len(catalogue()) <= 100
     assert all(len(examples) >= 3 for examples in catalogue().values())
+
+
+def test_labels_do_not_vouch_for_reviews_that_came_after_them(folder):
+    def width(analysis):
+        return np.ptp(delivery(analysis)[["complaint_low", "complaint_high"]])
+
+    check(folder, 120)
+    grown = export(3 * SIZE)
+    at_once = analyze(None, grown, themes=THEMES, checked=folder / "labels.csv")
+    later, again = analyze(folder, grown), analyze(folder, grown)
+    assert width(later) == width(again) > 1.3 * width(at_once)
+    assert "Check some new reviews" in again.report.read_text("utf-8")

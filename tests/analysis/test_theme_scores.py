@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 from absahub.analysis.themes.scoring import ClauseTable, contrasted
-from absahub.analysis.themes.shares import reader_error
+from absahub.analysis.themes.shares import reader_error, unsampled_share
 
 
 def test_a_themes_own_words_are_found_whole_in_any_case_and_script():
@@ -50,3 +50,11 @@ def test_the_readers_error_is_what_a_shift_of_its_logits_would_do():
     variance = (reader_error(expit(logits)) - sure) * share * (1 - share)
     shift = 2.5 * (1 - expit(logits).var() / (share * (1 - share)))
     assert variance == pytest.approx((shift * slope) ** 2, rel=1e-3)
+
+
+def test_the_share_of_reviews_that_a_sample_does_not_stand_for():
+    arrivals = np.repeat([0, 1, 3], [400, 400, 200])
+    assert unsampled_share(arrivals, arrivals[::5], 0) == pytest.approx(0)
+    assert unsampled_share(arrivals, arrivals[:200], 0) == pytest.approx(0.6)
+    assert unsampled_share(arrivals, arrivals[::10], 100) == pytest.approx(0.5)
+    assert unsampled_share(arrivals, arrivals[:0], 0) == 0

@@ -22,6 +22,7 @@ from absahub.stats.proportions import wilson_interval
 from absahub.text.languages import ENGLISH
 
 HEADLINES = 5
+_NOTABLY_UNSAMPLED = 0.25
 _NAMED = 3  # themes or groups in one sentence
 _TOO_THIN = 0.35  # a gap in shares. Where only larger ones could be found, nothing can be said.
 
@@ -214,11 +215,17 @@ def _join(items: Sequence[str]) -> str:
     return ", and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-def describe_intervals(study: Study, accuracy: pd.DataFrame) -> str:
+def describe_intervals(study: Study, accuracy: pd.DataFrame, unsampled: float) -> str:
     """One line on what the intervals allow for, and on what checking would gain."""
     if len(accuracy):
         checked = counted(accuracy["checked"].max(), "review")
-        return f"Shares and their intervals are corrected by the {checked} that a person checked."
+        note = f"Shares and their intervals are corrected by the {checked} that a person checked."
+        if unchecked := [name for name in study.given_themes if name not in set(accuracy["theme"])]:
+            note += f" Nobody has checked {_join(unchecked)} yet."
+        if unsampled >= _NOTABLY_UNSAMPLED:
+            note += " Few of the newer reviews are checked, so the intervals are wider."
+            note += " Check some new reviews to narrow them."
+        return note
     opening = "The intervals allow for the mistakes that the model makes on other people's reviews."
     if not (size := len(study.reviews)):
         return opening

@@ -22,7 +22,7 @@ from absahub.analysis.themes.labels import (
 )
 from absahub.analysis.themes.learning import cross_fit
 from absahub.analysis.themes.scoring import THRESHOLD, ClauseTable, Part, contrasted, with_opinions
-from absahub.analysis.themes.shares import Checks, Corrections
+from absahub.analysis.themes.shares import Checks, Corrections, unsampled_share
 from absahub.analysis.themes.sorting import Answers
 from absahub.analysis.themes.verdicts import apply_verdicts
 from absahub.dataset_scripts.readers.check_sheet import Verdict
@@ -52,6 +52,7 @@ class Themed:
     corrections: Corrections
     accuracy: pd.DataFrame
     sheet: pd.DataFrame
+    unsampled: float  # the share of the reviews that the checked ones do not stand for
 
 
 @dataclass
@@ -64,6 +65,7 @@ class Sorting:
     mentions: pd.DataFrame
     signs: Mapping[str, int]
     options: ThemeOptions
+    arrivals: np.ndarray  # for each review, the number of the export in which it came
 
     @cached_property
     def _checked(self) -> tuple[np.ndarray, list[str]]:
@@ -130,13 +132,16 @@ class Sorting:
             answers.names,
             len(checked),
         )
+        arrivals = self.arrivals[self.counted], self.arrivals[checked[~is_gone]]
+        unsampled = unsampled_share(*arrivals, int(is_gone.sum()))
         return Themed(
             themes,
             mentions,
             answers.table(self.export.reviews["text"][self.counted]),
-            checks.corrections(answers, self.counted),
+            checks.corrections(answers, self.counted, unsampled),
             checks.accuracy(answers.names),
             sheet,
+            unsampled,
         )
 
     def _answer(self, answers: Answers, labels: np.ndarray) -> tuple[pd.DataFrame, Checks]:

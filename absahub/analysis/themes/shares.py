@@ -1,6 +1,7 @@
 """What the checked reviews say of the model's accuracy, and so of every share."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -41,29 +42,43 @@ class Checks:
         table = table.assign(checked=is_known[..., 0].sum(0), found=given, labelled=true)
         return table[table["checked"] > 0].reset_index(drop=True)
 
-    def corrections(self, answers: Answers, counted: pd.Index) -> Corrections:
-        """For each theme, and for any."""
+    def corrections(self, answers: Answers, counted: pd.Index, unsampled: float) -> Corrections:
+        """For each theme, and for any. The `unsampled` part keeps the error of unchecked data."""
 
         def with_any(array: np.ndarray) -> np.ndarray:
             return np.concatenate([array, array.max(1, keepdims=True)], 1)
 
         flags, scores = with_any(answers.flags[counted]), with_any(answers.scores[counted])
         labels = with_any(np.where(np.isnan(self.labels), self.flags, self.labels))
-        errors, is_known = labels - with_any(self.scores), ~np.isnan(self.labels[..., 0])
+        held_out, is_known = with_any(self.scores), ~np.isnan(self.labels[..., 0])
         # A review says whether it complains at all only if it was checked for nearly every theme.
         is_known = np.column_stack([is_known, (~is_known).sum(1) <= 1])
         by_reader = {*answers.by_reader, ANY} if answers.by_reader else set()
-        return {
-            (name, sign): correct(
-                flags[:, theme, side],
-                scores[:, theme, side],
-                counted.isin(self.reviews[is_known[:, theme]]),
-                errors[is_known[:, theme], theme, side],
-                reader_error(scores[:, theme, side]) if name in by_reader else _OPINIONS_ERROR,
+        corrections = {}
+        for (theme, name), (side, sign) in product(
+            enumerate([*answers.names, ANY]), enumerate(SIGNS)
+        ):
+            own, known = (slice(None), theme, side), is_known[:, theme]
+            usual = reader_error(scores[own]) if name in by_reader else _OPINIONS_ERROR
+            is_checked, sample = (
+                counted.isin(self.reviews[known]),
+                (labels[own][known], held_out[own][known]),
             )
-            for theme, name in enumerate([*answers.names, ANY])
-            for side, sign in enumerate(SIGNS)
-        }
+            weights, error = correct(flags[own], scores[own], is_checked, *sample, usual)
+            corrections[name, sign] = Corrected(weights, error + known.any() * unsampled**2 * usual)
+        return corrections
+
+
+def unsampled_share(arrivals: np.ndarray, checked: np.ndarray, gone: int) -> float:
+    """The share of the reviews that the checked ones do not stand for, as they came at other times.
+
+    The arrays number the export in which each review came. `gone` checked ones are in none now.
+    """
+    if not (sample := len(checked) + gone) or not len(arrivals):
+        return 0.0
+    sizes = np.bincount(arrivals)
+    sampled = np.bincount(checked, minlength=len(sizes))
+    return float(np.maximum(sizes / len(arrivals) - sampled / sample, 0).sum())
 
 
 def reader_error(scores: np.ndarray) -> float:
