@@ -41,7 +41,7 @@ class History:
 def compare_with_stored(export: Export, folder: AnalysisFolder) -> History:
     """Refuse an export that shares no review with the stored one, unless it is to replace it."""
     digest, last = files_hash(export.files), folder.last
-    arrivals = np.zeros(len(export.hashes), np.int32)
+    arrivals = np.zeros(len(export.reviews), np.int32)
     if not last:
         return History(digest, arrivals)
     continued = partial(History, digest, arrivals, True, causes=last.get("causes", ()))
@@ -84,5 +84,5 @@ def store_reviews(export: Export, history: History, staged: Path) -> None:
         columns=columns,
         is_added=is_added,
         edited=edited,
-        arrivals=history.arrivals,
+        arrivals=history.arrivals[table.index],
     )

@@ -211,7 +211,11 @@ def test_labels_do_not_vouch_for_reviews_that_came_after_them(folder):
         return np.ptp(delivery(analysis)[["complaint_low", "complaint_high"]])
 
     check(folder, 120)
-    grown = export(3 * SIZE)
+    blank = pd.DataFrame({"text": [""], "shop": "a"})
+    repeats = pd.DataFrame(
+        {"text": ["We came back on a Sunday and found it closed."] * 3, "shop": "a"}
+    )
+    grown = pd.concat([blank, repeats, export(3 * SIZE)], ignore_index=True)
     at_once = analyze(None, grown, themes=THEMES, checked=folder / "labels.csv")
     later, again = analyze(folder, grown), analyze(folder, grown)
     assert width(later) == width(again) > 1.3 * width(at_once)
