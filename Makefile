@@ -22,8 +22,9 @@ run: $(VENV)/.installed
 quick: lint
 	ABSAHUB_CORPORA= $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow" $(QUICK)
 
+# Reordered by their numbers of tests, the slowest files would come last and leave a core idle.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .
