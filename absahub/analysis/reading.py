@@ -68,7 +68,6 @@ class Reading:
     def __post_init__(self) -> None:
         self.known: dict[str, Outcome] = {}  # by key
         self.read = 0  # reviews, in this run
-        self._second: extraction.Extract | None = None
 
     def _load(self, checkpoint: str | Path, **changed: Any) -> "Predictor":
         from absahub.inference import pipelines
@@ -159,16 +158,14 @@ class Reading:
     def _job(self, positions: Sequence[int], shard: tuple[int, int] = (1, 1)) -> "Job":
         from absahub.inference.job import Job
 
-        # Loading a model resets Accelerate's state, so it must not follow the making of a job.
-        if not self._second and any(self.is_foreign[n] for n in positions):
-            logger.info(f"Some reviews are not in English, so {MULTILINGUAL} reads those.")
-            self._second = _extractor(self._load(MULTILINGUAL, parser=None), self.aspects)
         rows = job_rows(self.export, positions)
         return Job(self._predictor, self.export.files, rows, self.encoding, shard)
 
     def _work(self, job: "Job") -> Callable[[Sequence[Text]], list[Outcome]]:
-        first = _extractor(self._predictor, self.aspects)
-        second = self._second or first
+        first = second = _extractor(self._predictor, self.aspects)
+        if any(self.is_foreign[row.values[POSITION]] for row in job.rows):
+            logger.info(f"Some reviews are not in English, so {MULTILINGUAL} reads those.")
+            second = _extractor(self._load(MULTILINGUAL, parser=None), self.aspects)
         extractors = [second if is_foreign else first for is_foreign in self.is_foreign]
 
         def work(texts: Sequence[Text]) -> list[Outcome]:

@@ -1,6 +1,6 @@
 """The theme reader's vectors of clauses and of themes, which are kept for the next run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -37,13 +37,8 @@ def in_eight_bits(vectors: np.ndarray) -> np.ndarray:
 class ReaderCache:
     """Each text and each theme is encoded once, and kept by the hash of its words."""
 
-    def __init__(
-        self,
-        reader: Reader,
-        stored: Path | None = None,
-        on_progress: Callable[[int, int], object] | None = None,
-    ) -> None:
-        self._reader, self._on_progress = reader, on_progress
+    def __init__(self, reader: Reader, stored: Path | None = None) -> None:
+        self._reader = reader
         self._clauses: dict[str, Clauses] = {}
         self._weights: dict[str, np.ndarray] = {}
         self._used: set[str] = set()
@@ -68,8 +63,6 @@ class ReaderCache:
             for first in bar.track(range(0, len(new), _CHUNK), description="Themes"):
                 own_keys, own_texts = zip(*new[first : first + _CHUNK], strict=True)
                 self._clauses |= zip(own_keys, self._reader.clauses(own_texts), strict=True)
-                if self._on_progress:
-                    self._on_progress(first + len(own_keys), len(new))
         return [self._clauses[key] for key in keys]
 
     def weights(self, themes: Themes) -> np.ndarray:
