@@ -9,6 +9,7 @@ import logging
 import shutil
 from pathlib import Path
 
+from absahub.inference.processes import join_processes
 from absahub.ready import ADAPTER_FILE, READY_MODELS, ReadyModel
 from absahub.store.files import write_text
 from benchmarks.ready.card import write_card
@@ -52,6 +53,8 @@ work = arguments.work_dir / (f"{shipped.name}-limit-{limit}" if limit else shipp
 staged = Staged(**vars(shipped), work=work)
 if not (work / ADAPTER_FILE).exists():
     train(shipped, work, limit)
+if not join_processes().is_main_process:
+    parser.exit()
 if not (work / "validation.json").exists():
     pack(staged, limit)
     write_text(work / "validation.json", score(staged, "validation"))

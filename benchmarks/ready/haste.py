@@ -5,7 +5,6 @@ import re
 
 _TYPO_SHARE = 0.12  # of the texts
 _UNPUNCTUATED_SHARE = 0.12
-_LOWER_CASE_SHARE = 0.2  # which is also how the processor reads a text in capitals
 _WORDS_PER_TYPO = 5
 
 
@@ -18,8 +17,6 @@ def in_haste(text: str, rng: random.Random) -> str:
         swapped, dropped = second + first + after, f"{second}{after} "
         return before + rng.choice((swapped, dropped, rng.choice("aeiou") + second + after))
 
-    if rng.random() < _LOWER_CASE_SHARE and len(text.lower()) == len(text):
-        text = text.lower()
     if rng.random() < _UNPUNCTUATED_SHARE and any(map(str.isalpha, text)):
         text = re.sub(r"['’](\w+)", r"\1 ", re.sub(r"[.,;:!?]", " ", text))
     return re.sub(r"[A-Za-z]{5,}", misspell, text) if rng.random() < _TYPO_SHARE else text

@@ -17,14 +17,14 @@ _SHARES = {
     "reviews": 2.0,
     "fragments": 0.7,
     "cut_fragments": 0.15,
-    "emoji": 0.15,
+    "emoji": 0.25,
     "fabsa": 1.0,
-    "cebab": 0.4,
-    "mams": 0.8,
+    "cebab": 0.2,
+    "mams": 0.6,
     "tsa_md": 1.0,
-    "opener_en": 0.3,
-    "memd_clothing": 0.4,
-    "memd_hotel": 0.2,
+    "opener_en": 0.1,
+    "memd_clothing": 0.2,
+    "memd_hotel": 0.1,
     "memd_laptop": 1.0,
     "memd_restaurant": 0.8,
     "dmaste_electronics": 0.6,
@@ -44,7 +44,7 @@ _SHARED = {
 _NARROW = {**_SHARED, "learning_rate": 1e-3, "head_learning_rate": 1.2e-3}
 
 RECIPES = {
-    "ready": ReadyRecipe(_SHARES, _SHARED),
+    "ready": ReadyRecipe(_SHARES, _SHARED | {"batch_size": 330}),
     "ready-small": ReadyRecipe(_SHARES, _NARROW, ("cebab", "memd_hotel", "dmaste_electronics")),
     "ready-multilingual": ReadyRecipe(_SHARES | {"opener_es": 1.0}, _NARROW),
 }

@@ -57,6 +57,8 @@ def train(ready: ReadyModel, work: Path, limit: int | None = None) -> None:
             examples, lambda: {"progress": (len(trainer.history) + 1) / epochs}, work / "state.pt"
         )
         weights = adapter(model)
+    if not accelerator.is_main_process:
+        return
     model.config.save_pretrained(work)
     model.processor.save_pretrained(work)
     (model.training_texts | TrainingTexts.of(s["text"] for s in sentences)).save(work)

@@ -56,7 +56,7 @@ def _subclass_for(base: Any, layout: str) -> Any:
 
 
 class SlotProcessor(StructuredProcessor):
-    """One that `normalizes` skips HTML, names emoji, and reads a text in capitals in lower case."""
+    """One that `normalizes` skips HTML, names emoji, and reads every text in sentence case."""
 
     layout: ClassVar[str]
     as_prose = False
@@ -75,10 +75,10 @@ class SlotProcessor(StructuredProcessor):
     def spell(self, words: Sequence[Word]) -> list[str]:
         if not self.normalizes:
             return self._spaced(words)
-        letters = "".join(word.form for word in words)
-        # Other text keeps its case, by which a model knows names and titles.
-        if sum(map(str.isupper, letters)) > sum(map(str.islower, letters)):
-            words = [Word(word.form.lower(), word.start, word.end) for word in words]
+        words = [
+            Word(word.form.lower() if index else word.form.capitalize(), word.start, word.end)
+            for index, word in enumerate(words)
+        ]
         return [form if form.isascii() else _named_emoji(form) for form in self._spaced(words)]
 
     def _spaced(self, words: Sequence[Word]) -> list[str]:

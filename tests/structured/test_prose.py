@@ -40,10 +40,10 @@ def test_an_empty_text_gets_no_stop(roberta):
 @pytest.mark.parametrize(
     ("typed", "prose"),
     [
-        ("IT DIDN'T FIT", "it didn't fit."),
+        ("IT DIDN'T FIT", "It didn't fit."),
         ("<p>It <i>wasn&#39;t</i>&nbsp;well-<b>made</b></p>", "It wasn't well-made."),
-        ("MY iPAD BROKE", "my ipad broke."),
-        ("I read Emma on TV", "I read Emma on TV."),
+        ("MY iPAD BROKE", "My ipad broke."),
+        ("slow Shipping, AWFUL box", "Slow shipping, awful box."),
         ("Delivery👎 box ❤️ yes", "Delivery (thumbs down sign) box (heavy black heart) yes."),
     ],
 )
