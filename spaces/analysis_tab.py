@@ -61,7 +61,7 @@ _CONTROLS = {
     r"FOLDER.themes\.csv(, row \d+)?": "“Themes”",
     r"FOLDER.": "",
 }
-_READING = 0.8  # of the progress bar
+_READING, _SORTING = 0.7, 0.2  # of the progress bar
 
 
 class Request(NamedTuple):
@@ -197,7 +197,8 @@ def report(
                 date=request.date or None,
                 date_order=request.order or None,
                 rating=request.rating or None,
-                on_progress=partial(_show_progress, progress),
+                on_progress=partial(_show_reading, progress),
+                on_theme_progress=partial(_show_sorting, progress),
                 **offered.options,
             )
         page, workbook = (folder / REPORT).read_text("utf-8"), (folder / WORKBOOK).read_bytes()
@@ -236,6 +237,10 @@ def _write_findings(checkpoint: str | Path, file: Path, folder: Path, **options:
     analyze(checkpoint, file, folder, overwrite=True, **options)
 
 
-def _show_progress(progress: Callable[..., object], done: int, total: int) -> None:
-    doing = f"{done:,} of {total:,} reviews read" if done < total else "Finding themes and causes"
-    progress(_READING * done / total, doing)
+def _show_reading(progress: Callable[..., object], done: int, total: int) -> None:
+    progress(_READING * done / total, f"{done:,} of {total:,} reviews read")
+
+
+def _show_sorting(progress: Callable[..., object], done: int, total: int) -> None:
+    doing = "Sorting the reviews into themes" if done < total else "Finding causes"
+    progress(_READING + _SORTING * done / total, doing)

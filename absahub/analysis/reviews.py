@@ -23,7 +23,7 @@ from absahub.analysis.inputs.export import ColumnOptions, read_export, save_fram
 from absahub.analysis.mentions import label_signs
 from absahub.analysis.names import AspectFilter
 from absahub.analysis.reading import Reading
-from absahub.analysis.themes.clauses import ReaderCache
+from absahub.analysis.themes.clauses import OnProgress, ReaderCache
 from absahub.analysis.themes.files import Themes
 from absahub.analysis.themes.procedure import ThemeOptions
 from absahub.analysis.themes.ready_reader import ReadyReader
@@ -104,6 +104,7 @@ def analyze(
     trust_remote_code: bool = False,
     overwrite: bool = False,
     on_progress: Callable[[int, int], object] | None = None,
+    on_theme_progress: Callable[[int, int], object] | None = None,
 ) -> Analysis:
     """Find what the reviews in `file` complain about and praise, where, when and at what cost.
 
@@ -115,6 +116,7 @@ def analyze(
     narrows. `positive` and `negative` name the labels that count so, if their names do not say.
     `columns` names the `text` column, or several, and those of what was `liked` and `disliked`.
     `on_progress` is told how many reviews the model has read, and of how many.
+    `on_theme_progress` is then told the same of the theme reader.
 
     `shard=(i, n)` only reads that share of the reviews, into a file under `output_dir`, which is
     then the `report`. Once all n are there, a call without `shard` makes the real one from them.
@@ -147,7 +149,8 @@ def analyze(
         history = compare_with_stored(reading.export, folder)
         reading.recall(folder)
         signs = label_signs(reading.facts.labels, positive, negative)
-        results = reading.run(folder, partial(_finish, reading, signs, edits, history))
+        write = partial(_write, reading, signs, edits, history, on_theme_progress)
+        results = reading.run(folder, partial(_finish, folder, write))
     log_statuses(results.statuses)
     table = results.tables["summary"]
     if absent := list(table["aspect"][table["count"] == 0]):
@@ -169,16 +172,20 @@ def _paths(file: Any, output_dir: str | Path | None) -> Iterator[tuple[list[Path
         yield files, Path(scratch, "out") if output_dir is None else Path(output_dir).expanduser()
 
 
-def _finish(reading: Reading, signs: dict[str, int], edits: Edits, history: History) -> Results:
-    folder = edits.folder
+def _finish(folder: AnalysisFolder, write: Callable[[Path], Results]) -> Results:
     with writing(folder.folder):
-        results = _write(reading, signs, edits, history, folder.stage())
+        results = write(folder.stage())
     folder.publish()
     return results
 
 
 def _write(
-    reading: Reading, signs: dict[str, int], edits: Edits, history: History, staged: Path
+    reading: Reading,
+    signs: dict[str, int],
+    edits: Edits,
+    history: History,
+    on_theme_progress: OnProgress,
+    staged: Path,
 ) -> Results:
     folder, facts, vectors = edits.folder, reading.facts, {}
     has_second = any(reading.is_foreign)
@@ -198,7 +205,7 @@ def _write(
         if history.continues and themes in (None, folder.last.get("theme_count")):
             themes = edits.last_themes() or themes
         ready = ReadyReader(reading.options["device"], reading.options["runtime"])
-        reader = ReaderCache(ready, folder.stored_file(CLAUSES))
+        reader = ReaderCache(ready, folder.stored_file(CLAUSES), on_theme_progress)
         # A multilingual model's own encoder serves for English too, which saves a download.
         names = [MULTILINGUAL_VECTORS, *[VECTORS] * ("multilingual" not in facts.languages)]
         for name in names:

@@ -35,6 +35,7 @@ TITLES = {
 _OWN_SOURCES = {
     "messages": "Customers' messages",
     "reviews": "Sentences of reviews, survey answers and requests",
+    "languages": "Short feedback in eight other languages",
     "fragments": "Phrases and lists, made from a lexicon",
     "emoji": "Texts with emoji, made from a lexicon",
 }

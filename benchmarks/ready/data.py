@@ -93,15 +93,13 @@ def training_sentences(
     return pool
 
 
-def taught_sentences(
-    corpus: str, labelled: Sequence[Sentence], limit: int | None = None
-) -> list[Sentence]:
-    """The corpus's other sentences, with the teacher's opinions in place of their labels."""
+def taught_sentences(corpus: str, labelled: Sequence[Sentence], count: int) -> list[Sentence]:
+    """Other sentences of the corpus, with the teacher's opinions in place of their labels."""
     known = {text_key(sentence["text"]) for sentence in labelled}
     reviews = (as_typed(review["text"]) for review in _reviews(corpus) if not _may_wish(review))
     texts = dict.fromkeys(text for review in reviews for text in teacher.sentences_of(review))
     others = [text for text in texts if _is_usable(text) and text_key(text) not in known]
-    return [teacher.labelled(text, r.opinions) for text, r in teacher.read(others[:limit]).items()]
+    return [teacher.labelled(text, r.opinions) for text, r in teacher.read(others[:count]).items()]
 
 
 def _first(share: float, records: list[Any], rng: random.Random) -> list[Any]:
@@ -151,7 +149,7 @@ def _generated(source: str, count: int, rng: random.Random) -> Iterator[Sentence
 
 @cache
 def _annotated(source: str) -> list[Any]:
-    if is_written := source in ("messages", "reviews"):
+    if is_written := source in ("messages", "reviews", "languages"):
         folder = MESSAGES.with_name(source)
         domains = {file.stem for file in folder.glob("*.txt")} - {*VALIDATION_MESSAGES}
         records = messages(sorted(domains), folder)

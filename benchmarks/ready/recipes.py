@@ -1,6 +1,6 @@
 """What each ready model is made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -8,8 +8,8 @@ from typing import Any
 class ReadyRecipe:
     shares: dict[str, float]  # of each source, as `training_sentences` takes them
     settings: dict[str, Any]  # of training; the architecture is that of the package's model
-    # For a model that is distilled from `ready`: the sources whose other texts `ready` labels.
-    taught: tuple[str, ...] = ()
+    # The sources on which it imitates `ready`, and how many further sentences that labels in each.
+    taught: dict[str, int] = field(default_factory=dict)
 
 
 _SHARES = {
@@ -43,8 +43,19 @@ _SHARED = {
 }
 _NARROW = {**_SHARED, "learning_rate": 1e-3, "head_learning_rate": 1.2e-3}
 
+_TAUGHT = {
+    "fabsa": 0,
+    "mams": 0,
+    "memd_laptop": 0,
+    "memd_restaurant": 0,
+    "cebab": 3000,
+    "dmaste_electronics": 3000,
+}
+
 RECIPES = {
     "ready": ReadyRecipe(_SHARES, _SHARED | {"batch_size": 330}),
-    "ready-small": ReadyRecipe(_SHARES, _NARROW, ("cebab", "memd_hotel", "dmaste_electronics")),
-    "ready-multilingual": ReadyRecipe(_SHARES | {"opener_es": 1.0}, _NARROW),
+    "ready-small": ReadyRecipe(_SHARES, _NARROW, _TAUGHT),
+    "ready-multilingual": ReadyRecipe(
+        _SHARES | {"opener_es": 1.0, "languages": 4.0}, _NARROW, _TAUGHT
+    ),
 }

@@ -36,14 +36,15 @@ def train(ready: ReadyModel, work: Path, limit: int | None = None) -> None:
     """Leave in `work` the files of a ready model's folder, and a record of the run."""
     recipe = RECIPES[ready.name]
     pool = training_sentences(recipe.shares, limit)
-    for corpus in recipe.taught:
-        pool[corpus] += taught_sentences(corpus, pool[corpus], limit)
+    for corpus, count in recipe.taught.items():
+        pool[corpus] += taught_sentences(corpus, pool[corpus], min(count, limit or count))
     sentences = list(chain.from_iterable(pool.values()))
     model: Any = load_model(ready.name).extended_for(sentences)
     model.config.as_prose = model.processor.as_prose = model.processor.normalizes = True
     examples = _encode(model, sentences)
     if recipe.taught:
-        _distil(model, sentences, examples)
+        taught = (sentence["text"] for corpus in recipe.taught for sentence in pool[corpus])
+        _distil(model, sentences, examples, teacher.read(taught))
     logger.info(f"{len(examples):,} sentences, {sum(e.length + 2 for e in examples):,} tokens")
 
     settings = settings_from(model, None, recipe.settings)
@@ -66,7 +67,7 @@ def train(ready: ReadyModel, work: Path, limit: int | None = None) -> None:
         "settings": settings.recorded(),
         "sentences": {source: len({s["text"] for s in own}) for source, own in pool.items()},
         "precision": precision,
-        "taught": recipe.taught,
+        "taught": [corpus for corpus, count in recipe.taught.items() if count],
     }
     write_text(work / "run.json", json.dumps(run))
     save_file(weights, work / ADAPTER_FILE)  # last, since it marks the training as done
@@ -80,12 +81,14 @@ def _encode(model: Any, sentences: Sequence[Any]) -> list[Any]:
     return examples
 
 
-def _distil(model: Any, sentences: Sequence[Sentence], examples: Sequence[Any]) -> None:
-    readings = teacher.read(sentence["text"] for sentence in sentences)
-    own = [readings[sentence["text"]] for sentence in sentences]
-    aligned = [
-        r if len(r.aspects) == len(e.words) else None for r, e in zip(own, examples, strict=True)
-    ]
+def _distil(
+    model: Any,
+    sentences: Sequence[Sentence],
+    examples: Sequence[Any],
+    readings: dict[str, teacher.Reading],
+) -> None:
+    own = zip((readings.get(sentence["text"]) for sentence in sentences), examples, strict=True)
+    aligned = [r if r and len(r.aspects) == len(e.words) else None for r, e in own]
     teacher.add_soft_labels(examples, aligned)
     model.register_forward_hook(teacher.with_soft_loss, with_kwargs=True)
 

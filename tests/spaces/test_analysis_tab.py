@@ -57,7 +57,7 @@ def test_a_rerun_reads_nothing_and_its_folder_resumes(cli, tmp_path, monkeypatch
     monkeypatch.setattr("absahub.analysis.engine.write_charts", lambda *_: None)
     content = "text\n" + "".join(f"The soup was cold on day {n}.\n" for n in range(40))
     kept, _ = run(content, themes="Kitchen: soup")
-    assert "32 of 40 reviews read" in steps
+    assert steps[-3:] == ["32 of 40 reviews read", "40 of 40 reviews read", "Finding causes"]
     kept, themes = run(content, kept=kept, themes="Food:soup;cake\nPrice")
     assert (themes, "32 of 40 reviews read" in steps) == ("Food: soup; cake\nPrice: Price", False)
     run(f"{content}Rude waiter.\n", kept=kept, themes=themes)

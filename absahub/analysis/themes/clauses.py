@@ -1,6 +1,6 @@
 """The theme reader's vectors of clauses and of themes, which are kept for the next run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -12,6 +12,9 @@ from absahub.store.files import fingerprint
 from absahub.text.clauses import theme_wording
 
 _CHUNK = 512  # texts that are sorted by length together
+_WATCHED_CHUNK = 64
+
+OnProgress = Callable[[int, int], object] | None
 
 
 class Clauses(NamedTuple):
@@ -37,8 +40,10 @@ def in_eight_bits(vectors: np.ndarray) -> np.ndarray:
 class ReaderCache:
     """Each text and each theme is encoded once, and kept by the hash of its words."""
 
-    def __init__(self, reader: Reader, stored: Path | None = None) -> None:
-        self._reader = reader
+    def __init__(
+        self, reader: Reader, stored: Path | None = None, on_progress: OnProgress = None
+    ) -> None:
+        self._reader, self._on_progress = reader, on_progress
         self._clauses: dict[str, Clauses] = {}
         self._weights: dict[str, np.ndarray] = {}
         self._used: set[str] = set()
@@ -59,10 +64,13 @@ class ReaderCache:
         new = list(
             {k: t for k, t in zip(keys, texts, strict=True) if k not in self._clauses}.items()
         )
+        step = _WATCHED_CHUNK if self._on_progress else _CHUNK
         with progress_bar(show=len(new) > _CHUNK) as bar:
-            for first in bar.track(range(0, len(new), _CHUNK), description="Themes"):
-                own_keys, own_texts = zip(*new[first : first + _CHUNK], strict=True)
+            for first in bar.track(range(0, len(new), step), description="Themes"):
+                own_keys, own_texts = zip(*new[first : first + step], strict=True)
                 self._clauses |= zip(own_keys, self._reader.clauses(own_texts), strict=True)
+                if self._on_progress:
+                    self._on_progress(first + len(own_keys), len(new))
         return [self._clauses[key] for key in keys]
 
     def weights(self, themes: Themes) -> np.ndarray:

@@ -22,8 +22,9 @@ def _load(device: Any, runtime: str) -> Any:
 class ReadyReader:
     def __init__(self, device: Any = None, runtime: str = "auto") -> None:
         folder = READY_MODELS[THEMES].folder
-        self.name = fingerprint(list(model_identity(THEMES, folder.joinpath).values()))
-        self._options = device, "auto" if runtime == "int8" else runtime
+        runtime = "auto" if runtime == "int8" else runtime
+        self.name = fingerprint([*model_identity(THEMES, folder.joinpath).values(), runtime])
+        self._options = device, runtime
 
     def clauses(self, texts: Sequence[str]) -> list[Clauses]:
         return [
