@@ -52,8 +52,7 @@ class OpinionReader:
         forms = [unicodedata.normalize("NFC", word[0]).translate(STRAIGHT_QUOTES) for word in words]
         if not self.settings["normalizes"]:
             return self.spaced(forms, words)
-        forms = [forms[0].capitalize(), *map(str.lower, forms[1:])]
-        return [named_emoji(form) for form in self.spaced(forms, words)]
+        return [named_emoji(form) for form in self.spaced(list(map(str.lower, forms)), words)]
 
     def spaced(self, forms: list[str], words: list[Any]) -> list[str]:
         spelt = [f" {form}" for form in forms]

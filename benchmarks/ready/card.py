@@ -34,7 +34,8 @@ TITLES = {
 }
 _OWN_SOURCES = {
     "messages": "Customers' messages",
-    "reviews": "Sentences of reviews, survey answers and requests",
+    "reviews": "Sentences of reviews",
+    "short": "Survey answers, requests and other short feedback",
     "languages": "Short feedback in eight other languages",
     "fragments": "Phrases and lists, made from a lexicon",
     "emoji": "Texts with emoji, made from a lexicon",

@@ -149,7 +149,7 @@ def _generated(source: str, count: int, rng: random.Random) -> Iterator[Sentence
 
 @cache
 def _annotated(source: str) -> list[Any]:
-    if is_written := source in ("messages", "reviews", "languages"):
+    if is_written := source in ("messages", "reviews", "short", "languages"):
         folder = MESSAGES.with_name(source)
         domains = {file.stem for file in folder.glob("*.txt")} - {*VALIDATION_MESSAGES}
         records = messages(sorted(domains), folder)

@@ -6,18 +6,19 @@ from typing import Any
 
 @dataclass(frozen=True)
 class ReadyRecipe:
-    shares: dict[str, float]  # of each source, as `training_sentences` takes them
+    added: dict[str, float]  # the share of each source, as `training_sentences` takes them
+    corpora: dict[str, float]  # the same
+    replayed: float  # the part of the sentences of `corpora` that is trained on
     settings: dict[str, Any]  # of training; the architecture is that of the package's model
     # The sources on which it imitates `ready`, and how many further sentences that labels in each.
     taught: dict[str, int] = field(default_factory=dict)
 
 
-_SHARES = {
+# Short texts cost few tokens, and a model needs many before it reads an adjective by its noun.
+_SHORT = {"short": 4.0, "fragments": 1.6, "cut_fragments": 0.1, "emoji": 0.2}
+_CORPORA = {
     "messages": 1.0,
-    "reviews": 2.0,
-    "fragments": 0.7,
-    "cut_fragments": 0.15,
-    "emoji": 0.25,
+    "reviews": 1.0,
     "fabsa": 1.0,
     "cebab": 0.2,
     "mams": 0.6,
@@ -45,17 +46,21 @@ _NARROW = {**_SHARED, "learning_rate": 1e-3, "head_learning_rate": 1.2e-3}
 
 _TAUGHT = {
     "fabsa": 0,
-    "mams": 0,
+    "cebab": 0,
     "memd_laptop": 0,
     "memd_restaurant": 0,
-    "cebab": 3000,
-    "dmaste_electronics": 3000,
+    "dmaste_electronics": 1500,
 }
 
 RECIPES = {
-    "ready": ReadyRecipe(_SHARES, _SHARED | {"batch_size": 330}),
-    "ready-small": ReadyRecipe(_SHARES, _NARROW, _TAUGHT),
+    "ready": ReadyRecipe(
+        _SHORT,
+        _CORPORA | {source: 1.0 for source in _CORPORA if source.startswith("dmaste")},
+        0.22,
+        _SHARED | {"batch_size": 330, "learning_rate": 6e-4},
+    ),
+    "ready-small": ReadyRecipe(_SHORT, _CORPORA, 1.0, _NARROW, _TAUGHT),
     "ready-multilingual": ReadyRecipe(
-        _SHARES | {"opener_es": 1.0, "languages": 4.0}, _NARROW, _TAUGHT
+        _SHORT | {"languages": 5.0, "opener_es": 1.0}, _CORPORA, 0.5, _NARROW, _TAUGHT
     ),
 }

@@ -65,7 +65,7 @@ def fragments(phrases: Sequence[Phrase], count: int, rng: random.Random) -> Iter
         things[sign][quality].append(thing)
     # A quality that has both signs is the hardest to learn.
     both = sorted(things["+"].keys() & things["-"].keys())
-    qualities = {sign: [*things[sign], *both * 5] for sign in things}
+    qualities = {sign: [*things[sign], *both * 3] for sign in things}
 
     def phrase(number: int) -> str:
         quality = rng.choice(qualities[sign := rng.choice("+-")])

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import random
 from collections.abc import Sequence
 from itertools import chain
@@ -35,9 +36,15 @@ logger = logging.getLogger("absahub.ready")
 def train(ready: ReadyModel, work: Path, limit: int | None = None) -> None:
     """Leave in `work` the files of a ready model's folder, and a record of the run."""
     recipe = RECIPES[ready.name]
-    pool = training_sentences(recipe.shares, limit)
+    pool = training_sentences(recipe.corpora, limit)
     for corpus, count in recipe.taught.items():
         pool[corpus] += taught_sentences(corpus, pool[corpus], min(count, limit or count))
+    rng = random.Random(SEED)
+    pool = {
+        source: rng.sample(own, math.ceil(recipe.replayed * len(own)))
+        for source, own in pool.items()
+    }
+    pool |= training_sentences(recipe.added, limit)
     sentences = list(chain.from_iterable(pool.values()))
     model: Any = load_model(ready.name).extended_for(sentences)
     model.config.as_prose = model.processor.as_prose = model.processor.normalizes = True

@@ -56,7 +56,7 @@ def _subclass_for(base: Any, layout: str) -> Any:
 
 
 class SlotProcessor(StructuredProcessor):
-    """One that `normalizes` skips HTML, names emoji, and reads every text in sentence case."""
+    """One that `normalizes` skips HTML, names emoji, and reads every text in lower case."""
 
     layout: ClassVar[str]
     as_prose = False
@@ -75,10 +75,8 @@ class SlotProcessor(StructuredProcessor):
     def spell(self, words: Sequence[Word]) -> list[str]:
         if not self.normalizes:
             return self._spaced(words)
-        words = [
-            Word(word.form.lower() if index else word.form.capitalize(), word.start, word.end)
-            for index, word in enumerate(words)
-        ]
+        # Even the first word: RoBERTa knows "slow" and "noisy" far better than "Slow" and "Noisy".
+        words = [Word(word.form.lower(), word.start, word.end) for word in words]
         return [form if form.isascii() else _named_emoji(form) for form in self._spaced(words)]
 
     def _spaced(self, words: Sequence[Word]) -> list[str]:

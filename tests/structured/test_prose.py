@@ -40,11 +40,11 @@ def test_an_empty_text_gets_no_stop(roberta):
 @pytest.mark.parametrize(
     ("typed", "prose"),
     [
-        ("IT DIDN'T FIT", "It didn't fit."),
-        ("<p>It <i>wasn&#39;t</i>&nbsp;well-<b>made</b></p>", "It wasn't well-made."),
-        ("MY iPAD BROKE", "My ipad broke."),
-        ("slow Shipping, AWFUL box", "Slow shipping, awful box."),
-        ("Delivery👎 box ❤️ yes", "Delivery (thumbs down sign) box (heavy black heart) yes."),
+        ("IT DIDN'T FIT", "it didn't fit."),
+        ("<p>It <i>wasn&#39;t</i>&nbsp;well-<b>made</b></p>", "it wasn't well-made."),
+        ("MY iPAD BROKE", "my ipad broke."),
+        ("slow Shipping, AWFUL box", "slow shipping, awful box."),
+        ("Delivery👎 box ❤️ yes", "delivery (thumbs down sign) box (heavy black heart) yes."),
     ],
 )
 def test_normalizing_drops_shouting_and_markup_and_names_emoji(roberta, typed, prose):
