@@ -59,8 +59,8 @@ RECIPES = {
         0.22,
         _SHARED | {"batch_size": 330, "learning_rate": 6e-4},
     ),
-    "ready-small": ReadyRecipe(_SHORT, _CORPORA, 1.0, _NARROW, _TAUGHT),
+    "ready-small": ReadyRecipe(_SHORT, _CORPORA, 0.8, _NARROW, _TAUGHT),
     "ready-multilingual": ReadyRecipe(
-        _SHORT | {"languages": 5.0, "opener_es": 1.0}, _CORPORA, 0.5, _NARROW, _TAUGHT
+        _SHORT | {"languages": 5.0, "opener_es": 1.0}, _CORPORA, 0.4, _NARROW
     ),
 }
