@@ -12,6 +12,7 @@ from table_model import REQUESTS, table
 
 import absahub
 from absahub.analysis import causes, engine
+from absahub.analysis.reading import ModelFacts
 
 COLD = ["The soup was cold.", "My soup came cold.", "Cold soup again.", "Lukewarm soup, sadly."]
 LATE = ["My parcel came late.", "The parcel was two days late.", "Late delivery of my parcel."]
@@ -97,7 +98,12 @@ def test_requests_are_grouped_and_in_no_share(analysis):
     assert not export()["text"][lines["row"] - 1].isin(REQUESTS).any()
 
 
-def test_a_model_that_finds_no_requests_does_not_say_that_there_are_none(analysis, tmp_path):
+def test_a_model_that_finds_no_requests_does_not_say_that_there_are_none(
+    analysis, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(
+        "absahub.analysis.reading.ModelFacts", lambda *facts: ModelFacts(*facts[:-1], False)
+    )
     frame = pd.DataFrame({"text": COLD})
     unable = absahub.analyze("ready-small", frame, tmp_path, themes=THEMES)
     assert json.loads(unable.to_json())["requests"] is None
