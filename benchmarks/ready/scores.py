@@ -50,7 +50,7 @@ def texts_of(records: Sequence[Any]) -> list[str]:
 
 
 def _aspect_metrics(model: Any, corpus: str, name: str, limit: int | None) -> dict[str, float]:
-    data = Data.load(corpus, "aspect", None)
+    data = Data.load(corpus, "aspect", None, test_only=name == "test")
     sentences = data.splits[name][:limit]
     predicted = model.predict(model.processor.encode(sentences))
     return data.task.score(sentences, predicted, model.config).metrics

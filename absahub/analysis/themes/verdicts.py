@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import pandas as pd
 
@@ -38,9 +39,7 @@ def apply_verdicts(
         if (review := _review_of(verdict, keys, export.reviews["row"])) is None:
             logger.warning(f"{verdict.where}: no review has these words now, so it is left out.")
             continue
-        own = mentions[mentions["review"] == review]
-        own = own[own["target"].map(text_key) == text_key(cells["aspect"])]
-        own = own[own["expression"].map(text_key) == text_key(cells["opinion"])].index[:1]
+        own = _mention_of(verdict, mentions[mentions["review"] == review])
         theme, sign = _theme(verdict, successors), signs[labels[label]]
         if not verdict.right:
             was = successors.get(fold_text(cells["model_theme"]))
@@ -67,6 +66,20 @@ def _review_of(verdict: Verdict, keys: pd.Series, rows: pd.Series) -> int | None
     having = keys.index[keys.str.contains(text_key(verdict.cells["text"]), regex=False)]
     row = verdict.cells["finding"].partition("-")[0].removeprefix("r")
     return next(iter([*having[rows[having].astype(str) == row], *having]), None)
+
+
+def _mention_of(verdict: Verdict, mentions: pd.DataFrame) -> pd.Index:
+    """The one with the finding's words or, as a later model may cut them, with more or fewer."""
+    same = nested = pd.Series(True, mentions.index)
+    for role, column in (("target", "aspect"), ("expression", "opinion")):
+        theirs, keys = text_key(verdict.cells[column]), mentions[role].map(text_key)
+        same = same & (keys == theirs)
+        nested = nested & keys.map(partial(_are_nested, theirs)).astype(bool)
+    return mentions.index[same if same.any() else nested][:1]
+
+
+def _are_nested(first: str, second: str) -> bool:
+    return first == second or (bool(first and second) and (first in second or second in first))
 
 
 def _theme(verdict: Verdict, successors: Mapping[str, str | None]) -> str | None:
