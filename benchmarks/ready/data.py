@@ -17,7 +17,6 @@ from absahub.text.words import split_words, text_key
 from benchmarks.ready import short_texts, teacher
 
 MESSAGES = Path(__file__).parent / "messages"
-REVIEWS = MESSAGES.with_name("reviews")
 # Whole domains that no model trains on. So are books, which is why memd_books is not used.
 VALIDATION_MESSAGES = ("insurers", "trains")
 TEST_INDUSTRIES = ("Banking", "Travel Booking")  # of FABSA
@@ -87,9 +86,7 @@ def training_sentences(
         else:
             sentences = _usable(_annotated(source))
             first = _first(share, sentences, rng)
-            own = [*first, *filter(_is_rare, sentences[len(first) :])]
-            # So that a short trial, too, gives the model a head for requests.
-            pool[source] = sorted(own, key=_has_request, reverse=True)[:limit]
+            pool[source] = [*first, *filter(_is_rare, sentences[len(first) :])][:limit]
     return pool
 
 
@@ -110,10 +107,6 @@ def _first(share: float, records: list[Any], rng: random.Random) -> list[Any]:
 
 def _is_rare(sentence: Sentence) -> bool:
     return any(opinion["polarity"] != "positive" for opinion in sentence.get("opinions", ()))
-
-
-def _has_request(sentence: Sentence) -> bool:
-    return any(opinion.get("request") for opinion in sentence.get("opinions", ()))
 
 
 def _may_wish(record: Sentence) -> bool:

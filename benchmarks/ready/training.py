@@ -47,7 +47,6 @@ def train(ready: ReadyModel, work: Path, limit: int | None = None) -> None:
     pool |= training_sentences(recipe.added, limit)
     sentences = list(chain.from_iterable(pool.values()))
     model: Any = load_model(ready.name).extended_for(sentences)
-    model.config.as_prose = model.processor.as_prose = model.processor.normalizes = True
     examples = _encode(model, sentences)
     if recipe.taught:
         taught = (sentence["text"] for corpus in recipe.taught for sentence in pool[corpus])
