@@ -15,7 +15,7 @@ class ReadyRecipe:
 
 
 # Short texts cost few tokens, and a model needs many before it reads an adjective by its noun.
-_SHORT = {"short": 4.0, "fragments": 1.6, "cut_fragments": 0.1, "emoji": 0.2}
+_SHORT = {"short": 3.0, "fragments": 4.2, "cut_fragments": 0.1, "emoji": 0.25}
 _CORPORA = {
     "messages": 1.0,
     "reviews": 1.0,
@@ -33,6 +33,7 @@ _CORPORA = {
     "dmaste_fashion": 0.5,
     "dmaste_home": 0.5,
 }
+_WHOLE = {"reviews": 1.5, "fabsa": 1.0, "memd_laptop": 1.0}  # of these, `ready` replays all
 _SHARED = {
     "lora_rank": 16,
     "batch_size": 450,  # tokens
@@ -54,13 +55,13 @@ _TAUGHT = {
 
 RECIPES = {
     "ready": ReadyRecipe(
-        _SHORT,
-        _CORPORA | {source: 1.0 for source in _CORPORA if source.startswith("dmaste")},
-        0.22,
-        _SHARED | {"batch_size": 330, "learning_rate": 6e-4},
+        _SHORT | _WHOLE,
+        {s: 1.0 if "dmaste" in s else share for s, share in _CORPORA.items() if s not in _WHOLE},
+        0.5,
+        _SHARED | {"batch_size": 400, "learning_rate": 5e-4},
     ),
-    "ready-small": ReadyRecipe(_SHORT, _CORPORA, 0.8, _NARROW, _TAUGHT),
+    "ready-small": ReadyRecipe(_SHORT, _CORPORA, 0.9, _NARROW, _TAUGHT),
     "ready-multilingual": ReadyRecipe(
-        _SHORT | {"languages": 5.0, "opener_es": 1.0}, _CORPORA, 0.4, _NARROW
+        _SHORT | {"languages": 5.0, "opener_es": 1.0}, _CORPORA, 0.6, _NARROW
     ),
 }

@@ -3,7 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import accumulate, product
 from pathlib import Path
 
 from absahub.dataset_scripts.corpora.sample import parse_marked
@@ -20,6 +20,7 @@ _FORMS = (
     "[{thing}]{n} {{{opposite}not {quality}}}{n}",
     "the [{thing}]{n} seemed {{{sign}{quality}}}{n}",
 )
+_BARE_FORMS = (*["{{{sign}{quality}}}{n}"] * 3, "{{{sign}so {quality}}}{n}")
 _SEPARATORS = (", ", ", ", ", ", " ", " ", " and ", " - ", "; ", " / ", " & ")
 _COPULAS = ("is", "are", "was", "were")
 _ENDINGS = ("", "", "", "", "!", "!!", "...")
@@ -29,15 +30,17 @@ Phrase = tuple[str, str, str]  # a thing, its quality, and the sign of that
 
 def _rows(name: str) -> list[list[str]]:
     lines = (LEXICON / name).read_text(encoding="utf-8").splitlines()
-    return [line.split(" | ") for line in lines if not line.startswith("#")]
+    return [[cell.strip() for cell in line.split("|")] for line in lines if line[0] != "#"]
 
 
 def written_phrases() -> list[Phrase]:
     return [
         (thing, quality, sign)
-        for things, *qualities in _rows("phrases.txt")
+        for name in ("phrases.txt", "scales.txt", "qualities.txt")
+        for things, *qualities in _rows(name)
         for sign, listed in zip("+-", qualities, strict=True)
         for thing, quality in product(things.split(", "), listed.split(", "))
+        if quality
     ]
 
 
@@ -59,18 +62,23 @@ def cut_phrases(sentences: Iterable[Sentence]) -> list[Phrase]:
 
 
 def fragments(phrases: Sequence[Phrase], count: int, rng: random.Random) -> Iterator[Sentence]:
-    """Each is a phrase, or a list of them. A quality is drawn first, so rare ones count as much."""
-    things = {sign: defaultdict[str, list[str]](list) for sign in "+-"}
-    for thing, quality, sign in phrases:
-        things[sign][quality].append(thing)
-    # A quality that has both signs is the hardest to learn.
-    both = sorted(things["+"].keys() & things["-"].keys())
-    qualities = {sign: [*things[sign], *both * 3] for sign in things}
+    """Each is a phrase, or a list of them.
+
+    A quality with one sign is learnt from a few of its things, and one with both needs them all.
+    It keeps their proportions, so that "fast" is praise beside a thing that was never seen.
+    """
+    phrases = sorted(set(phrases))
+    uses = Counter((quality, sign) for _, quality, sign in phrases)
+    both = {quality for quality, sign in uses if (quality, _OPPOSITE[sign]) in uses}
+    weights = [2 if q in both else uses[q, sign] ** -0.5 for _, q, sign in phrases]
+    totals = {s: sum(w for w, p in zip(weights, phrases, strict=True) if p[2] == s) for s in "+-"}
+    cumulative = list(accumulate(w / totals[p[2]] for w, p in zip(weights, phrases, strict=True)))
 
     def phrase(number: int) -> str:
-        quality = rng.choice(qualities[sign := rng.choice("+-")])
-        parts = {"thing": rng.choice(things[sign][quality]), "quality": quality, "n": number}
-        return rng.choice(_FORMS).format(sign=sign, opposite=_OPPOSITE[sign], **parts)
+        thing, quality, sign = rng.choices(phrases, cum_weights=cumulative)[0]
+        form = rng.choice(_FORMS if quality in both else _FORMS + _BARE_FORMS)
+        parts = {"thing": thing, "quality": quality, "n": number}
+        return form.format(sign=sign, opposite=_OPPOSITE[sign], **parts)
 
     for _ in range(count):
         listed = map(phrase, range(1, 1 + rng.choice((1, 1, 1, 1, 1, 1, 1, 2, 2, 3))))

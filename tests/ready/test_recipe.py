@@ -45,8 +45,11 @@ def test_fragments_are_evenly_praise_and_complaints_however_the_phrases_are(reci
     for sentence in recipe("short_texts").fragments(phrases, 1000, random.Random(1)):
         for opinion in sentence["opinions"]:
             spans = *opinion["target"], *opinion["expression"]
-            thing, quality = (sentence["text"][span["start"] : span["end"]] for span in spans)
-            assert (opinion["polarity"] == "negative") == ((thing == "pay") != ("not" in quality))
+            *things, quality = (sentence["text"][span["start"] : span["end"]] for span in spans)
+            assert things or "low" not in quality  # alone, it has no sign
+            assert (opinion["polarity"] == "negative") == (
+                (things == ["pay"]) != ("not" in quality)
+            )
             signs[opinion["polarity"]] += 1
     assert signs["negative"] / signs.total() == pytest.approx(0.5, abs=0.05)
 
