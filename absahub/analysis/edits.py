@@ -97,6 +97,6 @@ class Edits:
             )
         elif not (self._users(LABELS) or self._was_read(LABELS)):
             self.folder.add([LABELS])
-            write_table(sheet, staged / LABELS)
+            write_table(sheet, staged / LABELS, "utf-8-sig")  # else Excel garbles the accents
         if not self._was_read(CHECK):
             self.folder.add_if_own([CHECK])  # which removes one that nobody filled in

@@ -166,8 +166,8 @@ def _notes(output: ModelOutput, study: Study, statuses: pd.Series, overlap: int)
     return notes
 
 
-def write_table(table: pd.DataFrame, file: Path) -> None:
-    with csv_table(file, list(table.columns)) as written:
+def write_table(table: pd.DataFrame, file: Path, encoding: str = "utf-8") -> None:
+    with csv_table(file, list(table.columns), encoding) as written:
         for line in table.to_dict("records"):
             written.add({name: _rounded(cell) for name, cell in line.items()})
 

@@ -95,8 +95,8 @@ class CsvTable:
 
 
 @contextmanager
-def csv_table(path: Path, columns: Sequence[str]) -> Iterator[CsvTable]:
-    with path.open("w", encoding="utf-8", newline="") as file:
+def csv_table(path: Path, columns: Sequence[str], encoding: str = "utf-8") -> Iterator[CsvTable]:
+    with path.open("w", encoding=encoding, newline="") as file:
         yield CsvTable(file, columns)
 
 

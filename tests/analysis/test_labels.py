@@ -66,6 +66,7 @@ def delivery(analysis, name="delivery"):
 def test_the_sheet_is_a_random_sample_with_the_models_answers(first, folder):
     sheet = table(folder, "labels")
     assert list(sheet) == ["row", "text", *THEMES, "other", "checked"]
+    assert (folder / "labels.csv").read_bytes().startswith(b"\xef\xbb\xbfrow,")  # for Excel
     assert (len(sheet), set(sheet["checked"])) == (200, {""})
     assert abs(sheet["row"].corr(pd.Series(range(200)))) < 0.25
     assert set(sheet["food"][sheet["text"].str.startswith("Great")]) == {"praise"}

@@ -96,6 +96,8 @@ def test_requests_are_grouped_and_in_no_share(analysis):
     assert texts_of(requests) == [set(list(REQUESTS)[:2])]
     assert requests["request"][0] in ("add a vegan option", "had vegan dishes")
     assert not export()["text"][lines["row"] - 1].isin(REQUESTS).any()
+    mentions = analysis.tables["mentions"]
+    assert set(mentions["sentence"][mentions["request"]]) == set(REQUESTS)
 
 
 def test_a_model_that_finds_no_requests_does_not_say_that_there_are_none(

@@ -90,7 +90,7 @@ class Report:
         """The mentions that count, beside their review's row, groups, date and rating."""
         study = self.study
         words = {"target": "target", "expression": "expression", "sentence": "context"}
-        lines = study.mentions[["review", "theme", "label", "score"]].assign(
+        lines = study.mentions[["review", "theme", "label", "request", "score"]].assign(
             **{name: study.mentions[column] for name, column in words.items()}
         )
         about = study.reviews.drop(columns=["text", "repeat_of", "is_added", "is_edited"])
