@@ -69,7 +69,8 @@ class Format:
         return self.upgraded(content, file)
 
     def write(self, file: Path, content: Mapping[str, Any], indent: int | None = None) -> None:
-        write_text(file, json.dumps(self.stamped(content), indent=indent) + "\n")
+        tight = None if indent else (",", ":")
+        write_text(file, json.dumps(self.stamped(content), indent=indent, separators=tight) + "\n")
 
 
 # Runs: results, stopped runs and searches

@@ -21,7 +21,10 @@ def settings_from(model: AbsaModel, preset: str | None, overrides: Mapping[str, 
             f"The checkpoint fixes {name}={architecture[name]!r}. Leave that setting out, "
             "or train without --from-checkpoint."
         )
-    overrides = {**(model.config.fine_tuning or {}), **overrides}
+    own = dict(model.config.fine_tuning or {})
+    if "epochs" in overrides:  # the user has said how long to train
+        own.pop("min_updates", None)
+    overrides = {**own, **overrides}
     values = default_settings(model.method, preset) | overrides
     if values["learning_rate"] is None:
         rate = usual_rate(model.config.encoder_config.hidden_size, values["lora_rank"])
