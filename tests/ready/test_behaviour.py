@@ -86,16 +86,12 @@ def test_comparison(read, template, polarity):
 def test_questions_and_plain_statements_hold_no_opinion(read):
     templates = [
         "Is the {} included?",
+        "Where can I find the {}?",
         "@northway can you tell me more about the {}",
         "I will ask about the {} on Tuesday.",
     ]
     cases = [(template.format(thing), []) for template, thing in product(templates, THINGS)]
     mostly(cases, read([text for text, _ in cases]))
-
-
-@pytest.mark.xfail(strict=True, reason="A known fault: it reads some of these as complaints.")
-def test_asking_where_a_thing_is_holds_no_opinion(read):
-    assert not any(read([f"Where can I find the {thing}?" for thing in THINGS]))
 
 
 def test_a_wish_is_a_neutral_request_beside_the_praise(read):
@@ -111,7 +107,8 @@ def test_a_wish_is_a_neutral_request_beside_the_praise(read):
     [
         ("good|Nice|great|awesome|loved it|very helpful|fast service", "positive"),
         ("bad|Awful|useless|terrible|never again", "negative"),
-        ("rude driver|filthy room", "negative"),
+        ("rude driver|filthy room|Heavy|Cold fries.|Low stock", "negative"),
+        ("super|wide aisles|uncrowded slopes|Flaky croissants", "positive"),
         ("Slow shipping.|Noisy engine.|Dirty pool.|High fees|Delivery 👎|😡😡", "negative"),
         ("Short wait.|Silent motor|Low fees|Packaging 😍|👍", "positive"),
     ],

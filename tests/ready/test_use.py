@@ -163,8 +163,8 @@ def test_it_adapts_to_a_few_labels_and_keeps_what_it_knew(tmp_path, read):
     question = {"text": "The helmet is sick.", "aspects": ["helmet"]}
     result = absahub.train(None, tmp_path / "mine.csv", tmp_path / "run", from_checkpoint=SMALL)
     adapted = absahub.pipeline(tmp_path / "run")
-    before, after = (model(question)[0]["scores"]["positive"] for model in (read, adapted))
-    assert ("accuracy" in result.metrics, after > before + 0.1) == (True, True)
+    labels = [model(question)[0]["label"] for model in (read, adapted)]
+    assert (labels, result.metrics["accuracy"]) == (["negative", "positive"], 1)
     assert gist(adapted(MIXED)) == gist(read(MIXED))
 
 
@@ -173,9 +173,10 @@ def test_it_gains_the_categories_of_the_data_that_it_adapts_to(tmp_path):
     lines += [f"waiter {n} was rude\t0,1 SERVICE#GENERAL 0 3,4" for n in range(15)]
     (tmp_path / "quads.tsv").write_text("\n".join(lines))
     settings = {"epochs": 2, "batch_size": 2, "head_learning_rate": 2e-3}
-    absahub.train(
+    result = absahub.train(
         None, tmp_path / "quads.tsv", tmp_path / "run", from_checkpoint=SMALL, settings=settings
     )
+    assert result.settings["min_updates"] == 0  # since `epochs` was given
     [opinion] = absahub.pipeline(tmp_path / "run")("waiter 99 was rude")
     assert opinion["category"] == "SERVICE#GENERAL"
 
