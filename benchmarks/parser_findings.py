@@ -1,5 +1,6 @@
 """The structured parsers' tables in docs/leaderboard.md."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -64,7 +65,7 @@ def ablation_table() -> str:
     for folder in locate(f"{LEADERBOARD}/{ABLATIONS}").iterdir():
         for (corpus, method), runs in _cells(folder).items():
             rows[method, ""] = board[corpus, method]
-            rows[method, folder.name.replace("-", " ")] = runs
+            rows[method, re.sub("-(?!order)", " ", folder.name)] = runs
     shown = ([f"`{id}`", change, *_seeds_and_sf1(rows[id, change])] for id, change in sorted(rows))
     return markdown(["method", "with", "seeds", "validation SF1", "SF1"], shown)
 
