@@ -46,6 +46,21 @@ def test_a_name_never_averages_other_settings_nor_joins_other_code(run, tmp_path
         cells(tmp_path / "edited")
 
 
+@pytest.mark.parametrize(
+    ("epochs", "names"), [(6, ["a", "a (board)"]), (9, ["a (epochs=6, board)", "a (epochs=9)"])]
+)
+def test_another_sources_namesake_leaves_a_tuned_row_whole(run, table, tmp_path, epochs, names):
+    run("a", "x", 30, under="board", settings={"epochs": 6})
+    run("a", "y", 30, under="board", name="a", settings={"epochs": 3})
+    for dataset in "xy":
+        run("a", dataset, 45, seed=2, under="mine", settings={"epochs": epochs})
+    cells = rank([tmp_path / "board", tmp_path / "mine"]).cells
+    assert [(c.variant, c.seeds) for c in cells] == [(name, 1) for name in names for _ in "xy"]
+    assert all(c.means["accuracy"] == (0.5 if "board" in c.variant else 0.75) for c in cells)
+    published = table("accuracy,x,y", "a,0.7,0.8")
+    assert rank([tmp_path / "board", published]).methods == ["a (scores.csv)", "a"]
+
+
 def test_a_name_that_methods_share_follows_each_ones_id(run, tmp_path):
     for method, name in {"a": "tuned", "b": "tuned", "c": "d", "d": None}.items():
         run(method, "x", name=name)

@@ -36,6 +36,13 @@ class Setup(NamedTuple):
         return self.source, self.target, self.shots or math.inf
 
 
+class _Run(NamedTuple):
+    score: Score
+    label: str
+    dataset: str
+    settings: dict[str, Any]  # without those that are None
+
+
 class _Variant(NamedTuple):
     method: str  # or the name that stands for it
     settings: str  # JSON; "null" for the rows of a table
@@ -73,17 +80,7 @@ def _shortened(fingerprint: str, rivals: Collection[str | None]) -> str:
 
 def variant_names(scores: Sequence[Score], datasets: Sequence[str]) -> list[str]:
     """For each score, its --name or method's id, with whatever tells it from its namesakes."""
-    labels = _labels(scores)
-    variants = [
-        _Variant(
-            label,
-            "null" if s.settings is None else json.dumps(settings, sort_keys=True),
-            PAPER * (s.source == PAPER),
-        )
-        for s, label, settings in zip(
-            scores, labels, _telling_settings(scores, labels, datasets), strict=True
-        )
-    ]
+    variants = _apart_by_settings(scores, datasets)
     slots = defaultdict(list)
     for variant, dataset, score in zip(variants, datasets, scores, strict=True):
         slots[variant, dataset].append(score)
@@ -119,41 +116,58 @@ def _labels(scores: Sequence[Score]) -> list[str]:
     ]
 
 
-def _telling_settings(
-    scores: Sequence[Score], labels: Sequence[str], datasets: Sequence[str]
-) -> list[dict[str, Any]]:
-    """A name joins runs that were tuned for each dataset, unless a cell would average them."""
-    forms = [{k: v for k, v in (s.settings or {}).items() if v is not None} for s in scores]
-    _align_min_epochs(forms, scores, labels)
-    seen: dict[tuple[str, str | None], dict[str, Any]] = {}
-    parted = set(labels) - {label for s, label in zip(scores, labels, strict=True) if s.name}
-    for score, label, dataset, form in zip(scores, labels, datasets, forms, strict=True):
-        # Named by its method's id, a run joins the unnamed ones, if those agree everywhere.
-        for place in [dataset] if score.name else [dataset, None]:
-            if seen.setdefault((label, place), form) != form:
-                parted.add(label)
-    return [
-        form if label in parted else {key: form[key] for key in _NEVER_JOINED if key in form}
-        for label, form in zip(labels, forms, strict=True)
+def _apart_by_settings(scores: Sequence[Score], datasets: Sequence[str]) -> list[_Variant]:
+    runs = [
+        _Run(s, label, dataset, {k: v for k, v in (s.settings or {}).items() if v is not None})
+        for s, label, dataset in zip(scores, _labels(scores), datasets, strict=True)
     ]
+    by_label, by_source = defaultdict(list), defaultdict(list)
+    for run in (run for run in runs if run.score.settings is not None):
+        by_label[run.label].append(run)
+        by_source[run.label, run.score.source].append(run)
+    for namesakes in by_label.values():
+        _align_min_epochs(namesakes)
+    joined = {label for label, own in by_label.items() if _form_one_row(own)}
+    # A row that was tuned for each dataset stays whole beside another source's namesake.
+    tuned = {
+        key: {k: v for k, v in own[0].settings.items() if k not in _NEVER_JOINED}
+        for key, own in by_source.items()
+        if _form_one_row(own) and any(run.settings != own[0].settings for run in own)
+    }
+    variants = []
+    for score, label, _, settings in runs:
+        source = PAPER * (score.source == PAPER)
+        never_joined = {key: settings[key] for key in _NEVER_JOINED if key in settings}
+        if label in joined:
+            settings = never_joined
+        elif (label, score.source) in tuned:
+            settings, source = tuned[label, score.source] | never_joined, score.source
+        encoded = "null" if score.settings is None else json.dumps(settings, sort_keys=True)
+        variants.append(_Variant(label, encoded, source))
+    return variants
 
 
-def _align_min_epochs(
-    forms: Sequence[dict[str, Any]], scores: Sequence[Score], labels: Sequence[str]
-) -> None:
+def _form_one_row(namesakes: Sequence[_Run]) -> bool:
+    """A name joins runs that were tuned for each dataset, unless a cell would average them."""
+    seen: dict[str | None, dict[str, Any]] = {}
+    return any(run.score.name for run in namesakes) and all(
+        seen.setdefault(place, run.settings) == run.settings
+        for run in namesakes
+        # Named by its method's id, a run joins the unnamed ones, if those agree everywhere.
+        for place in ([run.dataset] if run.score.name else [run.dataset, None])
+    )
+
+
+def _align_min_epochs(namesakes: Sequence[_Run]) -> None:
     """A run is the same under any higher `min_epochs` up to the epoch that it kept.
 
     So where that holds of all of a method's runs, this setting parts none of them.
     """
-    runs = defaultdict(list)
-    for form, score, label in zip(forms, scores, labels, strict=True):
-        if type(form.get("min_epochs")) is int:
-            runs[label].append((form, score.best_epoch or 0))
-    for own in runs.values():
-        highest = max(form["min_epochs"] for form, _ in own)
-        if all(form["min_epochs"] == highest or kept >= highest for form, kept in own):
-            for form, _ in own:
-                form["min_epochs"] = highest
+    runs = [run for run in namesakes if type(run.settings.get("min_epochs")) is int]
+    highest = max((run.settings["min_epochs"] for run in runs), default=0)
+    if all(max(run.settings["min_epochs"], run.score.best_epoch or 0) >= highest for run in runs):
+        for run in runs:
+            run.settings["min_epochs"] = highest
 
 
 def _apart_by_data(
