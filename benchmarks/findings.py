@@ -85,6 +85,8 @@ def corpus_table(ours: Ranking, paper: Ranking) -> str:
 
 def correlation_table(ours: Ranking, paper: Ranking) -> str:
     def rho(metric: str, methods: Sequence[str]) -> str:
+        if not set(methods) <= ours.metrics[metric].means.keys():
+            return "–"
         ranks = ([r.metrics[metric].mean_ranks[id] for id in methods] for r in (ours, paper))
         return f"{spearmanr(*ranks).statistic:.2f}"
 
@@ -115,31 +117,31 @@ def later_table(ours: Ranking) -> str:
     return markdown(["corpus", "method", "epoch", *scores], rows)
 
 
-def one_label_share(gold: Sequence[Sequence[int]], predicted: Sequence[Sequence[Any]]) -> float:
+def one_label_share(gold: Sequence[list[int]], predicted: Sequence[list[Any]]) -> float | None:
     """Of the sentences whose aspects differ in polarity, those whose predictions do not."""
     pairs = zip(gold, predicted, strict=True)
-    return fmean(len(set(labels)) == 1 for truth, labels in pairs if len(set(truth)) > 1)
+    alike = [len(set(labels)) == 1 for truth, labels in pairs if len(set(truth)) > 1]
+    return fmean(alike) if alike else None
 
 
 def bert_table(paper: Ranking) -> str:
-    """The paper's encoder methods, on its encoder and on our stand-in."""
+    """The paper's encoder methods, beside its own figures."""
     published = {(cell.method, cell.dataset): cell.means for cell in paper.cells}
     rows = []
-    for on_bert in map(read_result, sorted(locate(LEADERBOARD).glob("*/*+bert-base/seed-1"))):
-        dataset, id = on_bert.dataset, on_bert.method
-        runs = [read_result(locate(f"leaderboard/{dataset}/{id}/seed-1")), on_bert]
-        scores = [*(run.metrics for run in runs), published[id, dataset]]
-        alike = (one_label_share(run.references or (), run.predictions) for run in runs)
+    for run in map(read_result, sorted(locate(LEADERBOARD).glob("*/*+bert-base/seed-1"))):
+        both = run.metrics, published[run.method, run.dataset]
+        alike = one_label_share(run.references or (), run.predictions)
         rows.append(
             [
-                dataset,
-                f"`{id}`",
-                *(f"{100 * own[ACCURACY]:.1f}; {100 * own[F1]:.1f}" for own in scores),
-                *(f"{100 * share:.0f}" for share in alike),
+                run.dataset,
+                f"`{run.method}`",
+                f"{run.best_epoch} of {len(run.history)}",
+                *(f"{100 * scores[name]:.1f}" for name in (ACCURACY, F1) for scores in both),
+                "–" if alike is None else f"{100 * alike:.0f}",
             ]
         )
-    one_label = ["one label, MiniLM", "one label, BERT-base"]
-    return markdown(["corpus", "method", "MiniLM", "BERT-base", "in the paper", *one_label], rows)
+    scores = ["accuracy", "in the paper", "macro-F1", "in the paper"]
+    return markdown(["corpus", "method", "epoch", *scores, "one label"], rows)
 
 
 def opinion_table(task: str) -> str:

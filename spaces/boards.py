@@ -13,7 +13,7 @@ import gradio as gr
 from absahub.errors import AbsahubError
 from absahub.ranking import Cell, build_cells, load_scores, rank_cells
 from absahub.ranking.measures import TIME, heading
-from absahub.ranking.sources.loading import PAPER_ENCODER, SHIPPED, default_metric
+from absahub.ranking.sources.loading import SHIPPED, default_metric
 from absahub.ranking.sources.score_tables import read_scores
 from absahub.ranking.sources.scores import LEADERBOARD, PAPER, Score
 from absahub.spaces.uploads import UploadedFile
@@ -101,22 +101,11 @@ class Boards:
 
 
 def _like_the_paper(scores: Sequence[Score], methods: Collection[str]) -> list[Score]:
-    """Of the shipped classifiers, only the paper's methods, and on its encoder where that ran.
-
-    A method keeps its runs on another encoder until the paper's covers all the same datasets.
-    """
-    shipped = [s for s in scores if s.source == LEADERBOARD and s.task == DEFAULT_TASK]
-
-    def is_faithful(score: Score) -> bool:
-        return score.components.get("encoder", PAPER_ENCODER).endswith(PAPER_ENCODER)
-
-    faithful = {(s.method, s.dataset) for s in shipped if is_faithful(s)}
-    lacking = {s.method for s in shipped if (s.method, s.dataset) not in faithful}
+    """Of the shipped classifiers, only the paper's methods."""
     return [
         s
         for s in scores
-        if (s.source, s.task) != (LEADERBOARD, DEFAULT_TASK)
-        or (s.method in methods and (is_faithful(s) or s.method in lacking))
+        if (s.source, s.task) != (LEADERBOARD, DEFAULT_TASK) or s.method in methods
     ]
 
 

@@ -13,7 +13,7 @@ from sklearn.metrics import accuracy_score, f1_score
 import absahub
 from absahub.evaluation.data import Data
 from absahub.ranking import rank
-from absahub.ranking.sources.loading import SHIPPED
+from absahub.ranking.sources.loading import SHIPPED, locate
 from absahub.store.results import read_result
 from absahub.tasks import get_task
 from absahub.text.opinion_graphs import TokenOpinion
@@ -116,21 +116,33 @@ def test_it_ran_on_the_whole_corpora_and_beats_their_majority_class(runs, corpor
             assert [r.method for r in group if r.validation_metrics["accuracy"] <= majority] == []
 
 
-def test_the_suite_plans_every_run_that_it_holds():
+def test_it_holds_the_runs_that_the_suite_plans():
     planned = {
         run for cell in read_suite("leaderboard").cells("cpu") for run in cell.folders(Path())
     }
     seeds, graphs, ablations = 5 * 8 * 2, 3 * (2 * 3 + 3), 5
-    # With opinion-slots, racl, roberta, BERT-base, and triplets and quads.
-    assert len(planned) == 35 * 8 + seeds + graphs + ablations + 7 + 3 + 12 + 3 * 8 + 8
-    assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} <= planned
+    # With opinion-slots, racl, roberta, and triplets and quads.
+    assert len(planned) == 35 * 8 + seeds + graphs + ablations + 7 + 3 + 12 + 8
+    assert {file.parent.relative_to(SHIPPED["leaderboard"]) for file in FILES} == planned
 
 
-def test_it_ranks_and_times_aspect_span_among_the_papers_methods():
-    ranking, papers = rank(["leaderboard"]), set(rank(["paper"]).methods)
-    assert (set(ranking.methods), len(ranking.datasets)) == (papers | {"aspect-span"}, 8)
-    assert set(ranking.metrics["seconds_per_epoch"].means) == set(ranking.methods)
+def test_it_ranks_each_of_the_papers_methods_once_and_on_the_papers_encoder():
+    ranking, papers = rank(["leaderboard"]), rank(["paper"]).methods
+    names = [*papers, "aspect-span"]
+    assert (sorted(ranking.methods), len(ranking.datasets)) == (sorted(names), 8)
+    encoders = {c.components["encoder"] for c in ranking.cells if "bert" in c.method}
+    assert encoders == {"google-bert/bert-base-uncased"}
+    # The rest ran on other processors.
+    assert set(ranking.metrics["seconds_per_epoch"].means) == {n for n in names if "bert" not in n}
     assert set(ranking.datasets) - set(ranking.timed_datasets) == {"mams"}
+
+
+def test_a_methods_id_leads_to_its_only_variant(runs):
+    folders = {(r.dataset, r.method, named(r.method, r.name)) for r in classifiers(runs)}
+    for dataset, method, folder in folders:
+        assert (
+            locate(f"leaderboard/{dataset}/{method}") == SHIPPED["leaderboard"] / dataset / folder
+        )
 
 
 def test_the_share_of_mixed_sentences_with_one_label_on_a_worked_case():

@@ -54,7 +54,6 @@ TASK = Task(
     stand_ins=(
         ("vectors", "en_core_web_lg", "GloVe"),
         ("parser", "en_core_web_lg", "the papers' parsers"),
-        ("encoder", "all-MiniLM-L6-v2", "BERT-base"),
     ),
     order=1,
 )

@@ -74,4 +74,3 @@ def test_a_row_names_only_the_stand_ins_that_it_ran_with():
     notes = {row["method"]: row["note"] for row in csv.DictReader(to_csv(ranking).splitlines())}
     assert notes["rgat-bert"].endswith(": en_core_web_lg for the papers' parsers.")
     assert notes["lstm"].endswith(": en_core_web_lg for GloVe.")
-    assert "MiniLM" not in str(ranking.notes)

@@ -177,15 +177,15 @@ def test_the_leaderboards_ablations_are_ranked_only_when_named(run, tmp_path, mo
 def test_a_part_of_the_leaderboard_is_a_source(run, tmp_path, monkeypatch):
     monkeypatch.setitem(sources.SHIPPED, "leaderboard", tmp_path / "board")
     for dataset in "xy":
-        run("lstm", dataset, 30, under="board", encoder="all-MiniLM-L6-v2")
+        run("lstm", dataset, 30, under="board", vectors="spacy:en_core_web_lg")
     mine = run("mine", "x", 42)
     ranking = rank([mine, "leaderboard/x/"])
     assert (ranking.methods, ranking.datasets) == (["mine", "lstm"], ["x"])
     found = compare(mine, "leaderboard/x/lstm")
     assert (found.b, found.mcnemar.only_a, found.mcnemar.only_b) == ("leaderboard/x/lstm", 12, 0)
     for shown in (found.notes[-1], to_csv(ranking), to_latex(ranking), to_markdown(ranking)):
-        assert "MiniLM-L6-v2 for BERT-base" in shown
-    assert "BERT-base" not in to_markdown(rank([mine]))
+        assert "lg for GloVe" in shown
+    assert "GloVe" not in to_markdown(rank([mine]))
     with pytest.raises(AbsahubError, match="Did you mean 'lstm'"):
         compare(mine, "leaderboard/x/lsmt")
     with pytest.raises(AbsahubError, match="Unknown part of the leaderboard"):

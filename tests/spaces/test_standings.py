@@ -144,17 +144,14 @@ def test_a_bare_f1_is_that_of_the_task_on_show(table):
 
 def test_the_shipped_board_opens_on_the_papers_methods_and_encoder(results, tmp_path, monkeypatch):
     run, bert = read_result(results / "mams/ian"), "google-bert/bert-base-uncased"
-    for method, encoder, datasets in [
-        ("bert-spc", "org/mini", "xy"),
-        ("bert-spc", bert, "xy"),
-        ("gat-bert", "org/mini", "xy"),
-        ("gat-bert", bert, "x"),
-        ("aspect-span", "org/roberta", "xy"),
-    ]:
-        for dataset in datasets:
+    for method, encoder in {
+        "bert-spc": bert,
+        "gat-bert": bert,
+        "aspect-span": "org/roberta",
+    }.items():
+        for dataset in "xy":
             fields = {"method": method, "dataset": dataset, "encoder": encoder, "vectors": None}
-            fields["settings"] = {"encoder": encoder}
-            write_result(run.model_copy(update=fields), tmp_path / dataset / method / encoder)
+            write_result(run.model_copy(update=fields), tmp_path / dataset / method)
     monkeypatch.setitem(SHIPPED, "leaderboard", tmp_path)
     shipped = Boards([], {})
 
@@ -162,11 +159,8 @@ def test_the_shipped_board_opens_on_the_papers_methods_and_encoder(results, tmp_
         table = scores_table(rank_on(shipped.cells(source, "aspect"), "accuracy"), "accuracy")
         return {(row[1].text.split()[0], row[2].text) for row in table.rows}
 
-    assert ranked(OURS) == {("bert-spc", "bert-base-uncased"), ("gat-bert", "mini")}
-    assert ranked(OTHER_ENCODERS) - ranked(OURS) == {
-        ("bert-spc", "mini"),
-        ("aspect-span", "roberta"),
-    }
+    assert ranked(OURS) == {("bert-spc", "bert-base-uncased"), ("gat-bert", "bert-base-uncased")}
+    assert ranked(OTHER_ENCODERS) - ranked(OURS) == {("aspect-span", "roberta")}
     assert 'For aspect-span, see <a href="?results=other-encoders' in board(shipped, "accuracy")
 
 

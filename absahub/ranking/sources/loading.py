@@ -20,7 +20,6 @@ logger = logging.getLogger(__name__)
 
 _DATA = Path(__file__).parents[1] / "data"
 SHIPPED = {PAPER: _DATA / "paper.csv", LEADERBOARD: _DATA / "leaderboard"}
-PAPER_ENCODER = "bert-base-uncased"
 ABLATIONS = "ablations"  # the part of the leaderboard that is ranked only when it is named
 _SOURCES = f"a folder of results, a table of scores, a Hub id, {PAPER!r} or {LEADERBOARD!r}"
 
@@ -39,9 +38,11 @@ def _locate_shipped(source: str) -> Path:
         raise AbsahubError(f"This copy of absahub ships no {name!r} results. Install it again.")
     for part in parts:
         known = [child.name for child in path.glob("*")]
-        if part not in known:
+        # A method's id stands for its only variant, as `bert-spc` does for `bert-spc+bert-base`.
+        found = [child for child in known if part in (child, child.partition("+")[0])]
+        if not found:
             raise unknown_name(f"part of the {name}", part, known)
-        path /= part
+        path /= min(found)
     return path
 
 
@@ -146,7 +147,7 @@ def _read(
     if is_result_file(file):
         return [score_of_run(read_result(file), source, str(file), split)]
     if source == PAPER:
-        bert, glove = {"encoder": PAPER_ENCODER}, {"vectors": "GloVe"}
+        bert, glove = {"encoder": "bert-base-uncased"}, {"vectors": "GloVe"}
         return [
             replace(s, hardware="Tesla K80", components=bert if "bert" in s.method else glove)
             for s in read_scores(file, source)

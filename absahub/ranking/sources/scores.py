@@ -91,7 +91,8 @@ def score_of_run(run: RunResult, source: str, place: str, split: Split = "test")
             f"{machine.processes} × {machine.threads} thread{'s' * (machine.threads != 1)}"
         ),
         seed=None if run.seed is None else str(run.seed),
-        name=run.name and one_line(run.name),
+        # The leaderboard has one variant of each method, which goes by the method's id.
+        name=run.name and one_line(run.method if source == LEADERBOARD else run.name),
         split=split,
         shots=shots,
         transfer_from=origin and one_line(origin),
