@@ -178,13 +178,13 @@ def test_a_part_of_the_leaderboard_is_a_source(run, tmp_path, monkeypatch):
     monkeypatch.setitem(sources.SHIPPED, "leaderboard", tmp_path / "board")
     for dataset in "xy":
         run("lstm", dataset, 30, under="board", vectors="spacy:en_core_web_lg")
-    mine = run("mine", "x", 42)
+    mine = run("mine", "x", 42, vectors="spacy:en_core_web_lg")
     ranking = rank([mine, "leaderboard/x/"])
     assert (ranking.methods, ranking.datasets) == (["mine", "lstm"], ["x"])
     found = compare(mine, "leaderboard/x/lstm")
     assert (found.b, found.mcnemar.only_a, found.mcnemar.only_b) == ("leaderboard/x/lstm", 12, 0)
     for shown in (found.notes[-1], to_csv(ranking), to_latex(ranking), to_markdown(ranking)):
-        assert "lg for GloVe" in shown
+        assert "en_core_web_lg for GloVe" in shown.replace(r"\_", "_")
     assert "GloVe" not in to_markdown(rank([mine]))
     with pytest.raises(AbsahubError, match="Did you mean 'lstm'"):
         compare(mine, "leaderboard/x/lsmt")
